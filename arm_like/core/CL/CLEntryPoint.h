@@ -1,0 +1,59 @@
+#pragma once
+
+#include <future>
+#include <string>
+#include <type_traits>
+
+#include "arm_like/core/CL/OpenCL.h"
+
+namespace arm_like {
+
+/// A tensor as OpenCL C receives it: two parameters, the buffer and the `ulong` offset of the first element, in
+/// elements. The default stands for an absent tensor.
+struct TensorArgument {
+    cl_mem buffer = nullptr;
+    cl_ulong offset = 0;
+};
+
+/// One `kernel` function of a program that may still be building.
+class CLEntryPoint {
+public:
+    CLEntryPoint() = default;
+    CLEntryPoint(std::shared_future<cl::Program> program, std::string name)
+        : _program(std::move(program)), _name(std::move(name)) {}
+
+    explicit operator bool() const { return _program.valid(); }
+    const std::string &name() const { return _name; }
+    /// Waits for the build.
+    cl::Kernel &kernel();
+
+    /// Sets all the arguments, in the order of the function's parameters.
+    template <typename... Arguments>
+    CLEntryPoint &operator()(const Arguments &...arguments) {
+        cl_uint index = 0;
+        (bind(index, arguments), ...);
+        return *this;
+    }
+    void enqueue(cl::CommandQueue &queue, const cl::NDRange &global, const cl::NDRange &local);
+
+private:
+    template <typename T>
+    void bind(cl_uint &index, const T &value) {
+        if constexpr (std::is_same_v<T, TensorArgument>) {
+            bind_bytes(index++, sizeof(cl_mem), static_cast<const void *>(&value.buffer));
+            bind(index, value.offset);
+        } else if constexpr (std::is_base_of_v<cl::Memory, T>) {
+            bind_bytes(index++, sizeof(cl_mem), static_cast<const void *>(&value()));
+        } else {
+            static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>);
+            bind_bytes(index++, sizeof(T), &value);
+        }
+    }
+    void bind_bytes(cl_uint index, size_t size, const void *value);
+
+    std::shared_future<cl::Program> _program;
+    std::string _name;
+    cl::Kernel _kernel;
+};
+
+}  // namespace arm_like

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "arm_like/core/CL/CLCompileContext.h"
+#include "arm_like/core/CL/CLEntryPoint.h"
+#include "arm_like/core/CL/ICLTensor.h"
+#include "arm_like/core/ITensorPack.h"
+#include "arm_like/core/Window.h"
+
+namespace arm_like {
+
+/// One configured step on the device. It holds no tensor memory: each run is handed a pack.
+class ICLKernel {
+public:
+    ICLKernel() = default;
+    ICLKernel(const ICLKernel &) = delete;
+    ICLKernel &operator=(const ICLKernel &) = delete;
+    virtual ~ICLKernel() = default;
+
+    /// Enqueues the work for `window`, which is window() or a box inside it, and writes nothing outside that box.
+    /// The pack's tensors must be described as they were to `configure`.
+    void run_op(ITensorPack &tensors, const Window &window, cl::CommandQueue &queue);
+    /// Waits until the program is built, so that running the whole window compiles nothing.
+    virtual void wait_for_build();
+
+    /// All of the kernel's output, in the destination's coordinates.
+    const Window &window() const { return _window; }
+    /// Names the function, its constants and so the problem: equal ids mean equal work.
+    const std::string &config_id() const { return _config_id; }
+
+    /// Suggests a local work size and a work-group batch size modifier. A size that the kernel cannot take is ignored.
+    void set_lws_hint(const cl::NDRange &lws_hint, cl_int wbsm_hint = 0);
+    const cl::NDRange &lws_hint() const { return _lws_hint; }
+    void set_wbsm_hint(cl_int wbsm_hint) { _wbsm_hint = wbsm_hint; }
+    cl_int wbsm_hint() const { return _wbsm_hint; }
+    /// The work-items that the last launch asked for, if it left the local size to the hint; else a null range.
+    const cl::NDRange &free_range() const { return _free_range; }
+
+    /// The family of the device that the kernel was configured for, unless set_target named another.
+    GPUTarget get_target() const { return _target; }
+    void set_target(GPUTarget target) { _target = target; }
+
+protected:
+    /// Starts to build the main entry point, and sets the window and the id.
+    void build(const CLCompileContext &context, const std::string &file, const std::string &function,
+               const CLBuildOptions &options, const Window &window);
+    /// Declares a tensor that every pack must hold. A null `info` declares nothing.
+    void expect(int role, const TensorInfo *info);
+    /// The tensor in this role, or an absent one.
+    static TensorArgument argument(const ITensorPack &tensors, int role);
+
+    /// Launches whole work-groups of the size that the function requires.
+    void launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &groups, size_t group_size);
+    /// Launches at least `items` work-items, in groups of the hinted size. The function must ignore the excess.
+    void launch_items(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &items);
+
+    CLCompileContext _context;
+    CLEntryPoint _main;
+
+private:
+    /// Called by run_op, with a checked pack and a window that is not empty.
+    virtual void enqueue(const ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) = 0;
+    void apply_wbsm(CLEntryPoint &function);
+
+    Window _window;
+    std::string _config_id;
+    std::vector<std::pair<int, TensorInfo>> _expected;
+    cl::NDRange _lws_hint, _free_range;
+    cl_int _wbsm_hint = 0;
+    bool _wbsm_was_set = false;
+    GPUTarget _target = GPUTarget::UNKNOWN;
+};
+
+}  // namespace arm_like

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace arm_like {
+
+/// The family that a device belongs to.
+enum class GPUTarget { UNKNOWN, CPU, NVIDIA, AMD, INTEL, APPLE, ADRENO, POWERVR, MIDGARD, BIFROST, VALHALL };
+
+/// Recognises a GPU from its name, vendor and version strings, in any order.
+GPUTarget get_target_from_name(const std::string &description);
+std::string string_from_target(GPUTarget target);
+
+}  // namespace arm_like

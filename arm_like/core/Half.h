@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace arm_like {
+
+/// An IEEE 754 binary16 number as F16 tensors store it. Arithmetic goes through `float`.
+class half {
+public:
+    half() = default;
+    /// Rounds to nearest, ties to even.
+    half(float value);
+    operator float() const;
+
+private:
+    uint16_t _bits = 0;
+};
+
+}  // namespace arm_like

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "arm_like/core/Coordinates.h"
+#include "arm_like/core/CoreTypes.h"
+#include "arm_like/core/Strides.h"
+#include "arm_like/core/TensorShape.h"
+#include "arm_like/function_info/ActivationLayerInfo.h"
+#include "arm_like/function_info/ConvolutionInfo.h"

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "src/core/Require.h"
+
+namespace arm_like {
+
+constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t round_up(int64_t a, int64_t multiple) { return ceil_div(a, multiple) * multiple; }
+
+/// The product of two sizes. It stays below 2^62, so that sums of a few sizes cannot wrap either.
+inline uint64_t checked_product(uint64_t a, uint64_t b) {
+    require(a == 0 || b < (uint64_t{1} << 62) / a, "a size of {} x {} is beyond the limit of 2^62", a, b);
+    return a * b;
+}
+
+}  // namespace arm_like

@@ -1,0 +1,25 @@
+#include "arm_like/core/CL/CLBuildOptions.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cstdint>
+
+namespace arm_like {
+
+CLBuildOptions &CLBuildOptions::define(const std::string &name, float value) {
+    return define_token(name, fmt::format("as_float({:#x}u)", std::bit_cast<uint32_t>(value)));
+}
+
+CLBuildOptions &CLBuildOptions::define_token(const std::string &name, std::string_view token) {
+    _values[name] = token;
+    return *this;
+}
+
+std::string CLBuildOptions::text() const {
+    std::string lines;
+    for (const auto &[name, value] : _values) lines += fmt::format("#define {} {}\n", name, value);
+    return lines;
+}
+
+}  // namespace arm_like

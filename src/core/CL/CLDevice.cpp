@@ -1,0 +1,90 @@
+#include "arm_like/core/CL/CLDevice.h"
+
+#include <cstdlib>
+#include <mutex>
+
+#include "src/core/CL/NvidiaProbe.h"
+#include "src/core/Require.h"
+#include "src/core/Text.h"
+
+namespace arm_like {
+namespace {
+
+/// Discrete GPUs come first, then integrated ones; ties go to the faster.
+auto merit(const cl::Device &device) {
+    const bool gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
+    const bool discrete = gpu && !device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>();
+    const uint64_t units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+    return std::tuple(gpu, discrete, units * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
+}
+
+DeviceFacts reported_facts(const cl::Device &device) {
+    const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+    DeviceFacts facts{.name = device.getInfo<CL_DEVICE_NAME>(),
+                      .vendor = device.getInfo<CL_DEVICE_VENDOR>(),
+                      .driver = device.getInfo<CL_DRIVER_VERSION>(),
+                      .compute_units = std::max<int>(1, device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+                      .clock_mhz = std::max<int>(100, device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>()),
+                      .max_work_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                      .local_bytes = size_t(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
+                      .max_allocation = size_t(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
+                      .native_half = contains(extensions, "cl_khr_fp16"),
+                      .batch_size_modifier = contains(extensions, "cl_arm_scheduling_controls")};
+    facts.target = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU
+                       ? GPUTarget::CPU
+                       : get_target_from_name(
+                             fmt::format("{} {} {}", facts.name, facts.vendor, device.getInfo<CL_DEVICE_VERSION>()));
+    if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>()) {
+        facts.image_width = device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>();
+        facts.image_height = device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>();
+    }
+    return facts;
+}
+
+}  // namespace
+
+std::vector<cl::Device> list_devices() {
+    // Some drivers start up during the first listing, and are not safe against a second thread then.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    std::vector<cl::Device> all;
+    for (const cl::Platform &platform : platforms) {
+        std::vector<cl::Device> devices;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+        for (const cl::Device &device : devices)
+            if (std::ranges::find(all, device) == all.end()) all.push_back(device);
+    }
+    return all;
+}
+
+cl::Device find_device(const std::string &index_or_name) {
+    const std::vector<cl::Device> devices = list_devices();
+    require(!devices.empty(), "no OpenCL device is installed: add your GPU's driver, or PoCL to run on the CPU");
+    const char *variable = std::getenv("ARM_LIKE_DEVICE");
+    const std::string wanted = index_or_name.empty() && variable ? variable : index_or_name;
+    if (wanted.empty()) return *std::ranges::max_element(devices, {}, merit);
+
+    std::vector<std::string> names;
+    for (size_t i = 0; i < devices.size(); ++i) {
+        if (wanted == std::to_string(i)) return devices[i];
+        names.push_back(fmt::format("{} ({})", i, devices[i].getInfo<CL_DEVICE_NAME>()));
+    }
+    // One digit is an index that is out of range, although many names hold it.
+    if (wanted.size() > 1 || !std::isdigit(static_cast<unsigned char>(wanted[0])))
+        for (const cl::Device &device : devices)
+            if (contains(lower_case(device.getInfo<CL_DEVICE_NAME>()), lower_case(wanted))) return device;
+    throw Error(fmt::format("no device matches \"{}\"; the devices are {}", wanted, fmt::join(names, ", ")));
+}
+
+DeviceFacts query_facts(const cl::Device &device, const DeviceOptions &options) {
+    require(device() != nullptr, "the OpenCL device is null");
+    DeviceFacts facts = reported_facts(device);
+    if (!options.portable && contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_nv_device_attribute_query"))
+        add_nvidia_facts(device, facts);
+    facts.tensor_cores = std::min(facts.tensor_cores, options.tensor_cores);
+    return facts;
+}
+
+}  // namespace arm_like

@@ -1,0 +1,116 @@
+#include "arm_like/core/CL/ICLKernel.h"
+
+#include <dlfcn.h>
+
+#include <bit>
+
+#include "src/core/Arithmetic.h"
+#include "src/core/Hash.h"
+
+namespace arm_like {
+namespace {
+
+size_t extent_of(const cl::NDRange &range, size_t axis) { return axis < range.dimensions() ? range.get()[axis] : 1; }
+
+/// Fills a work-group of up to `budget` items from the fastest axis on, without much overhang on a short axis.
+cl::NDRange default_local_size(const cl::NDRange &items, size_t budget) {
+    std::array<size_t, 3> local{};
+    for (size_t axis = 0; axis < 3; ++axis) {
+        local[axis] = std::min({std::bit_ceil(extent_of(items, axis)), budget, axis == 2 ? size_t{64} : budget});
+        budget /= local[axis];
+    }
+    return {local[0], local[1], local[2]};
+}
+
+}  // namespace
+
+void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) {
+    require(bool(_main), "the kernel is not configured: call configure() first");
+    for (const auto &[role, info] : _expected) {
+        const auto *tensor = dynamic_cast<const ICLTensor *>(tensors.get_const_tensor(role));
+        require(tensor != nullptr, "kernel {} needs an OpenCL tensor in role {} of its pack", _main.name(), role);
+        require(tensor->cl_buffer()() != nullptr, "the tensor in role {} of kernel {} has no memory: allocate it first",
+                role, _main.name());
+        const TensorInfo &given = *tensor->info();
+        if (given.tensor_shape() != info.tensor_shape() || given.data_type() != info.data_type() ||
+            given.strides_in_bytes() != info.strides_in_bytes() ||
+            (given.offset_first_element_in_bytes() - info.offset_first_element_in_bytes()) % 16 != 0)
+            throw Error(
+                fmt::format("kernel {} was configured for {} in role {}, but {} differs in shape, type, "
+                            "strides or alignment",
+                            _main.name(), info.describe(), role, given.describe()));
+    }
+    if (&window != &_window) {
+        window.validate_within(_window);
+        if (window.num_iterations_total() == 0) return;
+    }
+    enqueue(tensors, window, queue);
+}
+
+void ICLKernel::wait_for_build() { _main.kernel(); }
+
+void ICLKernel::set_lws_hint(const cl::NDRange &lws_hint, cl_int wbsm_hint) {
+    _lws_hint = lws_hint;
+    _wbsm_hint = wbsm_hint;
+}
+
+void ICLKernel::build(const CLCompileContext &context, const std::string &file, const std::string &function,
+                      const CLBuildOptions &options, const Window &window) {
+    _context = context;
+    _main = CLEntryPoint(context.program(file, options), function);
+    _window = window;
+    _expected.clear();
+    if (_target == GPUTarget::UNKNOWN) _target = context.facts().target;
+
+    _config_id = function;
+    for (size_t d = 0; d < MAX_DIMS; ++d) _config_id += fmt::format("_{}", window[d].end());
+    _config_id += fmt::format("_{:016x}", stable_hash(options.text()));
+}
+
+void ICLKernel::expect(int role, const TensorInfo *info) {
+    if (info) _expected.emplace_back(role, *info);
+}
+
+TensorArgument ICLKernel::argument(const ITensorPack &tensors, int role) {
+    const auto *tensor = static_cast<const ICLTensor *>(tensors.get_const_tensor(role));
+    if (!tensor) return {};
+    return {tensor->cl_buffer()(), tensor->info()->offset_first_element_in_bytes() / tensor->info()->element_size()};
+}
+
+void ICLKernel::launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &groups,
+                              size_t group_size) {
+    apply_wbsm(function);
+    function.enqueue(queue, {extent_of(groups, 0) * group_size, extent_of(groups, 1), extent_of(groups, 2)},
+                     {group_size, 1, 1});
+}
+
+void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &items) {
+    const size_t limit = function.kernel().getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(_context.get_device());
+    const size_t hinted = extent_of(_lws_hint, 0) * extent_of(_lws_hint, 1) * extent_of(_lws_hint, 2);
+    const bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;
+    const cl::NDRange local =
+        usable ? _lws_hint : default_local_size(items, std::bit_floor(std::min<size_t>(limit, 128)));
+
+    std::array<size_t, 3> group{}, global{};
+    for (size_t axis = 0; axis < 3; ++axis) {
+        group[axis] = extent_of(local, axis);
+        global[axis] = round_up(extent_of(items, axis), group[axis]);
+    }
+    _free_range = items;
+    apply_wbsm(function);
+    function.enqueue(queue, {global[0], global[1], global[2]}, {group[0], group[1], group[2]});
+}
+
+void ICLKernel::apply_wbsm(CLEntryPoint &function) {
+    if (!_context.facts().batch_size_modifier || (_wbsm_hint == 0 && !_wbsm_was_set)) return;
+    // clSetKernelExecInfo is OpenCL 2.0. Looking it up keeps the library loadable with a 1.2 loader.
+    using SetExecInfo = cl_int (*)(cl_kernel, cl_uint, size_t, const void *);
+    static const auto set_exec_info = reinterpret_cast<SetExecInfo>(dlsym(RTLD_DEFAULT, "clSetKernelExecInfo"));
+    if (!set_exec_info) return;
+    check_cl(set_exec_info(function.kernel()(), CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM,
+                           sizeof _wbsm_hint, &_wbsm_hint),
+             "setting the work-group batch size modifier");
+    _wbsm_was_set = true;
+}
+
+}  // namespace arm_like

@@ -1,0 +1,56 @@
+#include "src/core/CL/NvidiaProbe.h"
+
+#include "arm_like/core/Error.h"
+#include "src/core/CL/ProgramBuilder.h"
+#include "src/core/CL/ProgramSource.h"
+
+namespace arm_like {
+namespace {
+
+/// The most shared memory that one block can have, less a KiB that the driver keeps.
+size_t shared_memory_of(int capability) {
+    if (capability == 90 || capability == 100) return 226 * 1024;
+    if (capability == 80 || capability == 87) return 162 * 1024;
+    return 98 * 1024;
+}
+
+/// Whether probe.cl builds, runs and gets its sum right with these facts. It has a context to itself, since a kernel
+/// that faults takes its context along.
+bool passes_probe(const cl::Device &device, const DeviceFacts &facts) {
+    CLBuildOptions options;
+    options.define("LOCAL_BYTES", facts.local_bytes).define("TENSOR_CORES", int(facts.tensor_cores));
+    cl_int passed = 0;
+    const Status status = Status::of([&] {
+        const cl::Context context(device);
+        const cl::CommandQueue queue(context, device);
+        const cl::Buffer result(context, CL_MEM_COPY_HOST_PTR, sizeof passed, &passed);
+        cl::Kernel kernel(build_program(context, device, program_source("probe.cl", options, facts)), "probe");
+        check_cl(kernel.setArg(0, result), "probing");
+        check_cl(queue.enqueueNDRangeKernel(kernel, cl::NullRange, 128, 128), "probing");
+        check_cl(queue.enqueueReadBuffer(result, CL_TRUE, 0, sizeof passed, &passed), "probing");
+    });
+    return status && passed == 128;
+}
+
+}  // namespace
+
+void add_nvidia_facts(const cl::Device &device, DeviceFacts &facts) {
+    const int capability = device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
+                           device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>();
+    if (capability < 80) return;
+    for (const TensorCores cores : {TensorCores::WGMMA, TensorCores::MMA}) {
+        if (cores == TensorCores::WGMMA && capability != 90) continue;
+        for (const size_t local_bytes : {shared_memory_of(capability), facts.local_bytes}) {
+            DeviceFacts hoped = facts;
+            hoped.ptx = capability;
+            hoped.tensor_cores = cores;
+            hoped.local_bytes = local_bytes;
+            if (passes_probe(device, hoped)) {
+                facts = hoped;
+                return;
+            }
+        }
+    }
+}
+
+}  // namespace arm_like

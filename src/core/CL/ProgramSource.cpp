@@ -1,0 +1,54 @@
+#include "src/core/CL/ProgramSource.h"
+
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "src/core/Hash.h"
+#include "src/core/Require.h"
+
+namespace arm_like {
+namespace {
+
+const char *embedded_file(const std::string &name) {
+    static const std::map<std::string, const char *> files{
+#include "embedded_kernels.inc"
+    };
+    const auto found = files.find(name);
+    require(found != files.end(), "there is no embedded OpenCL file named {}", name);
+    return found->second;
+}
+
+/// Drivers differ in how they find headers, so includes are expanded here, each within a guard. `certain` holds the
+/// files already expanded outside any `#if`, which need not be again.
+void expand(const std::string &file, int open_conditions, std::set<std::string> &certain, std::string &source) {
+    if (certain.contains(file)) return;
+    if (open_conditions == 0) certain.insert(file);
+    constexpr std::string_view directive = "#include \"";
+    std::istringstream text(embedded_file(file));
+    source += fmt::format("#ifndef FILE_{0:x}\n#define FILE_{0:x}\n#line 1 \"{1}\"\n", stable_hash(file), file);
+    int number = 0;
+    for (std::string line; ++number, std::getline(text, line);) {
+        open_conditions += int{line.starts_with("#if")} - int{line.starts_with("#endif")};
+        if (line.starts_with(directive)) {
+            const size_t length = line.find('"', directive.size()) - directive.size();
+            expand(line.substr(directive.size(), length), open_conditions, certain, source);
+        } else if (line != "#pragma once") {
+            source += line + '\n';
+        }
+        if (line.starts_with('#') && !line.ends_with('\\'))
+            source += fmt::format("#line {} \"{}\"\n", number + 1, file);
+    }
+    source += "#endif\n";
+}
+
+}  // namespace
+
+std::string program_source(const std::string &file, CLBuildOptions options, const DeviceFacts &facts) {
+    std::string source = options.define("PTX", facts.ptx).text();
+    std::set<std::string> certain;
+    expand(file, 0, certain, source);
+    return source;
+}
+
+}  // namespace arm_like

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace arm_like {
+
+/// Runs jobs in the order given, on up to one thread a core. Its destructor drops the jobs that have not started.
+class ThreadPool {
+public:
+    ThreadPool() = default;
+    ThreadPool(const ThreadPool &) = delete;
+    ThreadPool &operator=(const ThreadPool &) = delete;
+    ~ThreadPool();
+
+    template <typename Job>
+    auto submit(Job job) {
+        auto task = std::make_shared<std::packaged_task<decltype(job())()>>(std::move(job));
+        auto result = task->get_future();
+        push([task] { (*task)(); });
+        return result;
+    }
+
+private:
+    void push(std::function<void()> job);
+    void work();
+
+    std::mutex _mutex;
+    std::condition_variable _wake;
+    std::deque<std::function<void()>> _jobs;
+    std::vector<std::thread> _threads;
+    size_t _idle = 0;
+    bool _stopping = false;
+};
+
+}  // namespace arm_like
