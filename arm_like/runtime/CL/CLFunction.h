@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "arm_like/runtime/CL/CLScheduler.h"
+#include "arm_like/runtime/IFunction.h"
+#include "arm_like/runtime/MemoryManagerOnDemand.h"
+
+namespace arm_like {
+
+struct Selection;
+
+/// One way to compute a configured layer.
+struct CandidateInfo {
+    std::string name;  ///< The method, then its configuration
+    double predicted_us;
+};
+
+/// What every function object shares: it holds the tensors it was configured with, the chosen kernels and their
+/// workspace. The tensors must outlive it, and need memory only from prepare() on.
+///
+/// Weights are read once, by prepare(). To change them later, call reload_weights(), or mark their TensorInfo as not
+/// constant before `configure`.
+class CLFunction : public IFunction {
+public:
+    /// Functions that are given one manager share their temporary workspace.
+    explicit CLFunction(std::shared_ptr<IMemoryManager> memory_manager = nullptr);
+    CLFunction(CLFunction &&) noexcept;
+    CLFunction &operator=(CLFunction &&) noexcept;
+    ~CLFunction() override;
+
+    void prepare() override;
+    void run() override;
+    /// Takes the present values of the weights.
+    void reload_weights();
+
+    /// The candidate in use, such as "direct wgmma f16 ...".
+    const std::string &method() const;
+    /// The problem, the choice with its kernels and workspace, the runners-up, and why other methods declined.
+    std::string describe() const;
+    /// The legal ways to compute the layer, with the one predicted to be fastest first.
+    std::vector<CandidateInfo> candidates() const;
+    /// Switches to the candidate with this name, and starts to build its programs.
+    void use_candidate(const std::string &name);
+    /// The device memory that the function needs besides its tensors.
+    size_t workspace_bytes() const;
+
+protected:
+    /// Ends a `configure`: takes the best candidate and remembers the tensors.
+    void adopt(Selection selection, const ITensorPack &tensors);
+    /// The compile context that `configure` was given, else the current scheduler's.
+    const CLCompileContext &compile_context() const;
+
+    CLCompileContext _given_context;
+
+private:
+    struct State;
+    State &state() const;
+
+    std::shared_ptr<IMemoryManager> _memory_manager;
+    std::unique_ptr<State> _state;
+};
+
+/// Gives each `configure` of a layer its twin that takes a compile context first.
+template <typename Layer, typename Base = CLFunction>
+class CLLayer : public Base {
+public:
+    using Base::Base;
+
+    template <typename... Arguments>
+    void configure(const CLCompileContext &compile_context, Arguments &&...arguments) {
+        this->_given_context = compile_context;
+        static_cast<Layer *>(this)->configure(std::forward<Arguments>(arguments)...);
+    }
+};
+
+}  // namespace arm_like

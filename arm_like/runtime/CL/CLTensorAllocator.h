@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include "arm_like/core/CL/OpenCL.h"
+#include "arm_like/core/TensorInfo.h"
+
+namespace arm_like {
+
+/// The description and the memory of a CLTensor.
+class CLTensorAllocator {
+public:
+    CLTensorAllocator() = default;
+    CLTensorAllocator(CLTensorAllocator &&other) noexcept { *this = std::move(other); }
+    CLTensorAllocator &operator=(CLTensorAllocator &&other) noexcept;
+    ~CLTensorAllocator() { free(); }
+
+    /// Sets the description. Memory that the tensor has must be large enough for it.
+    void init(const TensorInfo &info, size_t alignment = 0);
+    /// Allocates `info().total_size()` bytes in the current scheduler's context, before or after `configure`.
+    void allocate();
+    /// Uses the caller's buffer, which needs no more than `info().total_size()` bytes.
+    Status import_memory(const cl::Buffer &buffer);
+    /// Lets go of the memory. Work that is already enqueued keeps it until it ends.
+    void free();
+
+    TensorInfo &info() { return _info; }
+    const TensorInfo &info() const { return _info; }
+    const cl::Buffer &cl_data() const { return _buffer; }
+
+    /// Maps may nest, as those of two sub-tensors do: the last unmap hands the buffer back.
+    uint8_t *map(cl::CommandQueue &queue, bool blocking);
+    void unmap(cl::CommandQueue &queue);
+    uint8_t *data() const { return _mapping; }
+
+private:
+    friend class MemoryGroup;
+
+    TensorInfo _info;
+    cl::Buffer _buffer;
+    uint8_t *_mapping = nullptr;
+    int _maps = 0;
+    cl::CommandQueue _mapped_by;
+    std::function<void()> _instead_of_allocating;
+};
+
+}  // namespace arm_like

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "arm_like/runtime/CL/CLTensor.h"
+#include "arm_like/runtime/MemoryManagerOnDemand.h"
+
+namespace arm_like {
+
+/// Lets a network's intermediate tensors share memory. Call manage() on a tensor before configuring the function
+/// that writes it, and `allocator()->allocate()` after configuring the last one that reads it. Tensors whose spans do
+/// not overlap then share a buffer, which they have from acquire() on. The tensors must not move meanwhile.
+class MemoryGroup {
+public:
+    /// Without a manager, the group does nothing and each tensor has its own memory.
+    explicit MemoryGroup(const std::shared_ptr<IMemoryManager> &manager = nullptr) : _enabled(manager != nullptr) {}
+
+    void manage(CLTensor *tensor);
+    void acquire();
+    /// The buffers stay with the group, ready for the next acquire().
+    void release() {}
+
+private:
+    struct Blob {
+        std::vector<CLTensor *> tenants;
+        bool occupied = false, stale = false;
+    };
+
+    bool _enabled;
+    std::vector<std::shared_ptr<Blob>> _blobs;
+};
+
+/// Acquires a group's memory for a scope.
+class MemoryGroupResourceScope {
+public:
+    explicit MemoryGroupResourceScope(MemoryGroup &group) { group.acquire(); }
+};
+
+}  // namespace arm_like

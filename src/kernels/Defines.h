@@ -1,0 +1,30 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "arm_like/core/CL/CLBuildOptions.h"
+#include "arm_like/function_info/ActivationLayerInfo.h"
+#include "src/core/Geometry.h"
+
+/// The constants that the shared OpenCL C headers expect.
+namespace arm_like {
+
+/// For element.h: ELEMENT_BYTES, and `offset_t`, which has 64 bits only if one of the spans, in elements, needs them.
+void define_elements(CLBuildOptions &options, DataType type, std::initializer_list<int64_t> spans);
+
+/// For activation.h.
+void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation);
+
+/// NAME_X, NAME_Y and NAME_Z.
+void define_xyz(CLBuildOptions &options, const std::string &name, const Xyz &values);
+
+/// NAME_X, _Y, _Z, _C and _N.
+void define_axes(CLBuildOptions &options, const std::string &name, const Axes &values);
+
+/// The sizes NAME_X to NAME_N, and the strides NAME_STEP_X to NAME_STEP_N.
+void define_volume(CLBuildOptions &options, const std::string &name, const Volume &volume);
+
+/// KERNEL_, STRIDE_, DILATION_ and PAD_ (at the start) for X, Y and Z.
+void define_geometry(CLBuildOptions &options, const Geometry &geometry);
+
+}  // namespace arm_like

@@ -1,0 +1,112 @@
+// Tensor elements in memory, and floats in registers. F16 is only a storage format, so it needs no cl_khr_fp16.
+// Expects define_elements.
+#pragma once
+
+#include "prelude.h"
+
+INLINE float float_from_half(ushort bits) {
+#if PTX
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    return vload_half(0, (private const half *)&bits);
+#endif
+}
+
+INLINE ushort half_from_float(float value) {
+    ushort bits;
+#if PTX
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+#else
+    vstore_half_rte(value, 0, (private half *)&bits);
+#endif
+    return bits;
+}
+
+INLINE float2 floats_from_halves(uint pair) {
+#if PTX
+    float low, high;
+    asm("{.reg .f16 l, h; mov.b32 {l, h}, %2; cvt.f32.f16 %0, l; cvt.f32.f16 %1, h;}"
+        : "=f"(low), "=f"(high)
+        : "r"(pair));
+    return (float2)(low, high);
+#else
+    return vload_half2(0, (private const half *)&pair);
+#endif
+}
+
+INLINE uint halves_from_floats(float low, float high) {
+    uint pair;
+#if PTX
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+#else
+    vstore_half2_rte((float2)(low, high), 0, (private half *)&pair);
+#endif
+    return pair;
+}
+
+#if ELEMENT_BYTES == 2
+typedef ushort element;
+INLINE float to_float(element value) { return float_from_half(value); }
+INLINE element to_element(float value) { return half_from_float(value); }
+#else
+typedef float element;
+INLINE float to_float(element value) { return value; }
+INLINE element to_element(float value) { return value; }
+#endif
+
+// Moves 1, 2 or 4 words in one access, which must be aligned to its size.
+INLINE void load_words(uint *words, global const void *from, int count) {
+    if (count == 4) {
+        const uint4 v = *(global const uint4 *)from;
+        words[0] = v.x, words[1] = v.y, words[2] = v.z, words[3] = v.w;
+    } else if (count == 2) {
+        const uint2 v = *(global const uint2 *)from;
+        words[0] = v.x, words[1] = v.y;
+    } else {
+        words[0] = *(global const uint *)from;
+    }
+}
+
+INLINE void store_words(global void *to, const uint *words, int count) {
+    if (count == 4)
+        *(global uint4 *)to = (uint4)(words[0], words[1], words[2], words[3]);
+    else if (count == 2)
+        *(global uint2 *)to = (uint2)(words[0], words[1]);
+    else
+        *(global uint *)to = words[0];
+}
+
+// Reads `count` neighbouring elements in one aligned access: a constant power of two, of at most 16 bytes.
+INLINE void load_run(float *values, global const element *from, int count) {
+    if (count == 1) {
+        values[0] = to_float(*from);
+        return;
+    }
+    uint words[4];
+    load_words(words, from, count * ELEMENT_BYTES / 4);
+    UNROLL for (int i = 0; i < 4; ++i) {
+        if (i >= count * ELEMENT_BYTES / 4) continue;
+#if ELEMENT_BYTES == 2
+        const float2 pair = floats_from_halves(words[i]);
+        values[2 * i] = pair.x, values[2 * i + 1] = pair.y;
+#else
+        values[i] = as_float(words[i]);
+#endif
+    }
+}
+
+// Writes such a run, rounding to nearest.
+INLINE void store_run(global element *to, const float *values, int count) {
+    if (count == 1) {
+        *to = to_element(values[0]);
+        return;
+    }
+    uint words[4];
+    UNROLL for (int i = 0; i < 4; ++i) {
+        if (i >= count * ELEMENT_BYTES / 4) continue;
+        words[i] = ELEMENT_BYTES == 2 ? halves_from_floats(values[2 * i], values[2 * i + 1]) : as_uint(values[i]);
+    }
+    store_words(to, words, count * ELEMENT_BYTES / 4);
+}

@@ -1,0 +1,21 @@
+// What every kernel assumes. The host defines PTX: the compute capability that inline PTX may use, or 0.
+#pragma once
+
+// Helpers take constant counts and private arrays, which cost nothing only once they are inlined and unrolled.
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define WORK_GROUP(size) __attribute__((reqd_work_group_size(size, 1, 1)))
+
+// For constant expressions.
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+#define ROUND_UP(a, b) (CEIL_DIV(a, b) * (b))
+
+// The two parameters of a TensorArgument. A kernel starts with `name += name##_offset`.
+#define TENSOR(type, name) global type *name, ulong name##_offset
+
+// Whether 0 <= i < size.
+INLINE bool within(int i, int size) { return (uint)i < (uint)size; }

@@ -1,0 +1,46 @@
+// How tensor cores see a matrix in local memory.
+//
+// A *cell* is 16 bytes of one row: 8 halves if OPERAND_BYTES is 2, or 4 floats, read as TF32. The cells of eight
+// consecutive rows, an *octet*, lie side by side. One instruction reduces over two cells of each row.
+#pragma once
+
+#include "element.h"
+#include "ptx/async_copy.h"
+
+#if PTX
+typedef uint cell_address;
+INLINE cell_address address_of_cell(local const uint4 *cell) { return shared_address(cell) / 16; }
+#else
+typedef local const uint4 *cell_address;
+INLINE cell_address address_of_cell(local const uint4 *cell) { return cell; }
+#endif
+
+typedef struct {
+    cell_address start;
+    int cell_step;   // From a row's first cell to its second
+    int octet_step;  // From a row to the eighth after it
+} Operand;
+
+// Tensor cores ignore the low 13 bits of a float. Rounding first halves the error, and takes its bias away.
+INLINE float round_to_tf32(float value) {
+    const float rounded = as_float((as_uint(value) + 0x1000) & 0xffffe000);
+    return isfinite(value) && isfinite(rounded) ? rounded : value;
+}
+
+#if !PTX
+// What the twins are made of: the product of one row of each operand.
+INLINE float dot_rows(Operand a, int a_row, Operand b, int b_row) {
+    float sum = 0;
+    for (int cell = 0; cell < 2; ++cell) {
+        cell_address x = a.start + cell * a.cell_step + a_row / 8 * a.octet_step + a_row % 8;
+        cell_address y = b.start + cell * b.cell_step + b_row / 8 * b.octet_step + b_row % 8;
+#if OPERAND_BYTES == 2
+        const float8 products = vload_half8(0, (local const half *)x) * vload_half8(0, (local const half *)y);
+        sum += dot(products.lo + products.hi, (float4)1);
+#else
+        sum += dot(as_float4(*x & 0xffffe000), as_float4(*y & 0xffffe000));
+#endif
+    }
+    return sum;
+}
+#endif

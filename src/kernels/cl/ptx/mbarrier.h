@@ -1,0 +1,51 @@
+// Hopper's barriers in local memory, which count arrivals and bytes. They let warps of one work-group play different
+// roles, which OpenCL's barrier cannot, so they have no twins.
+#pragma once
+
+#include "ptx/async_copy.h"
+
+typedef ulong mbarrier;
+
+INLINE void mbarrier_init(local mbarrier *b, uint arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(b)), "r"(arrivals) : "memory");
+}
+
+INLINE void mbarrier_arrive(local mbarrier *b) {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(b)) : "memory");
+}
+
+// Arrives when the work-item's copy_async calls so far have landed.
+INLINE void mbarrier_arrive_after_copies(local mbarrier *b) {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(shared_address(b)) : "memory");
+}
+
+// Waits for the end of a phase of this parity. A new barrier counts as having ended one of parity 1.
+// A wait that lasts far longer than any step of a kernel fails the launch instead of hanging the device.
+INLINE void mbarrier_wait(local mbarrier *b, uint parity) {
+    asm volatile(
+        "{.reg .pred done; .reg .u32 tries; mov.u32 tries, 0;\n"
+        "AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+        "@done bra DONE; add.u32 tries, tries, 1; setp.eq.u32 done, tries, 0x400000; @!done bra AGAIN; trap;\n"
+        "DONE:}" ::"r"(shared_address(b)),
+        "r"(parity)
+        : "memory");
+}
+
+// Starts the copy engine on a multiple of 16 aligned bytes. The barrier's phase lasts until they have landed.
+// Call it before the work-item's own arrival.
+INLINE void copy_bulk(local void *to, global const void *from, uint bytes, local mbarrier *b) {
+    asm volatile(
+        "mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;\n"
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+            shared_address(to)),
+        "l"(from), "r"(bytes), "r"(shared_address(b))
+        : "memory");
+}
+
+// Orders ordinary accesses to local memory with those of wgmma and the copy engine.
+INLINE void fence_async_proxy(void) { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+// A barrier among `count` work-items. Number 0 is OpenCL's.
+INLINE void barrier_among(uint number, uint count) {
+    asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(count) : "memory");
+}

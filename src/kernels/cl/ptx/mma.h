@@ -1,0 +1,48 @@
+// mma.sync: a warp multiplies 16 rows of A by 16 rows of B, both over two cells.
+//
+// Lane l holds the sums of A's row l / 4 + 8 * (i / 2 % 2) with B's row l % 4 * 2 + i % 2 + 8 * (i / 4), for i < 8.
+#pragma once
+
+#include "ptx/cells.h"
+
+#if PTX
+typedef uint4 Fragment;
+
+// The operand's first 16 rows, spread over the warp.
+INLINE Fragment load_fragment(Operand rows) {
+    const uint lane = get_local_id(0) % 32;
+    const uint address = 16 * (rows.start + lane % 8 + lane / 8 % 2 * rows.octet_step + lane / 16 * rows.cell_step);
+    uint x, y, z, w;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                 : "r"(address));
+    return (Fragment)(x, y, z, w);
+}
+
+#if OPERAND_BYTES == 2
+#define MMA "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+#else
+#define MMA "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
+#endif
+
+INLINE void mma_octet(float *sums, Fragment a, uint b_low, uint b_high) {
+    asm(MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b_low), "r"(b_high));
+}
+
+INLINE void mma(float *sums, Fragment a, Fragment b) {
+    mma_octet(sums, a, b.x, b.z);
+    mma_octet(sums + 4, a, b.y, b.w);
+}
+#else
+typedef Operand Fragment;
+
+INLINE Fragment load_fragment(Operand rows) { return rows; }
+
+INLINE void mma(float *sums, Fragment a, Fragment b) {
+    const int lane = get_local_id(0) % 32;
+    NO_UNROLL for (int i = 0; i < 8; ++i)
+        sums[i] += dot_rows(a, lane / 4 + i / 2 % 2 * 8, b, lane % 4 * 2 + i % 2 + i / 4 * 8);
+}
+#endif

@@ -1,0 +1,53 @@
+// wgmma: a warpgroup of 128 work-items multiplies 64 rows of A by WGMMA_N rows of B, both over two cells, straight
+// from local memory and in the background.
+//
+// Lane l of warp w holds the sums of A's row 16 * w + l / 4 + 8 * (i / 2 % 2) with B's row
+// l % 4 * 2 + i % 2 + 8 * (i / 4), for i < WGMMA_N / 2.
+//
+// The instructions stand behind a comment mark, which the host removes when it reloads the program for sm_90a.
+#pragma once
+
+#include "ptx/cells.h"
+#include "ptx/wgmma_operands.h"
+
+#if PTX
+#if OPERAND_BYTES == 2
+#define WGMMA_TYPES "k16.f32.f16.f16 "
+#define WGMMA_MODES "1, 1, 1, 0, 0"
+#else
+#define WGMMA_TYPES "k8.f32.tf32.tf32 "
+#define WGMMA_MODES "1, 1, 1"
+#endif
+
+INLINE ulong wgmma_descriptor(Operand rows) {
+    return upsample((uint)rows.octet_step, rows.start + (rows.cell_step << 16));
+}
+
+INLINE void wgmma(float *sums, Operand a, Operand b) {
+    asm volatile("//sm_90a wgmma.mma_async.sync.aligned.m64n" QUOTE(WGMMA_N) WGMMA_TYPES SUM_NAMES
+                 ", %[a], %[b], " WGMMA_MODES ";"
+                 : SUM_OPERANDS
+                 : [a] "l"(wgmma_descriptor(a)), [b] "l"(wgmma_descriptor(b)));
+}
+
+// Keeps the compiler from moving its own uses of the sums across this point.
+INLINE void wgmma_pin(float *sums) { asm volatile("" : SUM_OPERANDS::"memory"); }
+
+// Comes before a batch of wgmma calls.
+#define wgmma_begin() asm volatile("//sm_90a wgmma.fence.sync.aligned;" ::: "memory")
+// Closes the batch.
+#define wgmma_commit() asm volatile("//sm_90a wgmma.commit_group.sync.aligned;" ::: "memory")
+// Waits until at most `pending` batches, a literal, are under way.
+#define wgmma_wait(pending) asm volatile("//sm_90a wgmma.wait_group.sync.aligned " #pending ";" ::: "memory")
+#else
+INLINE void wgmma(float *sums, Operand a, Operand b) {
+    const int lane = get_local_id(0) % 32, warp = get_local_id(0) / 32 % 4;
+    NO_UNROLL for (int i = 0; i < WGMMA_N / 2; ++i)
+        sums[i] += dot_rows(a, 16 * warp + lane / 4 + i / 2 % 2 * 8, b, lane % 4 * 2 + i % 2 + i / 4 * 8);
+}
+
+#define wgmma_pin(sums)
+#define wgmma_begin()
+#define wgmma_commit()
+#define wgmma_wait(pending)
+#endif

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "arm_like/core/CL/ICLKernel.h"
+
+namespace arm_like {
+
+/// A tensor that an operator needs in its pack besides the user's.
+struct Workspace {
+    enum class Lifetime {
+        RUN,      ///< Holds junk when a run starts, and may be shared with other functions
+        FUNCTION  ///< Starts as zeros and keeps its contents between runs
+    };
+
+    int role;
+    TensorInfo info;
+    Lifetime lifetime;
+};
+
+/// Configured kernels in order, and the workspace that they need. Most operators are only that; one that loops over
+/// its kernels overrides run().
+class ClOperator {
+public:
+    enum class Stage { PREPARE, RUN };
+
+    struct Step {
+        std::unique_ptr<ICLKernel> kernel;
+        Stage stage;
+    };
+
+    virtual ~ClOperator() = default;
+
+    /// Appends a kernel, configured with these arguments.
+    template <typename Kernel, typename... Arguments>
+    Kernel &add(Stage stage, Arguments &&...arguments) {
+        auto kernel = std::make_unique<Kernel>();
+        kernel->configure(std::forward<Arguments>(arguments)...);
+        return static_cast<Kernel &>(*_steps.emplace_back(Step{std::move(kernel), stage}).kernel);
+    }
+    void reserve(int role, const TensorInfo &info, Workspace::Lifetime lifetime) {
+        _workspace.push_back({role, info, lifetime});
+    }
+    /// When to pack these weights.
+    static Stage stage_for(const TensorInfo &weights) {
+        return weights.are_values_constant() ? Stage::PREPARE : Stage::RUN;
+    }
+
+    /// Does the work that depends on the weights alone. It may be called again, for new weights.
+    virtual void prepare(ITensorPack &tensors, cl::CommandQueue &queue) { enqueue(Stage::PREPARE, tensors, queue); }
+    virtual void run(ITensorPack &tensors, cl::CommandQueue &queue) { enqueue(Stage::RUN, tensors, queue); }
+
+    const std::vector<Step> &steps() const { return _steps; }
+    const std::vector<Workspace> &workspace() const { return _workspace; }
+
+private:
+    void enqueue(Stage stage, ITensorPack &tensors, cl::CommandQueue &queue) {
+        for (const Step &step : _steps)
+            if (step.stage == stage) step.kernel->run_op(tensors, step.kernel->window(), queue);
+    }
+
+    std::vector<Step> _steps;
+    std::vector<Workspace> _workspace;
+};
+
+}  // namespace arm_like

@@ -1,0 +1,17 @@
+#include "src/operators/Selection.h"
+
+#include "src/core/Require.h"
+
+namespace arm_like {
+
+void Selection::consider(const std::string &implementation, const std::function<void()> &propose) {
+    if (const Status status = Status::of(propose); !status)
+        declined.push_back(implementation + ": " + status.error_description());
+}
+
+void Selection::rank() {
+    require(!candidates.empty(), "no kernel can run {} ({})", problem, fmt::join(declined, "; "));
+    std::ranges::stable_sort(candidates, {}, &Candidate::predicted_us);
+}
+
+}  // namespace arm_like

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "src/operators/ClOperator.h"
+
+namespace arm_like {
+
+/// One legal configuration of one implementation. Nothing is compiled until `make` is called.
+struct Candidate {
+    /// The method, then every choice made, without commas. It identifies the candidate within its problem.
+    std::string name;
+    double predicted_us;
+    std::function<std::unique_ptr<ClOperator>(const CLCompileContext &)> make;
+};
+
+/// What the implementations of an operator said to one problem on one device.
+struct Selection {
+    /// Everything that the result or the speed depends on, in one line.
+    std::string problem;
+    std::vector<Candidate> candidates;
+    std::vector<std::string> declined;
+    /// Whether a destination may be the very memory of a source.
+    bool allows_in_place = false;
+
+    /// Calls `propose`, which adds candidates or throws an Error that says why it has none.
+    void consider(const std::string &implementation, const std::function<void()> &propose);
+    /// Puts the best prediction first. Throws the reasons if every implementation declined.
+    void rank();
+};
+
+/// The selection of a layer that has one way to run: one kernel, configured with copies of these arguments after the
+/// compile context.
+template <typename Kernel, typename... Arguments>
+Selection only_kernel(std::string problem, std::string name, const Arguments &...arguments) {
+    const auto make = [=](const CLCompileContext &context) {
+        auto op = std::make_unique<ClOperator>();
+        op->add<Kernel>(ClOperator::Stage::RUN, context, arguments...);
+        return op;
+    };
+    return {.problem = std::move(problem), .candidates = {{std::move(name), 0, make}}};
+}
+
+}  // namespace arm_like

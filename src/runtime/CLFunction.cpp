@@ -1,0 +1,136 @@
+#include "arm_like/runtime/CL/CLFunction.h"
+
+#include "src/core/Require.h"
+#include "src/operators/Selection.h"
+#include "src/runtime/BoundOperator.h"
+
+namespace arm_like {
+namespace {
+
+bool is_destination_role(int role) {
+    return (role >= ACL_DST && role < ACL_INT) || (role >= ACL_DST_VEC && role < ACL_INT_VEC);
+}
+
+const cl::Buffer &memory_of(const ITensorPack::PackElement &element) {
+    return static_cast<const ICLTensor *>(element.ctensor)->cl_buffer();
+}
+
+/// What can be wrong with the tensors' memory, which may change between runs.
+void check_memory(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place) {
+    for (const auto &element : tensors) {
+        if (!memory_of(element)()) continue;  // Weights may be freed once they are packed.
+        const TensorInfo &info = *element.ctensor->info();
+        require(memory_of(element).getInfo<CL_MEM_CONTEXT>() == context,
+                "tensor {} belongs to another context than the function", info.describe());
+        require(memory_of(element).getInfo<CL_MEM_SIZE>() >= info.total_size(),
+                "tensor {} was enlarged after it was allocated", info.describe());
+        if (allows_in_place || !is_destination_role(element.id)) continue;
+        for (const auto &other : tensors)
+            require(other.id == element.id || memory_of(other) != memory_of(element) ||
+                        other.ctensor->info()->offset_first_element_in_bytes() != info.offset_first_element_in_bytes(),
+                    "the destination shares its memory with another tensor, but this layer cannot work in place");
+    }
+}
+
+}  // namespace
+
+struct CLFunction::State {
+    CLScheduler &scheduler;
+    CLCompileContext context;
+    Selection selection;
+    ITensorPack tensors;
+    std::vector<cl_mem> checked_memory;
+
+    const Candidate *chosen = nullptr;
+    std::unique_ptr<BoundOperator> bound;
+    bool prepared = false;
+
+    void check_memory_if_changed() {
+        const auto handle = [](const auto &element) { return memory_of(element)(); };
+        if (std::ranges::equal(tensors, checked_memory, {}, handle)) return;
+        check_memory(tensors, context.context(), selection.allows_in_place);
+        checked_memory.resize(tensors.size());
+        std::ranges::transform(tensors, checked_memory.begin(), handle);
+    }
+};
+
+CLFunction::CLFunction(std::shared_ptr<IMemoryManager> memory_manager) : _memory_manager(std::move(memory_manager)) {}
+CLFunction::CLFunction(CLFunction &&) noexcept = default;
+CLFunction &CLFunction::operator=(CLFunction &&) noexcept = default;
+CLFunction::~CLFunction() = default;
+
+CLFunction::State &CLFunction::state() const {
+    require(_state && _state->bound, "the function is not configured: call configure() first");
+    return *_state;
+}
+
+const CLCompileContext &CLFunction::compile_context() const {
+    return _given_context.is_initialised() ? _given_context : CLScheduler::get().compile_context();
+}
+
+void CLFunction::adopt(Selection selection, const ITensorPack &tensors) {
+    require(compile_context().context() == CLScheduler::get().context(),
+            "the compile context belongs to another OpenCL context than the scheduler");
+    selection.rank();
+    _state = std::make_unique<State>(State{CLScheduler::get(), compile_context(), std::move(selection), tensors});
+    _given_context = {};
+    use_candidate(_state->selection.candidates.front().name);
+}
+
+void CLFunction::use_candidate(const std::string &name) {
+    State &s = _state ? *_state : state();
+    const auto found = std::ranges::find(s.selection.candidates, name, &Candidate::name);
+    require(found != s.selection.candidates.end(), "\"{}\" is not a candidate for {}", name, s.selection.problem);
+    s.bound = std::make_unique<BoundOperator>(found->make(s.context), s.tensors, _memory_manager, s.scheduler.queue());
+    s.chosen = &*found;
+    s.prepared = false;
+}
+
+void CLFunction::prepare() {
+    if (!state().prepared) reload_weights();
+}
+
+void CLFunction::reload_weights() {
+    State &s = state();
+    s.check_memory_if_changed();
+    s.bound->prepare(s.scheduler.queue());
+    s.prepared = true;
+}
+
+void CLFunction::run() {
+    prepare();
+    _state->check_memory_if_changed();
+    _state->bound->run(_state->scheduler.queue());
+}
+
+const std::string &CLFunction::method() const { return state().chosen->name; }
+
+std::vector<CandidateInfo> CLFunction::candidates() const {
+    std::vector<CandidateInfo> list;
+    for (const Candidate &candidate : state().selection.candidates)
+        list.push_back({candidate.name, candidate.predicted_us});
+    return list;
+}
+
+size_t CLFunction::workspace_bytes() const {
+    size_t bytes = 0;
+    for (const Workspace &need : state().bound->op().workspace()) bytes += need.info.total_size();
+    return bytes;
+}
+
+std::string CLFunction::describe() const {
+    constexpr size_t shown = 4;
+    const State &s = state();
+    std::string text = fmt::format("{}\n  chosen: {} (predicted {:.1f} us, {} bytes of workspace)\n",
+                                   s.selection.problem, method(), s.chosen->predicted_us, workspace_bytes());
+    for (const ClOperator::Step &step : s.bound->op().steps())
+        text += fmt::format("    {} {}\n", step.stage == ClOperator::Stage::RUN ? "run" : "prepare",
+                            step.kernel->config_id());
+    for (size_t i = 0; i < std::min(shown, s.selection.candidates.size()); ++i)
+        if (const Candidate &other = s.selection.candidates[i]; &other != s.chosen)
+            text += fmt::format("  also legal: {} (predicted {:.1f} us)\n", other.name, other.predicted_us);
+    for (const std::string &reason : s.selection.declined) text += fmt::format("  declined: {}\n", reason);
+    return text;
+}
+
+}  // namespace arm_like

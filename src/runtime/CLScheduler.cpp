@@ -1,0 +1,90 @@
+#include "arm_like/runtime/CL/CLScheduler.h"
+
+#include <mutex>
+
+#include "arm_like/core/CL/CLDevice.h"
+#include "src/core/Require.h"
+
+namespace arm_like {
+namespace {
+
+thread_local CLScheduler *scoped_scheduler = nullptr;
+
+}  // namespace
+
+CLScheduler::Scope::Scope(CLScheduler &scheduler) : _outer(std::exchange(scoped_scheduler, &scheduler)) {}
+
+CLScheduler::Scope::~Scope() { scoped_scheduler = _outer; }
+
+CLScheduler &CLScheduler::get() {
+    // Never destroyed: by then the driver may be unloaded, and the user's own statics may still need it.
+    static CLScheduler &process_default = *new CLScheduler;
+    return scoped_scheduler ? *scoped_scheduler : process_default;
+}
+
+void CLScheduler::default_init() {
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    if (!is_initialised()) init(find_device());
+}
+
+void CLScheduler::init(const cl::Device &device, const DeviceOptions &options) {
+    cl_int code = CL_SUCCESS;
+    const cl::Context context(device, nullptr, nullptr, nullptr, &code);
+    check_cl(code, "creating a context");
+    init(CLCompileContext(context, device, options));
+}
+
+void CLScheduler::default_init_with_context(const cl::Device &device, const cl::Context &context) {
+    init(CLCompileContext(context, device));
+}
+
+void CLScheduler::init(const cl::Context &context, const cl::CommandQueue &queue, const cl::Device &device) {
+    CLScheduler fresh;
+    fresh._compile_context = CLCompileContext(context, device);
+    fresh.set_queue(queue);
+    *this = fresh;
+}
+
+void CLScheduler::init(const CLCompileContext &compile_context) {
+    cl_int code = CL_SUCCESS;
+    const cl::CommandQueue queue(compile_context.context(), compile_context.get_device(), 0, &code);
+    check_cl(code, "creating a queue");
+    _compile_context = compile_context;
+    _queue = queue;
+}
+
+const CLCompileContext &CLScheduler::compile_context() const {
+    require(is_initialised(), "the scheduler has no device: call CLScheduler::get().default_init() first");
+    return _compile_context;
+}
+
+cl::CommandQueue &CLScheduler::queue() {
+    compile_context();
+    return _queue;
+}
+
+void CLScheduler::set_queue(const cl::CommandQueue &queue) {
+    require(queue() != nullptr, "the queue is null");
+    require(queue.getInfo<CL_QUEUE_CONTEXT>() == context(), "the queue belongs to another context");
+    require(queue.getInfo<CL_QUEUE_DEVICE>() == _compile_context.get_device(), "the queue belongs to another device");
+    require(!(queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+            "the queue runs out of order, but a layer's kernels must run in order");
+    if (_queue()) sync();
+    _queue = queue;
+}
+
+void CLScheduler::enqueue_op(ICLKernel &kernel, ITensorPack &tensors, bool flush) {
+    kernel.run_op(tensors, kernel.window(), queue());
+    if (flush) check_cl(_queue.flush(), "flushing the queue");
+}
+
+cl::Event CLScheduler::enqueue_sync_event() {
+    cl::Event event;
+    check_cl(queue().enqueueMarkerWithWaitList(nullptr, &event), "enqueuing a marker");
+    return event;
+}
+
+void CLScheduler::sync() { check_cl(queue().finish(), "waiting for the queue"); }
+
+}  // namespace arm_like

@@ -1,0 +1,85 @@
+#include "arm_like/runtime/CL/CLTensorAllocator.h"
+
+#include "arm_like/runtime/CL/CLScheduler.h"
+#include "src/core/Checks.h"
+#include "src/runtime/Allocate.h"
+
+namespace arm_like {
+namespace {
+
+void require_room(const cl::Buffer &buffer, const TensorInfo &info) {
+    const size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
+    require(bytes >= info.total_size(), "the buffer has {} bytes, but {} needs {}", bytes, info.describe(),
+            info.total_size());
+}
+
+}  // namespace
+
+CLTensorAllocator &CLTensorAllocator::operator=(CLTensorAllocator &&other) noexcept {
+    std::swap(_info, other._info);
+    std::swap(_buffer, other._buffer);
+    std::swap(_mapping, other._mapping);
+    std::swap(_maps, other._maps);
+    std::swap(_mapped_by, other._mapped_by);
+    std::swap(_instead_of_allocating, other._instead_of_allocating);
+    return *this;
+}
+
+void CLTensorAllocator::init(const TensorInfo &info, size_t /*alignment*/) {
+    if (_buffer()) require_room(_buffer, info);
+    _info = info;
+}
+
+void CLTensorAllocator::allocate() {
+    require_tensor(&_info, "the tensor to allocate");
+    if (_instead_of_allocating) {
+        std::exchange(_instead_of_allocating, nullptr)();
+    } else if (!_buffer() || _buffer.getInfo<CL_MEM_SIZE>() < _info.total_size()) {
+        const cl::Buffer buffer = allocate_buffer(CLScheduler::get().queue(), _info.total_size());
+        free();
+        _buffer = buffer;
+    }
+}
+
+Status CLTensorAllocator::import_memory(const cl::Buffer &buffer) {
+    return Status::of([&] {
+        require(buffer() != nullptr, "the buffer to import is null");
+        require_room(buffer, require_tensor(&_info, "the tensor to import into"));
+        require(buffer.getInfo<CL_MEM_CONTEXT>() == CLScheduler::get().context(),
+                "the buffer belongs to another context than the scheduler's");
+        require(reinterpret_cast<uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % 16 == 0,
+                "the buffer's host memory is not aligned to 16 bytes");
+        cl::Buffer kept = buffer;
+        free();
+        _buffer = std::move(kept);
+    });
+}
+
+void CLTensorAllocator::free() {
+    if (_mapping) _mapped_by.enqueueUnmapMemObject(_buffer, _mapping);
+    _mapping = nullptr;
+    _maps = 0;
+    _buffer = cl::Buffer();
+}
+
+uint8_t *CLTensorAllocator::map(cl::CommandQueue &queue, bool blocking) {
+    require(_buffer() != nullptr, "the tensor has no memory to map: allocate it first");
+    if (!_mapping) {
+        require_room(_buffer, _info);
+        cl_int code = CL_SUCCESS;
+        _mapping = static_cast<uint8_t *>(queue.enqueueMapBuffer(_buffer, blocking, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                                                 _info.total_size(), nullptr, nullptr, &code));
+        check_cl(code, "mapping a tensor");
+        _mapped_by = queue;
+    }
+    ++_maps;
+    return _mapping;
+}
+
+void CLTensorAllocator::unmap(cl::CommandQueue &queue) {
+    require(_mapping != nullptr, "the tensor is not mapped");
+    if (--_maps == 0)
+        check_cl(queue.enqueueUnmapMemObject(_buffer, std::exchange(_mapping, nullptr)), "unmapping a tensor");
+}
+
+}  // namespace arm_like
