@@ -1,0 +1,27 @@
+find_package(doctest REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS validation/*.cpp validation/support/*.cpp)
+add_executable(arm_like_validation ${sources})
+target_link_libraries(arm_like_validation PRIVATE arm_like doctest::doctest fmt::fmt)
+target_precompile_headers(arm_like_validation PRIVATE ${PROJECT_SOURCE_DIR}/arm_like/core/CL/OpenCL.h <fmt/format.h>)
+# Optimising the assertions would take longer than running them.
+target_compile_options(arm_like_validation PRIVATE -O1)
+
+# Each file NameTest.cpp holds the suite "Name", which is one test to CTest.
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/validation validation/*Test.cpp)
+list(TRANSFORM suites REPLACE "Test.cpp$" "")
+foreach(suite IN LISTS suites)
+    add_test(NAME ${suite} COMMAND arm_like_validation --test-suite=${suite})
+    set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endforeach()
+
+# The tool is tested from outside, against NumPy.
+if(ARM_LIKE_TOOL)
+    set(ARM_LIKE_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with NumPy and pytest")
+    file(GLOB scripts CONFIGURE_DEPENDS tool/test_*.py)
+    foreach(script IN LISTS scripts)
+        cmake_path(GET script STEM name)
+        add_test(NAME ${name} COMMAND ${ARM_LIKE_PYTHON} -B -m pytest -q -p no:cacheprovider ${script})
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT ARM_LIKE_TOOL=$<TARGET_FILE:arm_like_tool> TIMEOUT 900)
+    endforeach()
+endif()

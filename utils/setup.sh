@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Sourced by the other scripts: installs Debian or Ubuntu packages that are missing, and builds into build/.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+install_packages() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+# Builds the named targets, or all. Further CMake options come from ARM_LIKE_CMAKE_OPTIONS.
+set_up_and_build() {
+    install_packages g++ cmake ninja-build clinfo ocl-icd-opencl-dev opencl-clhpp-headers libclblast-dev libfmt-dev \
+        libcli11-dev nlohmann-json3-dev doctest-dev libstb-dev
+    [[ $(clinfo --list) == *Device* ]] || install_packages pocl-opencl-icd
+
+    local options
+    read -ra options <<<"${ARM_LIKE_CMAKE_OPTIONS:-}"
+    [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja)
+    cmake -S . -B build "${options[@]}"
+    cmake --build build --parallel "$(nproc)" --target "${@:-all}"
+}

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include "utils/tool/Commands.h"
+
+namespace arm_like::tool {
+namespace {
+
+std::vector<std::string> fast_paths(const DeviceFacts &facts) {
+    std::vector<std::string> paths;
+    if (facts.tensor_cores >= TensorCores::WGMMA) paths.emplace_back("wgmma tensor cores (F16, TF32)");
+    if (facts.tensor_cores >= TensorCores::MMA) paths.emplace_back("mma.sync tensor cores (F16, TF32)");
+    if (facts.ptx > 0) paths.emplace_back("asynchronous copies");
+    paths.emplace_back(facts.has_fast_local_memory() ? "local-memory tiles" : "register tiles");
+    if (facts.image_width > 0) paths.emplace_back("weights in images");
+    return paths;
+}
+
+void print_devices(const Settings &settings) {
+    const cl::Device chosen = find_device(settings.device);
+    int index = 0;
+    for (const cl::Device &device : list_devices()) {
+        const DeviceFacts facts = query_facts(device, settings.device_options);
+        fmt::print("{}: {}{}\n", index++, facts.name, device == chosen ? " (default)" : "");
+        fmt::print("   {}, driver {}, {} compute units at {} MHz, {} KiB of local memory\n",
+                   string_from_target(facts.target), facts.driver, facts.compute_units, facts.clock_mhz,
+                   facts.local_bytes / 1024);
+        fmt::print("   fast paths: {}\n", fmt::join(fast_paths(facts), ", "));
+    }
+}
+
+}  // namespace
+
+void add_devices_command(CLI::App &app, const Settings &settings) {
+    app.add_subcommand("devices", "List the devices and their fast paths")->callback([&] { print_devices(settings); });
+}
+
+}  // namespace arm_like::tool

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "arm_like/core/CoreTypes.h"
+
+namespace arm_like::tool {
+
+/// The contents of a .npy file, in C order.
+struct Array {
+    std::vector<size_t> shape;  ///< Outermost first
+    DataType type = DataType::F32;
+    std::vector<float> values;
+};
+
+/// Reads F16, F32 or F64 (as F32) in any header version, byte order and axis order.
+Array read_npy(const std::filesystem::path &path);
+
+/// Writes the whole file or leaves the old one.
+void write_npy(const std::filesystem::path &path, const Array &array);
+
+}  // namespace arm_like::tool

@@ -1,0 +1,24 @@
+#include "utils/tool/Problem.h"
+
+#include "utils/tool/ConvProblem.h"
+
+namespace arm_like::tool {
+
+ProblemMenu::ProblemMenu(CLI::App &command, Data data) {
+    const auto add = [&](const char *name, const char *help, std::shared_ptr<Problem> problem) {
+        CLI::App &app = *command.add_subcommand(name, help)->fallthrough();
+        data == Data::RANDOM ? problem->add_shapes(app) : problem->add_files(app);
+        problem->add_options(app);
+        _entries.emplace_back(&app, std::move(problem));
+    };
+    add("conv", "Convolution in 1D, 2D or 3D", make_conv_problem());
+    command.require_subcommand(0, 1);
+}
+
+std::shared_ptr<const Problem> ProblemMenu::chosen() const {
+    for (const auto &[app, problem] : _entries)
+        if (app->parsed()) return problem;
+    return nullptr;
+}
+
+}  // namespace arm_like::tool

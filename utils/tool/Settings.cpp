@@ -1,0 +1,35 @@
+#include "utils/tool/Settings.h"
+
+#include <map>
+
+#include "utils/tool/Flags.h"
+
+namespace arm_like::tool {
+
+void Settings::add_flags(CLI::App &app) {
+    app.add_option("--device", device, "Index or part of the name; also ARM_LIKE_DEVICE. Default: the best GPU");
+    add_choice(app, "--type", given_precision,
+               {{"f32", Precision::F32}, {"tf32", Precision::TF32}, {"f16", Precision::F16}},
+               "f32 is strict; tf32 is F32 tensors with fast math; f16 sums in F32");
+    app.add_flag("--portable", device_options.portable, "No vendor instructions, and only the reported limits");
+    add_choice(app, "--tensor-cores", device_options.tensor_cores,
+               {{"wgmma", TensorCores::WGMMA}, {"mma", TensorCores::MMA}, {"none", TensorCores::NONE}},
+               "The strongest matrix instructions to use");
+    app.add_flag("--verbose", verbose, "Say which kernels were chosen, and why the others declined");
+}
+
+std::string Settings::precision_name() const { return std::array{"f32", "tf32", "f16"}.at(size_t(precision())); }
+
+DataType Settings::data_type(DataType otherwise) const {
+    if (!given_precision) return otherwise;
+    return precision() == Precision::F16 ? DataType::F16 : DataType::F32;
+}
+
+CLScheduler &Settings::scheduler() const {
+    static auto &schedulers = *new std::map<std::tuple<std::string, bool, TensorCores>, CLScheduler>;
+    CLScheduler &found = schedulers[{device, device_options.portable, device_options.tensor_cores}];
+    if (!found.is_initialised()) found.init(find_device(device), device_options);
+    return found;
+}
+
+}  // namespace arm_like::tool

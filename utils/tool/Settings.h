@@ -1,0 +1,32 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+
+#include "arm_like/arm_like.h"
+
+namespace arm_like::tool {
+
+enum class Precision { F32, TF32, F16 };
+
+/// The flags that may follow any command or problem.
+struct Settings {
+    std::string device;
+    DeviceOptions device_options;
+    std::optional<Precision> given_precision;
+    bool verbose = false;
+
+    void add_flags(CLI::App &app);
+
+    Precision precision() const { return given_precision.value_or(Precision::F32); }
+    std::string precision_name() const;
+    bool fast_math() const { return precision() == Precision::TF32; }
+    /// The type of the tensors: the one asked for, else `otherwise`.
+    DataType data_type(DataType otherwise = DataType::F32) const;
+
+    /// A scheduler for the device and options, kept for the whole run of the tool.
+    CLScheduler &scheduler() const;
+};
+
+}  // namespace arm_like::tool

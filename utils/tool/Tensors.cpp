@@ -1,0 +1,92 @@
+#include "utils/tool/Tensors.h"
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "tests/validation/reference/Data.h"
+
+namespace arm_like::tool {
+namespace {
+
+/// All ones is a NaN in both F16 and F32.
+template <typename Bits>
+bool has_poison(const std::vector<uint8_t> &bytes) {
+    const auto *first = reinterpret_cast<const Bits *>(bytes.data());
+    return std::count(first, first + bytes.size() / sizeof(Bits), Bits(~Bits{})) > 0;
+}
+
+}  // namespace
+
+TensorInfo tensor_info(const std::vector<size_t> &shape, DataType type, DataLayout layout) {
+    TensorShape sizes(1);
+    for (size_t d = 0; d < shape.size(); ++d) sizes.set(d, shape[shape.size() - 1 - d]);
+    return {sizes, 1, type, layout};
+}
+
+VolumeShape VolumeShape::of(const Array &array, bool channels_last, const std::string &flag) {
+    const std::vector<size_t> &shape = array.shape;
+    if (shape.size() < 3 || shape.size() > 5)
+        throw Error(fmt::format("{} has shape ({}), but needs two axes besides one to three spatial ones", flag,
+                                fmt::join(shape, ", ")));
+    const size_t rank = shape.size() - 2, last = channels_last ? rank : rank + 1;
+    const auto along = [&](size_t axis) { return axis < rank ? shape[last - axis] : 1; };
+    return {rank, channels_last, shape[0], channels_last ? shape.back() : shape[1], {along(0), along(1), along(2)}};
+}
+
+VolumeShape VolumeShape::resized_to(const TensorInfo &info) const {
+    using enum DataLayoutDimension;
+    return {rank,
+            channels_last,
+            info.dimension(BATCHES),
+            info.dimension(CHANNEL),
+            {info.dimension(WIDTH), info.dimension(HEIGHT), rank == 3 ? info.dimension(DEPTH) : 1}};
+}
+
+TensorInfo VolumeShape::info(DataType type) const {
+    if (rank == 3)
+        return channels_last ? TensorInfo::ndhwc(batch, size.depth, size.height, size.width, channels, type)
+                             : TensorInfo::ncdhw(batch, channels, size.depth, size.height, size.width, type);
+    return channels_last ? TensorInfo::nhwc(batch, size.height, size.width, channels, type)
+                         : TensorInfo::nchw(batch, channels, size.height, size.width, type);
+}
+
+std::vector<size_t> VolumeShape::array_shape() const {
+    const std::array space{size.depth, size.height, size.width};
+    std::vector<size_t> shape(space.end() - rank, space.end());
+    shape.insert(channels_last ? shape.end() : shape.begin(), channels);
+    shape.insert(shape.begin(), batch);
+    return shape;
+}
+
+double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,
+                           const std::function<double(size_t)> &expected) {
+    const size_t count = dst.info()->tensor_shape().total_size();
+    if (_samples.empty()) {
+        const size_t samples = std::clamp<size_t>(20'000'000 / terms, 1024, 65536), ends = samples / 8;
+        std::mt19937_64 random(count);
+        for (size_t i = 0; i < std::min(count, samples); ++i) {
+            const size_t index = count <= samples || i < ends ? i
+                                 : i < 2 * ends               ? count - 1 - (i - ends)
+                                                              : random() % count;
+            _samples.emplace_back(index, expected(index));
+        }
+    }
+
+    cl::CommandQueue &queue = CLScheduler::get().queue();
+    std::vector<uint8_t> bytes(dst.info()->total_size());
+    check_cl(queue.enqueueFillBuffer(dst.cl_buffer(), cl_uchar{0xff}, 0, bytes.size()), "poisoning the output");
+    function.run();
+    check_cl(queue.enqueueReadBuffer(dst.cl_buffer(), CL_TRUE, 0, bytes.size(), bytes.data()), "reading the output");
+
+    const bool f16 = dst.info()->data_type() == DataType::F16;
+    if (f16 ? has_poison<uint16_t>(bytes) : has_poison<uint32_t>(bytes)) return INFINITY;
+    reference::ErrorMeter meter;
+    for (const auto &[index, value] : _samples)
+        meter.add(f16 ? float(reinterpret_cast<const half *>(bytes.data())[index])
+                      : reinterpret_cast<const float *>(bytes.data())[index],
+                  value);
+    return meter.relative();
+}
+
+}  // namespace arm_like::tool

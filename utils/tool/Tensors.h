@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "utils/tool/Npy.h"
+#include "utils/tool/Problem.h"
+
+/// Between the tool's arrays and the library's tensors.
+namespace arm_like::tool {
+
+/// A dense tensor with an array's sizes, outermost first.
+TensorInfo tensor_info(const std::vector<size_t> &shape, DataType type, DataLayout layout = DataLayout::NCHW);
+
+/// A batch of signals, images or volumes, as the tool's users write their shapes.
+struct VolumeShape {
+    size_t rank;  ///< The number of spatial axes
+    bool channels_last;
+    size_t batch, channels;
+    Size3D size;
+
+    /// Throws unless the array has three to five axes. `flag` names it.
+    static VolumeShape of(const Array &array, bool channels_last, const std::string &flag);
+    /// The sizes of `info`, with this rank and order.
+    VolumeShape resized_to(const TensorInfo &info) const;
+
+    TensorInfo info(DataType type) const;
+    std::vector<size_t> array_shape() const;
+};
+
+/// Compares a function's dense output with a reference. A large one is compared at its ends and at seeded random
+/// places, and searched for poison everywhere.
+class SampledCheck {
+public:
+    /// Poisons `dst`, runs the function, and returns the error. `expected` is given an index in reading order, and
+    /// costs about `terms` operations; its values are kept for the next call.
+    double error(IFunction &function, ICLTensor &dst, size_t terms, const std::function<double(size_t)> &expected);
+
+private:
+    std::vector<std::pair<size_t, double>> _samples;
+};
+
+}  // namespace arm_like::tool

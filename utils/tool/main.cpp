@@ -1,0 +1,39 @@
+#include <fmt/format.h>
+
+#include "utils/tool/Commands.h"
+
+namespace {
+
+int run_tool(int argc, char **argv) {
+    using namespace arm_like::tool;
+    CLI::App app("Runs, checks and times neural-network layers on OpenCL devices.", "arm_like");
+    app.fallthrough()->ignore_case()->require_subcommand(0, 1);
+    Settings settings;
+    settings.add_flags(app);
+    app.footer("--device, --type, --portable, --tensor-cores and --verbose may follow any command or problem.");
+    for (const auto add : {add_devices_command, add_run_command, add_check_command, add_bench_command})
+        add(app, settings);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success &request) {
+        return app.exit(request);
+    }
+    if (app.get_subcommands().empty()) throw arm_like::Error("a command is needed; --help lists them");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout)) throw arm_like::Error("cannot write to standard output");
+    return 0;
+}
+
+}  // namespace
+
+int main(int argc, char **argv) {
+    try {
+        return run_tool(argc, argv);
+    } catch (const std::bad_alloc &) {
+        std::fputs("arm_like: out of host memory\n", stderr);
+    } catch (const std::exception &error) {
+        std::string line = error.what();
+        std::ranges::replace(line, '\n', ' ');
+        std::fprintf(stderr, "arm_like: %s\n", line.c_str());
+    }
+    return 1;
+}
