@@ -8,6 +8,7 @@ void define_elements(CLBuildOptions &options, DataType type, std::initializer_li
     // Half the range of an int leaves room for offsets that overhang a tensor before they are masked.
     const bool wide = std::max(spans) >= int64_t{1} << 30;
     options.define("ELEMENT_BYTES", data_size_from_type(type)).define_token("offset_t", wide ? "long" : "int");
+    options.define_token("index_t", wide ? "ulong" : "uint");
 }
 
 void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation) {

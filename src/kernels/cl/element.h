@@ -48,10 +48,12 @@ INLINE uint halves_from_floats(float low, float high) {
 
 #if ELEMENT_BYTES == 2
 typedef ushort element;
+#define MINUS_INFINITY 0xfc00
 INLINE float to_float(element value) { return float_from_half(value); }
 INLINE element to_element(float value) { return half_from_float(value); }
 #else
 typedef float element;
+#define MINUS_INFINITY (-INFINITY)
 INLINE float to_float(element value) { return value; }
 INLINE element to_element(float value) { return value; }
 #endif
@@ -79,13 +81,20 @@ INLINE void store_words(global void *to, const uint *words, int count) {
 }
 
 // Reads `count` neighbouring elements in one aligned access: a constant power of two, of at most 16 bytes.
-INLINE void load_run(float *values, global const element *from, int count) {
+// Where `present` is false it touches no memory and gives `fill`. The conversion stands outside that condition, so
+// that a series of such loads can all be in flight at once.
+INLINE void load_run_or(float *values, global const element *from, int count, bool present, element fill) {
     if (count == 1) {
-        values[0] = to_float(*from);
+        values[0] = to_float(present ? *from : fill);
         return;
     }
-    uint words[4];
-    load_words(words, from, count * ELEMENT_BYTES / 4);
+#if ELEMENT_BYTES == 2
+    const uint word = fill * 0x10001u;
+#else
+    const uint word = as_uint(fill);
+#endif
+    uint words[4] = {word, word, word, word};
+    if (present) load_words(words, from, count * ELEMENT_BYTES / 4);
     UNROLL for (int i = 0; i < 4; ++i) {
         if (i >= count * ELEMENT_BYTES / 4) continue;
 #if ELEMENT_BYTES == 2
@@ -95,6 +104,10 @@ INLINE void load_run(float *values, global const element *from, int count) {
         values[i] = as_float(words[i]);
 #endif
     }
+}
+
+INLINE void load_run(float *values, global const element *from, int count) {
+    load_run_or(values, from, count, true, 0);
 }
 
 // Writes such a run, rounding to nearest.
@@ -109,4 +122,15 @@ INLINE void store_run(global element *to, const float *values, int count) {
         words[i] = ELEMENT_BYTES == 2 ? halves_from_floats(values[2 * i], values[2 * i + 1]) : as_uint(values[i]);
     }
     store_words(to, words, count * ELEMENT_BYTES / 4);
+}
+
+// The larger of two numbers, or NaN if either is one.
+INLINE float max_or_nan(float a, float b) {
+#if PTX >= 80
+    float larger;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(a), "f"(b));
+    return larger;
+#else
+    return a > b || a != a ? a : b;
+#endif
 }

@@ -16,6 +16,8 @@
 
 // The two parameters of a TensorArgument. A kernel starts with `name += name##_offset`.
 #define TENSOR(type, name) global type *name, ulong name##_offset
+// The same for one that shares no element with another, so that the compiler may move loads ahead of stores.
+#define UNALIASED_TENSOR(type, name) global type *restrict name, ulong name##_offset
 
 // Whether 0 <= i < size.
 INLINE bool within(int i, int size) { return (uint)i < (uint)size; }

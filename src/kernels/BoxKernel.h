@@ -1,0 +1,48 @@
+#pragma once
+
+#include "arm_like/core/CL/ICLKernel.h"
+#include "src/core/Arithmetic.h"
+
+namespace arm_like {
+
+/// A kernel whose program is specialised for the box that it computes, so that the whole window pays nothing for the
+/// existence of smaller ones. The first run of a smaller window may build another program.
+class BoxKernel : public ICLKernel {
+protected:
+    /// A one-dimensional launch. The function must ignore work-items beyond `items`.
+    struct Launch {
+        CLBuildOptions options;
+        int64_t items = 0;
+        /// The work-group size that the function requires, or zero for any.
+        int64_t group_size = 0;
+    };
+
+    /// Plans the whole of `shape` and starts to build it.
+    void specialise(const CLCompileContext &context, const std::string &file, const std::string &function,
+                    const TensorShape &shape) {
+        _file = file;
+        _whole = plan(Window(shape));
+        build(context, file, function, _whole.options, Window(shape));
+    }
+
+private:
+    virtual Launch plan(const Window &box) const = 0;
+    virtual void bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const = 0;
+
+    void enqueue(const ITensorPack &tensors, const Window &box, cl::CommandQueue &queue) final {
+        const auto start = [&](CLEntryPoint &function, const Launch &launch) {
+            bind(function, tensors, box);
+            if (launch.group_size == 0) return launch_items(queue, function, cl::NDRange(launch.items));
+            launch_groups(queue, function, cl::NDRange(ceil_div(launch.items, launch.group_size)), launch.group_size);
+        };
+        if (box == window()) return start(_main, _whole);
+        const Launch part = plan(box);
+        CLEntryPoint function(_context.program(_file, part.options), _main.name());
+        start(function, part);
+    }
+
+    std::string _file;
+    Launch _whole;
+};
+
+}  // namespace arm_like
