@@ -1,6 +1,7 @@
 #include "utils/tool/Problem.h"
 
 #include "utils/tool/ConvProblem.h"
+#include "utils/tool/PoolProblem.h"
 
 namespace arm_like::tool {
 
@@ -12,6 +13,7 @@ ProblemMenu::ProblemMenu(CLI::App &command, Data data) {
         _entries.emplace_back(&app, std::move(problem));
     };
     add("conv", "Convolution in 1D, 2D or 3D", make_conv_problem());
+    add("pool", "Pooling in 1D, 2D or 3D", make_pool_problem());
     command.require_subcommand(0, 1);
 }
 

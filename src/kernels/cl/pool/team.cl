@@ -1,0 +1,97 @@
+// Pooling with windows of any size, global and adaptive ones too. TEAM work-items of a group share one output for a
+// run of channels: they stride through its taps, then merge in local memory. Where there are too few outputs to fill
+// the device, SPLITS groups each take a part of the window and meet in global memory, still in one launch.
+// The order of merges is fixed, so results repeat bit for bit.
+#include "pool/window.h"
+
+#define JOBS_IN_GROUP (GROUP / TEAM)
+#define LOADS (TAPS / LOAD_X)
+#define STEPS CEIL_DIV(LOADS, TEAM *SPLITS)
+// The loads that are in flight at once. Summing them among themselves first also keeps long sums accurate.
+#define BATCHES CEIL_DIV(STEPS, 8)
+#define BATCH CEIL_DIV(STEPS, BATCHES)
+
+// Reduces every (TEAM * SPLITS)th load of a window, from `first_load` on.
+INLINE void reduce_share(Partial *totals, global const element *src, Place out, uint first_load) {
+    const Place start = first_input(out);
+    const int taps_x = window_taps(AXIS(X), out.x), taps_y = window_taps(AXIS(Y), out.y),
+              taps_z = window_taps(AXIS(Z), out.z);
+    UNROLL for (int c = 0; c < RUN; ++c)
+        totals[c] = NOTHING;
+
+    NO_UNROLL for (int batch = 0; batch < BATCHES; ++batch) {
+        Partial sums[RUN];
+        UNROLL for (int step = 0; step < BATCH; ++step) {
+            const uint load = first_load + (batch * BATCH + step) * TEAM * SPLITS;
+            index_t rest = load;
+            const int x = (TAPS == KERNEL_X ? rest : take_digit(&rest, KERNEL_X / LOAD_X)) * LOAD_X;
+            const int y = TAPS == KERNEL_X ? 0 : take_digit(&rest, KERNEL_Y), z = KERNEL_Z == 1 ? 0 : rest;
+            const Place at = {start.x + x * DILATION_X, start.y + y * DILATION_Y, start.z + z * DILATION_Z, out.c,
+                              out.n};
+            const bool present = (load < LOADS) & (!ADAPTIVE || (x < taps_x) & (y < taps_y) & (z < taps_z)) &
+                                 within(at.x, SRC_X) & within(at.y, SRC_Y) & within(at.z, SRC_Z);
+            Partial taps[LOAD_X * RUN];
+            load_taps(taps, src + OFFSET(SRC_STEP, at), at, present);
+            UNROLL for (int i = 0; i < LOAD_X * RUN; ++i)
+                sums[i % RUN] = step == 0 && i < RUN ? taps[i] : merge(sums[i % RUN], taps[i]);
+        }
+        UNROLL for (int c = 0; c < RUN; ++c)
+            totals[c] = merge(totals[c], sums[c]);
+    }
+}
+
+// Merges the parts of a split window up a binary tree with a mailbox at each fork. The first to reach a fork leaves its
+// value and stops; the second takes that, empties the mailbox and climbs on. Nobody waits, and all that is shared
+// passes through atomics on one word, so this needs no fence. Returns whether `total` is now the whole window's.
+INLINE bool climb(Partial *total, global uint *mailboxes, offset_t fork_stride, int split) {
+    for (int fork = (SPLITS + split) / 2; fork > 0; fork /= 2) {
+        global uint *mailbox = mailboxes + (fork - 1) * fork_stride;
+        // Zero means empty. Inverted, it is one of the NaNs, and another is sent in its place.
+        const uint letter = atomic_xchg(mailbox, max(~as_uint(total->value), 1u));
+        if (letter == 0) return false;
+        atomic_xchg(mailbox, 0);
+        *total = merge(*total, (Partial){as_float(~letter), NO_PIXEL});
+    }
+    return true;
+}
+
+kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UNALIASED_TENSOR(element, dst),
+                                        UNALIASED_TENSOR(uint, indices), TENSOR(uint, mailboxes)) {
+    src += src_offset, dst += dst_offset, indices += indices_offset, mailboxes += mailboxes_offset;
+    // Neighbouring work-items read neighbouring memory: the next channels if those are inner, else the next taps.
+    const uint item = get_local_id(0), member_stride = LANES > 1 ? JOBS_IN_GROUP : 1;
+    const uint member = item / member_stride % TEAM, slot = LANES > 1 ? item % JOBS_IN_GROUP : item / TEAM;
+    const index_t group = get_group_id(0), job = group / SPLITS * JOBS_IN_GROUP + slot;
+    const int split = group % SPLITS;
+    const Place out = first_output(job);
+
+    Partial totals[RUN];
+    reduce_share(totals, src, out, out.n < END_N ? split * TEAM + member : LOADS);
+#if TEAM * SPLITS == 1
+    if (out.n < END_N) store_results(dst, indices, totals, out, RUN, 1);
+#else
+    local float values[RUN][GROUP];
+    local uint pixels[RUN][INDICES ? GROUP : 1];
+    UNROLL for (int left = TEAM; left > 0; left /= 2) {
+        if (member < left) {
+            UNROLL for (int c = 0; c < RUN; ++c) {
+                const uint other = item + left * member_stride;
+                if (left < TEAM)
+                    totals[c] = merge(totals[c], (Partial){values[c][other], INDICES ? pixels[c][other] : 0});
+                values[c][item] = totals[c].value;
+                if (INDICES) pixels[c][item] = totals[c].pixel;
+            }
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+    // Each channel of the run goes on with another member, so that their climbs overlap.
+    const uint leader = item - member * member_stride;
+    for (int c = member; c < RUN && out.n < END_N; c += TEAM) {
+        Partial total = {values[c][leader], INDICES ? pixels[c][leader] : 0};
+        const offset_t outputs = (offset_t)COUNT_X * COUNT_Y * COUNT_Z * COUNT_C * COUNT_N * RUN;
+        if (climb(&total, mailboxes + job * RUN + c, outputs, split))
+            store_results(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1, 1);
+    }
+#endif
+}

@@ -1,0 +1,135 @@
+// What the pooling kernels share: which outputs a job stands for, where their windows lie, and how taps are read,
+// merged and turned into results. Expects the constants of PoolKernel.
+#pragma once
+
+#include "digits.h"
+#include "element.h"
+
+// In the order of PoolingType.
+#define MODE_MAX 0
+#define MODE_AVG 1
+#define MODE_RMS 2
+#define MODE_NORM 3
+
+#define TAPS (KERNEL_X * KERNEL_Y * KERNEL_Z)
+
+// ---- Places ----
+
+typedef struct {
+    int x, y, z, c, n;
+} Place;
+
+#define OFFSET(STEP, at)                                                                       \
+    ((offset_t)(at).x * STEP##_X + (offset_t)(at).y * STEP##_Y + (offset_t)(at).z * STEP##_Z + \
+     (offset_t)(at).c * STEP##_C + (offset_t)(at).n * STEP##_N)
+
+// The first output of a job, which is one tile for one run of channels. Past the last job, n reaches END_N.
+INLINE Place first_output(index_t job) {
+    Place at;
+    const int lane = take_digit(&job, LANES);
+    const index_t near = take_digit(&job, PATCH);
+    at.c = BEGIN_C + (take_digit(&job, COUNT_C / LANES) * LANES + lane) * RUN;
+    index_t tile = job * PATCH + near;
+    at.x = BEGIN_X + take_digit(&tile, COUNT_X) * TILE_X;
+    at.y = BEGIN_Y + take_digit(&tile, COUNT_Y) * TILE_Y;
+    at.z = BEGIN_Z + take_digit(&tile, COUNT_Z) * TILE_Z;
+    at.n = BEGIN_N + tile;
+    return at;
+}
+
+// ---- Windows ----
+
+// The constants of one spatial axis.
+typedef struct {
+    int inputs, outputs, taps, stride, dilation, pad, pad_end, begin, end, tile, tiles;
+} Axis;
+
+#define AXIS(A)                                                                                               \
+    ((Axis){SRC_##A, DST_##A, KERNEL_##A, STRIDE_##A, DILATION_##A, PAD_##A, PAD_END_##A, BEGIN_##A, END_##A, \
+            TILE_##A, COUNT_##A})
+
+INLINE int window_start(Axis a, int out) {
+    return ADAPTIVE ? (ulong)out * a.inputs / a.outputs : out * a.stride - a.pad;
+}
+
+// The taps of a window, with those outside the input.
+INLINE int window_taps(Axis a, int out) {
+    return ADAPTIVE ? CEIL_DIV((ulong)(out + 1) * a.inputs, a.outputs) - window_start(a, out) : a.taps;
+}
+
+// The taps that a mean is taken over. Those beyond the end padding, which rounding up adds, never count.
+INLINE int counted_taps(Axis a, int out) {
+    const int low = EXCLUDE_PADDING ? 0 : -a.pad, high = a.inputs + (EXCLUDE_PADDING ? 0 : a.pad_end);
+    const bool all_count = low == -a.pad && window_start(a, a.outputs - 1) + (a.taps - 1) * a.dilation < high;
+    if (ADAPTIVE || all_count) return window_taps(a, out);
+    const int start = window_start(a, out);
+    const int before = CEIL_DIV(max(low - start, 0), a.dilation), until = CEIL_DIV(max(high - start, 0), a.dilation);
+    return max(min(until, a.taps) - before, 0);
+}
+
+INLINE Place first_input(Place out) {
+    return (Place){window_start(AXIS(X), out.x), window_start(AXIS(Y), out.y), window_start(AXIS(Z), out.z), out.c,
+                   out.n};
+}
+
+// ---- Partial results ----
+
+// The maximum, sum or sum of squares of some taps. `pixel` says where a maximum lies, if indices are wanted.
+typedef struct {
+    float value;
+    uint pixel;
+} Partial;
+
+#define NO_PIXEL 0xffffffffu
+#define NOTHING ((Partial){MODE == MODE_MAX ? -INFINITY : 0, NO_PIXEL})
+
+// Gives the same for (a, b) and (b, a). As in PyTorch, the first of equal maxima wins, but the last NaN.
+INLINE Partial merge(Partial a, Partial b) {
+    if (!INDICES) return (Partial){MODE == MODE_MAX ? max_or_nan(a.value, b.value) : a.value + b.value, NO_PIXEL};
+    const bool b_wins = isnan(b.value) ? !isnan(a.value) | (b.pixel > a.pixel)
+                                       : (b.value > a.value) | ((b.value == a.value) & (b.pixel < a.pixel));
+    return (Partial){b_wins ? b.value : a.value, b_wins ? b.pixel : a.pixel};
+}
+
+// Reads the RUN channels or LOAD_X pixels from `at` on. Taps that are not `present` change no result.
+INLINE void load_taps(Partial *taps, global const element *from, Place at, bool present) {
+    float values[RUN * LOAD_X];
+    load_run_or(values, from, RUN * LOAD_X, present, MODE == MODE_MAX ? MINUS_INFINITY : 0);
+    const uint pixel = ((uint)at.z * SRC_Y + at.y) * SRC_X + at.x;
+    UNROLL for (int i = 0; i < RUN * LOAD_X; ++i) {
+        taps[i].value = MODE == MODE_RMS || MODE == MODE_NORM ? values[i] * values[i] : values[i];
+        taps[i].pixel = present ? pixel + i / RUN : NO_PIXEL;
+    }
+}
+
+// ---- Results ----
+
+INLINE float result_of(float total, Place out) {
+    if (MODE == MODE_MAX) return LOWEST == -INFINITY ? total : max_or_nan(total, LOWEST);
+    const int count = counted_taps(AXIS(X), out.x) * counted_taps(AXIS(Y), out.y) * counted_taps(AXIS(Z), out.z);
+    const float mean = total * (1.0f / max(count, 1));
+    if (MODE == MODE_AVG) return mean;
+    return sqrt(MODE == MODE_RMS ? mean : mean * (ADAPTIVE ? count : TAPS));
+}
+
+INLINE uint index_of(uint pixel, Place out) {
+    if (pixel == NO_PIXEL) return NO_PIXEL;
+    if (!KERNEL_INDICES) return CHANNELS_LAST ? pixel * SRC_C + out.c : (uint)out.c * SRC_Z * SRC_Y * SRC_X + pixel;
+    const Place start = first_input(out);
+    const int x = pixel % SRC_X - start.x, y = pixel / SRC_X % SRC_Y - start.y, z = pixel / SRC_X / SRC_Y - start.z;
+    return (z / DILATION_Z * window_taps(AXIS(Y), out.y) + y / DILATION_Y) * window_taps(AXIS(X), out.x) +
+           x / DILATION_X;
+}
+
+// Writes `channels` neighbouring channels or `pixels` neighbouring pixels from `first` on, in one access.
+INLINE void store_results(global element *dst, global uint *indices, const Partial *totals, Place first, int channels,
+                          int pixels) {
+    float values[RUN * STORE_X];
+    UNROLL for (int i = 0; i < RUN * STORE_X; ++i) {
+        if (i >= channels * pixels) continue;
+        const Place out = {first.x + i / channels, first.y, first.z, first.c + i % channels, first.n};
+        values[i] = result_of(totals[i].value, out);
+        if (INDICES) indices[OFFSET(INDICES_STEP, out)] = index_of(totals[i].pixel, out);
+    }
+    store_run(dst + OFFSET(DST_STEP, first), values, channels * pixels);
+}

@@ -1,0 +1,123 @@
+#include "src/kernels/pool/PoolKernel.h"
+
+#include <cfloat>
+#include <numeric>
+
+#include "src/kernels/Defines.h"
+
+namespace arm_like {
+namespace {
+
+/// How many pixels of a row one aligned access can move, at most `limit`, when accesses start at multiples of `start`.
+int64_t pixel_run(const Volume &volume, int64_t limit, int64_t start) {
+    if (volume.stride.space[0] != 1) return 1;
+    const Axes &stride = volume.stride;
+    for (const int64_t step : {start, volume.offset, stride.space[1], stride.space[2], stride.channel, stride.batch})
+        limit = std::gcd(limit, step);
+    return limit;
+}
+
+}  // namespace
+
+std::string PoolPlan::name() const {
+    if (team > 0) return fmt::format("team {} splits={} access={} group={}", team, splits, access_bytes, group_size);
+    return fmt::format("tile {}x{}x{} lanes={} access={} group={}", tile[2], tile[1], tile[0], lanes, access_bytes,
+                       group_size);
+}
+
+PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const Axes &first, const Axes &last)
+    : begin(first), end(last) {
+    const Volume &src = problem.src, &dst = problem.dst;
+    const Geometry &window = problem.geometry;
+    const int64_t widest = plan.access_bytes / src.element_bytes(), edges = std::gcd(begin.channel, end.channel);
+    run = std::min({widest, src.channel_run(edges), dst.channel_run(edges)});
+
+    if (run == 1 && !problem.adaptive && window.dilation[0] == 1) {
+        const int64_t step = plan.team > 0 ? std::gcd(window.kernel[0], std::gcd(window.stride[0], window.pad_begin[0]))
+                                           : plan.tile[0] * window.stride[0];
+        load_x = pixel_run(src, widest, std::gcd(step, src.size.space[0]));
+        skew = ((begin.space[0] * window.stride[0] - window.pad_begin[0]) % load_x + load_x) % load_x;
+    }
+    if (run == 1) store_x = pixel_run(dst, widest, std::gcd(plan.tile[0], std::gcd(begin.space[0], end.space[0])));
+
+    for (int axis = 0; axis < 3; ++axis)
+        count.space[axis] = ceil_div(end.space[axis] - begin.space[axis], plan.tile[axis]);
+    count.channel = (end.channel - begin.channel) / run;
+    count.batch = end.batch - begin.batch;
+
+    if (!problem.channels_are_inner()) {
+        patch = product(count.space);
+    } else {
+        lanes = std::gcd(plan.lanes, count.channel);
+        patch = plan.lanes > 0 ? plan.group_size / lanes : 1;
+    }
+    jobs = round_up(product(count.space) * count.batch, patch) * count.channel;
+    items = plan.team > 0 ? round_up(jobs * plan.team, plan.group_size) * plan.splits : jobs;
+}
+
+TensorInfo PoolKernel::mailboxes(const PoolProblem &problem, const PoolPlan &plan) {
+    return TensorInfo::vector(problem.dst.elements() * (plan.splits - 1), DataType::U32);
+}
+
+void PoolKernel::configure(const CLCompileContext &context, const PoolProblem &problem, const PoolPlan &plan) {
+    _problem = problem;
+    _plan = plan;
+    const std::string kind = plan.team > 0 ? "team" : "tile";
+    specialise(context, "pool/" + kind + ".cl", "pool_" + kind, problem.dst_info.tensor_shape());
+    expect(ACL_SRC, &problem.src_info);
+    expect(ACL_DST_0, &problem.dst_info);
+    if (problem.indices_info) expect(ACL_DST_1, &*problem.indices_info);
+    if (const TensorInfo boxes = mailboxes(problem, plan); plan.splits > 1) expect(mailbox_role, &boxes);
+}
+
+BoxKernel::Launch PoolKernel::plan(const Window &box) const {
+    const PoolProblem &p = *_problem;
+    const auto [begin, end] = window_bounds(box, p.layout);
+    const PoolLayout layout(p, _plan, begin, end);
+
+    // Taps in the padding have offsets too, though they are never read.
+    int64_t reach = p.src.span();
+    for (int axis = 0; axis < 3; ++axis) {
+        const int64_t beyond =
+            p.geometry.pad_begin[axis] + p.geometry.pad_end[axis] + _plan.tile[axis] * p.geometry.stride[axis];
+        reach += std::min<int64_t>(beyond * double(p.src.stride.space[axis]), INT32_MAX);
+    }
+
+    CLBuildOptions options;
+    define_elements(options, p.src.type, {reach, p.dst.span(), p.indices.span(), layout.items * layout.run});
+    define_volume(options, "SRC", p.src);
+    define_volume(options, "DST", p.dst);
+    define_axes(options, "INDICES_STEP", p.indices.stride);
+    define_geometry(options, p.geometry);
+    define_xyz(options, "PAD_END", p.geometry.pad_end);
+    define_axes(options, "BEGIN", begin);
+    define_axes(options, "END", end);
+    define_axes(options, "COUNT", layout.count);
+    define_xyz(options, "TILE", _plan.tile);
+    const float lowest = p.src.type == DataType::F16 ? -65504 : -FLT_MAX;
+    options.define("MODE", static_cast<int>(p.options.pool_type))
+        .define("ADAPTIVE", p.adaptive)
+        .define("EXCLUDE_PADDING", p.options.exclude_padding)
+        .define("LOWEST", p.options.use_inf_as_limit ? -INFINITY : lowest)
+        .define("INDICES", p.indices_info.has_value())
+        .define("KERNEL_INDICES", p.options.use_kernel_indices)
+        .define("CHANNELS_LAST", p.channels_last())
+        .define("RUN", layout.run)
+        .define("LOAD_X", layout.load_x)
+        .define("STORE_X", layout.store_x)
+        .define("SKEW", layout.skew)
+        .define("LANES", layout.lanes)
+        .define("PATCH", layout.patch)
+        .define("GROUP", _plan.group_size)
+        .define("TEAM", _plan.team)
+        .define("SPLITS", _plan.splits);
+    return {options, layout.items, _plan.group_size};
+}
+
+void PoolKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {
+    const TensorArgument src = argument(tensors, ACL_SRC), dst = argument(tensors, ACL_DST_0),
+                         indices = argument(tensors, ACL_DST_1);
+    _plan.team > 0 ? function(src, dst, indices, argument(tensors, mailbox_role)) : function(src, dst, indices);
+}
+
+}  // namespace arm_like

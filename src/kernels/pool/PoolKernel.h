@@ -1,0 +1,63 @@
+#pragma once
+
+#include "src/kernels/BoxKernel.h"
+#include "src/kernels/pool/PoolProblem.h"
+
+namespace arm_like {
+
+/// How a pooling is divided among work-items. With a team it is for pool/team.cl, else for pool/tile.cl.
+struct PoolPlan {
+    int64_t group_size = 128;
+    /// The most bytes that one access moves.
+    int64_t access_bytes = 16;
+
+    /// The outputs of one work-item along each axis.
+    Xyz tile{1, 1, 1};
+    /// How many neighbouring work-items take neighbouring channels before the next tile begins; zero for all.
+    int64_t lanes = 0;
+
+    /// The work-items of one group that share a window, and the groups that do. Both are powers of two.
+    int64_t team = 0, splits = 1;
+
+    std::string name() const;
+};
+
+/// What follows from a plan for one box of outputs.
+struct PoolLayout {
+    PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const Axes &first, const Axes &last);
+    /// For all the outputs.
+    PoolLayout(const PoolProblem &problem, const PoolPlan &plan)
+        : PoolLayout(problem, plan, {{0, 0, 0}, 0, 0}, problem.dst.size) {}
+
+    Axes begin, end;
+    /// One access moves `run` channels, or where that is 1, `load_x` or `store_x` pixels of a row.
+    int64_t run = 1, load_x = 1, store_x = 1;
+    /// How far the first tap of a tile lies past the start of the access that reads it.
+    int64_t skew = 0;
+    /// The tiles along each axis, and the runs of channels.
+    Axes count;
+    /// The order of work: `lanes` runs, then `patch` tiles, then the other runs, then the other tiles.
+    int64_t lanes = 1, patch = 1;
+    /// The pairs of a tile and a run, with those that pad the last patch.
+    int64_t jobs = 0;
+    int64_t items = 0;
+};
+
+/// Reads ACL_SRC and writes ACL_DST_0, and the indices in ACL_DST_1.
+class PoolKernel : public BoxKernel {
+public:
+    /// Where the groups that share a window meet: zeros before the first run, and after every run.
+    static constexpr int mailbox_role = ACL_INT_0;
+    static TensorInfo mailboxes(const PoolProblem &problem, const PoolPlan &plan);
+
+    void configure(const CLCompileContext &context, const PoolProblem &problem, const PoolPlan &plan);
+
+private:
+    Launch plan(const Window &box) const override;
+    void bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const override;
+
+    std::optional<PoolProblem> _problem;
+    PoolPlan _plan;
+};
+
+}  // namespace arm_like
