@@ -1,6 +1,7 @@
 #pragma once
 
 #include "arm_like/core/CL/CLDevice.h"
+#include "arm_like/core/CL/CLProgramCache.h"
 #include "arm_like/core/Helpers.h"
 #include "arm_like/core/Types.h"
 #include "arm_like/runtime/CL/CLFunction.h"

@@ -11,7 +11,7 @@ ThreadPool::~ThreadPool() {
     for (std::thread &thread : _threads) thread.join();
 }
 
-void ThreadPool::push(std::function<void()> job) {
+void ThreadPool::submit(std::function<void()> job) {
     const std::scoped_lock lock(_mutex);
     _jobs.push_back(std::move(job));
     if (_jobs.size() > _idle && _threads.size() < std::max(1U, std::thread::hardware_concurrency()))

@@ -3,7 +3,6 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
-#include <future>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -18,16 +17,9 @@ public:
     ThreadPool &operator=(const ThreadPool &) = delete;
     ~ThreadPool();
 
-    template <typename Job>
-    auto submit(Job job) {
-        auto task = std::make_shared<std::packaged_task<decltype(job())()>>(std::move(job));
-        auto result = task->get_future();
-        push([task] { (*task)(); });
-        return result;
-    }
+    void submit(std::function<void()> job);
 
 private:
-    void push(std::function<void()> job);
     void work();
 
     std::mutex _mutex;

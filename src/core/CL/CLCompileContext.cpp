@@ -17,7 +17,6 @@ struct CLCompileContext::Shared {
     DeviceFacts facts;
     std::mutex mutex;
     std::map<std::string, std::shared_future<cl::Program>> programs;
-    ThreadPool builders;
 };
 
 CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceOptions &options)
@@ -42,11 +41,19 @@ std::shared_future<cl::Program> CLCompileContext::program(const std::string &fil
     Shared &state = shared();
     const std::scoped_lock lock(state.mutex);
     auto &program = state.programs[file + '\n' + options.text()];
-    if (!program.valid()) {
-        program = state.builders.submit([&state, file, options] {
-            return build_program(state.context, state.device, program_source(file, options, state.facts));
-        });
-    }
+    if (program.valid()) return program;
+
+    // Whoever waits first builds: a thread of the pool, or one that needs the program before its turn has come.
+    program = std::async(std::launch::deferred,
+                         [context = state.context, device = state.device, facts = state.facts, file, options] {
+                             return build_program(context, device, program_source(file, options, facts));
+                         });
+    // exit() destroys the calling thread's objects before any static ones. So the builds in flight end before the
+    // driver's compiler is torn down, which neither a static pool nor atexit() can ensure.
+    thread_local ThreadPool builders;
+    builders.submit([program, owner = std::weak_ptr(_shared)] {
+        if (!owner.expired()) program.wait();
+    });
     return program;
 }
 

@@ -1,6 +1,7 @@
 #include "src/core/CL/NvidiaProbe.h"
 
 #include "arm_like/core/Error.h"
+#include "src/core/CL/CacheEntry.h"
 #include "src/core/CL/ProgramBuilder.h"
 #include "src/core/CL/ProgramSource.h"
 
@@ -14,22 +15,32 @@ size_t shared_memory_of(int capability) {
     return 98 * 1024;
 }
 
-/// Whether probe.cl builds, runs and gets its sum right with these facts. It has a context to itself, since a kernel
-/// that faults takes its context along.
-bool passes_probe(const cl::Device &device, const DeviceFacts &facts) {
-    CLBuildOptions options;
-    options.define("LOCAL_BYTES", facts.local_bytes).define("TENSOR_CORES", int(facts.tensor_cores));
+/// Whether a probe builds, runs and gets its sum right. It has a context to itself, since a kernel that faults takes
+/// its context along. Throws if the device cannot be had, as when its memory is full: that says nothing of the probe.
+bool run_probe(const cl::Device &device, const std::string &source) {
     cl_int passed = 0;
+    const cl::Context context(device);
+    const cl::CommandQueue queue(context, device);
+    const cl::Buffer result(context, CL_MEM_READ_WRITE, sizeof passed);
+    check_cl(queue.enqueueWriteBuffer(result, CL_TRUE, 0, sizeof passed, &passed), "probing");
     const Status status = Status::of([&] {
-        const cl::Context context(device);
-        const cl::CommandQueue queue(context, device);
-        const cl::Buffer result(context, CL_MEM_COPY_HOST_PTR, sizeof passed, &passed);
-        cl::Kernel kernel(build_program(context, device, program_source("probe.cl", options, facts)), "probe");
+        cl::Kernel kernel(build_program(context, device, source), "probe");
         check_cl(kernel.setArg(0, result), "probing");
         check_cl(queue.enqueueNDRangeKernel(kernel, cl::NullRange, 128, 128), "probing");
         check_cl(queue.enqueueReadBuffer(result, CL_TRUE, 0, sizeof passed, &passed), "probing");
     });
     return status && passed == 128;
+}
+
+/// Whether probe.cl passes with these facts. The program cache remembers the answer.
+bool passes_probe(const cl::Device &device, const DeviceFacts &facts) {
+    CLBuildOptions options;
+    options.define("LOCAL_BYTES", facts.local_bytes).define("TENSOR_CORES", int(facts.tensor_cores));
+    const std::string source = program_source("probe.cl", options, facts);
+    const CacheEntry entry(device, "probe\n" + source);
+    std::optional<std::string> answer = entry.load();
+    if (!answer && Status::of([&] { answer = run_probe(device, source) ? "passed" : "failed"; })) entry.store(*answer);
+    return answer == "passed";
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace arm_like {
 
-/// Compiles OpenCL C. A failure is thrown with the compiler's log.
+/// Compiles OpenCL C, unless the program cache has the result. A failure is thrown with the compiler's log.
 ///
 /// NVIDIA's driver compiles for sm_90, which lacks wgmma, but its program binary is PTX text that it will load again.
 /// So inline PTX may hide a line behind `//sm_90a `: where the binary holds any, they are uncovered and the program

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace arm_like {
+
+/// Where compiled programs are kept between processes.
+struct ProgramCacheSettings {
+    /// Created when first needed. An empty path turns the cache off.
+    std::filesystem::path folder;
+    /// Beyond this size, the entries that were used longest ago are deleted.
+    uintmax_t max_bytes = uintmax_t{512} << 20;
+};
+
+/// The settings of this process. The folder starts as ARM_LIKE_CACHE_DIR if that is set, even to nothing; else as
+/// `arm_like` under XDG_CACHE_HOME or ~/.cache.
+ProgramCacheSettings program_cache();
+void set_program_cache(const ProgramCacheSettings &settings);
+
+/// How many programs this process has compiled from source, because the cache did not have them.
+size_t num_programs_compiled();
+
+}  // namespace arm_like

@@ -1,0 +1,159 @@
+#include <future>
+
+#include "src/core/CL/CacheEntry.h"
+#include "src/core/CL/ProgramBuilder.h"
+#include "src/core/Files.h"
+#include "tests/validation/support/Harness.h"
+#include "tests/validation/support/Scratch.h"
+
+using namespace arm_like;
+using namespace arm_like::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// Moves the program cache to an empty folder while it lives.
+struct FreshCache : ScratchFolder {
+    FreshCache() { set_program_cache({path()}); }
+    ~FreshCache() { set_program_cache(outer); }
+
+    std::vector<fs::path> files() const { return {fs::directory_iterator(path()), {}}; }
+
+    ProgramCacheSettings outer = program_cache();
+};
+
+const cl::Device &test_device() { return CLScheduler::get().compile_context().get_device(); }
+
+std::string source_that_writes(int value) {
+    return fmt::format("kernel void put(global int *to) {{ *to = {}; }}", value);
+}
+
+/// Builds and runs a program that writes `value`, and says whether that took the compiler.
+bool needs_compiler(int value) {
+    const size_t before = num_programs_compiled();
+    cl::Kernel kernel(build_program(CLScheduler::get().context(), test_device(), source_that_writes(value)), "put");
+    CLTensor result(TensorInfo::vector(1, DataType::S32));
+    kernel.setArg(0, result.cl_buffer());
+    CLScheduler::get().queue().enqueueNDRangeKernel(kernel, cl::NullRange, 1);
+    CHECK(read_tensor(result)[0] == value);
+    return num_programs_compiled() > before;
+}
+
+CLBuildOptions probe_options(int variant) {
+    return CLBuildOptions().define("LOCAL_BYTES", 4096 + 16 * variant).define("TENSOR_CORES", 1);
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("ProgramCache");
+
+TEST_CASE("a program is compiled once, by processes that race for it") {
+    const FreshCache cache;
+    const auto child = [&] { return passes_in_new_process("builds one program", "CACHE", cache.path()); };
+    std::future<bool> other = std::async(std::launch::async, child);
+    CHECK(child());
+    CHECK(other.get());
+    CHECK(cache.files().size() == 1);
+    CHECK(!needs_compiler(7));
+    CHECK(needs_compiler(8));
+}
+
+TEST_CASE("a damaged entry is rebuilt and mended") {
+    const FreshCache cache;
+    CHECK(needs_compiler(1));
+    const fs::path file = cache.files().at(0);
+    std::string bytes = read_file(file);
+    bytes[bytes.size() - 20] ^= 1;
+    replace_file(file, bytes, Durability::LAZY);
+    CHECK(needs_compiler(1));
+    CHECK(!needs_compiler(1));
+}
+
+TEST_CASE("an entry gives its own answer or none") {
+    const FreshCache cache;
+    const CacheEntry entry(test_device(), "question"), other(test_device(), "question 2");
+    CHECK(!entry.load());
+    entry.store("answer");
+    CHECK(entry.load() == "answer");
+
+    const fs::path file = cache.files().at(0);
+    const std::string whole = read_file(file);
+    CHECK(whole.find(CLScheduler::get().facts().driver) != std::string::npos);
+    for (size_t length = 0; length < whole.size(); ++length) {
+        replace_file(file, whole.substr(0, length), Durability::LAZY);
+        CHECK(!entry.load());
+    }
+    fs::remove(file);
+    other.store("another answer");
+    fs::rename(cache.files().at(0), file);
+    CHECK(!entry.load());
+}
+
+TEST_CASE("the entries used longest ago make room, and other files stay") {
+    const FreshCache cache;
+    set_program_cache({cache.path(), 35'000});
+    const std::string answer(10'000, 'x');
+    replace_file(cache.path() / "notes.txt", answer + answer + answer + answer, Durability::LAZY);
+    const auto entry = [](const char *question) { return CacheEntry(test_device(), question); };
+    for (const char *question : {"a", "b", "c"}) {
+        entry(question).store(answer);
+        for (const fs::path &file : cache.files())
+            fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+    }
+    CHECK(entry("a").load());
+    entry("d").store(answer);
+    CHECK(!entry("b").load());
+    for (const char *question : {"a", "c", "d"}) CHECK(entry(question).load());
+    CHECK(fs::exists(cache.path() / "notes.txt"));
+}
+
+TEST_CASE("a cache that is off or cannot be written only costs time") {
+    const FreshCache cache;
+    replace_file(cache.path() / "file", "", Durability::LAZY);
+    for (const fs::path &folder : {fs::path(), cache.path() / "file" / "below"}) {
+        set_program_cache({folder});
+        CHECK(needs_compiler(1));
+    }
+    CHECK(cache.files().size() == 1);
+}
+
+TEST_CASE("a program that does not compile gives the compiler's log and is not saved") {
+    const FreshCache cache;
+    CHECK_FAILS(build_program(CLScheduler::get().context(), test_device(), "kernel void f() { missing = 1; }"),
+                "missing");
+    CHECK(cache.files().empty());
+}
+
+TEST_CASE("a process may exit while programs are building") {
+    CHECK(passes_in_new_process("starts many builds", "ARM_LIKE_CACHE_DIR", ""));
+}
+
+TEST_CASE("a program outlives the thread and the context that asked for it") {
+    std::vector<std::shared_future<cl::Program>> programs;
+    std::thread([&] {
+        const CLCompileContext &real = CLScheduler::get().compile_context();
+        const CLCompileContext context(real.context(), real.get_device(), real.facts());
+        for (const int variant : {0, 1, 0}) programs.push_back(context.program("probe.cl", probe_options(variant)));
+        CHECK(context.num_programs() == 2);
+    }).join();
+    CHECK(programs[0].get() == programs[2].get());
+    CHECK(programs[1].get().getInfo<CL_PROGRAM_KERNEL_NAMES>() == "probe");
+}
+
+TEST_SUITE_END();
+
+TEST_SUITE_BEGIN("Child");
+
+TEST_CASE("builds one program" * doctest::skip()) {
+    set_program_cache({std::getenv("CACHE")});
+    needs_compiler(7);
+}
+
+TEST_CASE("starts many builds" * doctest::skip()) {
+    const CLCompileContext &context = CLScheduler::get().compile_context();
+    for (int variant = 0; variant < 500; ++variant) context.program("probe.cl", probe_options(variant));
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    CHECK(context.num_programs() == 500);
+}
+
+TEST_SUITE_END();
