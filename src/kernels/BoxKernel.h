@@ -1,9 +1,17 @@
 #pragma once
 
+#include <bit>
+
 #include "arm_like/core/CL/ICLKernel.h"
 #include "src/core/Arithmetic.h"
 
 namespace arm_like {
+
+/// The largest power of two, up to `wanted`, for a work-group whose items each take this much local memory.
+inline int64_t fitting_group_size(const DeviceFacts &facts, size_t wanted, size_t local_bytes = 0) {
+    if (local_bytes > 0) wanted = std::min(wanted, facts.local_bytes / local_bytes);
+    return std::bit_floor(std::clamp<size_t>(wanted, 1, facts.max_work_group));
+}
 
 /// A kernel whose program is specialised for the box that it computes, so that the whole window pays nothing for the
 /// existence of smaller ones. The first run of a smaller window may build another program.
@@ -20,6 +28,7 @@ protected:
     /// Plans the whole of `shape` and starts to build it.
     void specialise(const CLCompileContext &context, const std::string &file, const std::string &function,
                     const TensorShape &shape) {
+        _context = context;
         _file = file;
         _whole = plan(Window(shape));
         build(context, file, function, _whole.options, Window(shape));

@@ -1,4 +1,18 @@
 #pragma once
 
+#include "arm_like/runtime/CL/functions/CLActivationLayer.h"
+#include "arm_like/runtime/CL/functions/CLBatchNormalizationLayer.h"
+#include "arm_like/runtime/CL/functions/CLCast.h"
+#include "arm_like/runtime/CL/functions/CLConcatenateLayer.h"
+#include "arm_like/runtime/CL/functions/CLCopy.h"
+#include "arm_like/runtime/CL/functions/CLElementwiseOperations.h"
+#include "arm_like/runtime/CL/functions/CLFlattenLayer.h"
+#include "arm_like/runtime/CL/functions/CLFuseBatchNormalization.h"
+#include "arm_like/runtime/CL/functions/CLPadLayer.h"
+#include "arm_like/runtime/CL/functions/CLPermute.h"
+#include "arm_like/runtime/CL/functions/CLPixelWiseMultiplication.h"
 #include "arm_like/runtime/CL/functions/CLPooling3dLayer.h"
 #include "arm_like/runtime/CL/functions/CLPoolingLayer.h"
+#include "arm_like/runtime/CL/functions/CLReshapeLayer.h"
+#include "arm_like/runtime/CL/functions/CLScale.h"
+#include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// An activation function of each element of an F16 or F32 tensor.
+class CLActivationLayer : public CLLayer<CLActivationLayer> {
+public:
+    using CLLayer::CLLayer;
+    using CLLayer::configure;
+
+    /// A null `dst` stands for `src`.
+    void configure(ICLTensor *src, ICLTensor *dst, const ActivationLayerInfo &activation);
+    static Status validate(const TensorInfo *src, const TensorInfo *dst, const ActivationLayerInfo &activation);
+};
+
+}  // namespace arm_like

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// Converts between U8, U32, S32, F16 and F32. A float becomes an integer by rounding toward zero, and saturates.
+class CLCast : public CLLayer<CLCast> {
+public:
+    using CLLayer::CLLayer;
+    using CLLayer::configure;
+
+    /// `dst` needs a type, but may lack a shape. `policy` says what becomes of an integer that does not fit.
+    void configure(const ICLTensor *src, ICLTensor *dst, ConvertPolicy policy);
+    static Status validate(const TensorInfo *src, const TensorInfo *dst, ConvertPolicy policy);
+};
+
+}  // namespace arm_like

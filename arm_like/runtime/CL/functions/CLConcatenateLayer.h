@@ -1,0 +1,18 @@
+#pragma once
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// Joins tensors of any one type along an axis, which counts from the fastest dimension.
+class CLConcatenateLayer : public CLLayer<CLConcatenateLayer> {
+public:
+    using CLLayer::CLLayer;
+    using CLLayer::configure;
+
+    void configure(const std::vector<const ICLTensor *> &sources, ICLTensor *dst, size_t axis);
+    static Status validate(const std::vector<const TensorInfo *> &sources, const TensorInfo *dst, size_t axis);
+};
+
+}  // namespace arm_like

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+enum class ArithmeticOperation { ADD, SUB, DIV, MIN, MAX };
+
+/// An operation on each pair of elements of two F16 or F32 tensors. An axis of size 1 is repeated to match the other
+/// tensor's, and `dst` may be a source. The ConvertPolicy concerns integers, so it has no effect.
+template <ArithmeticOperation Operation>
+class CLArithmeticLayer : public CLLayer<CLArithmeticLayer<Operation>> {
+public:
+    using CLLayer<CLArithmeticLayer>::CLLayer;
+    using CLLayer<CLArithmeticLayer>::configure;
+
+    void configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst, const ActivationLayerInfo &activation = {});
+    void configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst, ConvertPolicy,
+                   const ActivationLayerInfo &activation = {}) {
+        configure(a, b, dst, activation);
+    }
+    static Status validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
+                           const ActivationLayerInfo &activation = {});
+    static Status validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst, ConvertPolicy,
+                           const ActivationLayerInfo &activation = {}) {
+        return validate(a, b, dst, activation);
+    }
+};
+
+using CLArithmeticAddition = CLArithmeticLayer<ArithmeticOperation::ADD>;
+using CLArithmeticSubtraction = CLArithmeticLayer<ArithmeticOperation::SUB>;
+using CLArithmeticDivision = CLArithmeticLayer<ArithmeticOperation::DIV>;
+using CLElementwiseMin = CLArithmeticLayer<ArithmeticOperation::MIN>;
+using CLElementwiseMax = CLArithmeticLayer<ArithmeticOperation::MAX>;
+
+}  // namespace arm_like

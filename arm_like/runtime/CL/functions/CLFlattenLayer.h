@@ -1,0 +1,18 @@
+#pragma once
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// Reshapes each batch item into a row.
+class CLFlattenLayer : public CLLayer<CLFlattenLayer> {
+public:
+    using CLLayer::CLLayer;
+    using CLLayer::configure;
+
+    void configure(const ICLTensor *src, ICLTensor *dst);
+    static Status validate(const TensorInfo *src, const TensorInfo *dst);
+};
+
+}  // namespace arm_like

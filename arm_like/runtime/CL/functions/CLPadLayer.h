@@ -1,0 +1,20 @@
+#pragma once
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// Surrounds an F16 or F32 tensor with a constant, its edge or its mirror image.
+class CLPadLayer : public CLLayer<CLPadLayer> {
+public:
+    using CLLayer::CLLayer;
+    using CLLayer::configure;
+
+    void configure(const ICLTensor *src, ICLTensor *dst, const PaddingList &padding, PixelValue constant = {},
+                   PaddingMode mode = PaddingMode::CONSTANT);
+    static Status validate(const TensorInfo *src, const TensorInfo *dst, const PaddingList &padding,
+                           PixelValue constant = {}, PaddingMode mode = PaddingMode::CONSTANT);
+};
+
+}  // namespace arm_like

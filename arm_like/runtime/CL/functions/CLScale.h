@@ -1,0 +1,19 @@
+#pragma once
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// Resizes the spatial axes of F16 or F32 signals, images or volumes, by nearest neighbour or linearly.
+class CLScale : public CLLayer<CLScale> {
+public:
+    using CLLayer::CLLayer;
+    using CLLayer::configure;
+
+    /// `dst` gives the size.
+    void configure(const ICLTensor *src, ICLTensor *dst, const ScaleKernelInfo &info);
+    static Status validate(const TensorInfo *src, const TensorInfo *dst, const ScaleKernelInfo &info);
+};
+
+}  // namespace arm_like

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// The softmax of beta * src along one axis, or its logarithm, for F16 or F32.
+template <bool Logarithm>
+class CLSoftmaxLayerGeneric : public CLLayer<CLSoftmaxLayerGeneric<Logarithm>> {
+public:
+    using CLLayer<CLSoftmaxLayerGeneric>::CLLayer;
+    using CLLayer<CLSoftmaxLayerGeneric>::configure;
+
+    /// `axis` counts from the fastest dimension or, if negative, back from `num_dimensions()`. `dst` may be `src`.
+    void configure(const ICLTensor *src, ICLTensor *dst, float beta = 1, int32_t axis = 0);
+    static Status validate(const TensorInfo *src, const TensorInfo *dst, float beta = 1, int32_t axis = 0);
+};
+
+using CLSoftmaxLayer = CLSoftmaxLayerGeneric<false>;
+using CLLogSoftmaxLayer = CLSoftmaxLayerGeneric<true>;
+
+}  // namespace arm_like

@@ -1,0 +1,63 @@
+// Padding and resizing. Along each axis, output x lies at position (x * scale + shift) / divisor of the source: exact
+// fractions, so no size is too large for a nearest neighbour to be right. BORDER says what lies outside the source.
+// A work-item makes RUN neighbouring outputs. Each ROW of them shares all coordinates but the first, and each WIDTH
+// comes from one access.
+#include "layers/view.h"
+
+// In the order of Border.
+enum { CONSTANT, REPLICATE, REFLECT, SYMMETRIC };
+
+typedef struct {
+    int inputs, begin, outputs;
+    offset_t step;
+    position_t scale, shift, divisor;
+    // For an interpolated axis, the bit of a corner's number that picks the upper neighbour; else zero.
+    int corner_bit;
+} Axis;
+
+INLINE int inside(int x, int size) {
+    if (BORDER == CONSTANT) return within(x, size) ? x : 0;
+    if (BORDER == REPLICATE) return clamp(x, 0, size - 1);
+    const int repeats_edge = BORDER == SYMMETRIC;
+    return x < 0 ? -x - repeats_edge : x < size ? x : 2 * (size - 1) + repeats_edge - x;
+}
+
+// Reads one corner of the cell around `along` outputs past output `row`, and returns its weight.
+INLINE float read_corner(float *values, global const element *src, index_t row, int along, int corner) {
+    const Axis axes[RANK] = AXES;
+    float weight = 1;
+    bool present = true;
+    offset_t offset = 0;
+    UNROLL for (int d = 0; d < RANK; ++d) {
+        const Axis a = axes[d];
+        const int out = a.begin + (d == RANK - 1 ? row : take_digit(&row, a.outputs)) + (d == 0 ? along : 0);
+        // A fractional position is above -1, so one more than it rounds down as it should.
+        const position_t position = out * a.scale + a.shift + a.divisor;
+        const float fraction = position % a.divisor * (1.0f / a.divisor);
+        const int upper = (corner & a.corner_bit) != 0, x = position / a.divisor - 1 + upper;
+        const bool may_leave =
+            a.corner_bit || a.shift < 0 || ((a.begin + a.outputs - 1) * a.scale + a.shift) / a.divisor >= a.inputs;
+        if (a.corner_bit) weight *= upper ? fraction : 1 - fraction;
+        if (may_leave && BORDER == CONSTANT) present &= within(x, a.inputs);
+        offset += (may_leave ? inside(x, a.inputs) : x) * a.step;
+    }
+    load_run(values, src + offset, WIDTH);
+    UNROLL for (int i = 0; i < WIDTH; ++i)
+        values[i] = present ? values[i] : FILL;
+    return weight;
+}
+
+kernel void resample(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const element, src)) {
+    const index_t first = get_global_id(0) * RUN;
+    if (first >= ELEMENTS) return;
+    float results[RUN];
+    UNROLL for (int i = 0; i < RUN; i += WIDTH) {
+        UNROLL for (int corner = 0; corner < CORNERS; ++corner) {
+            float values[WIDTH];
+            const float weight = read_corner(values, src + src_offset, first + i / ROW * ROW, i % ROW, corner);
+            UNROLL for (int j = 0; j < WIDTH; ++j)
+                results[i + j] = corner == 0 ? weight * values[j] : results[i + j] + weight * values[j];
+        }
+    }
+    store_run(dst + dst_offset + offset_of(DST, first), results, RUN);
+}

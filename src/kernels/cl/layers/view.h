@@ -1,0 +1,55 @@
+// Tensors of any type and strides, seen as a sequence of elements. Expects define_elements.
+#pragma once
+
+#include "digits.h"
+#include "element.h"
+
+#define MAX_DIMS 6
+
+// In the order of DataType.
+enum { ABSENT, U8, U32, S32, F16, F32 };
+
+// Written by View::initialiser, so every field is a constant. From each multiple of `width` on, that many elements of
+// the sequence are either one aligned access or, where step[0] is zero, the same element.
+typedef struct {
+    int type, width, rank;
+    index_t size[MAX_DIMS];
+    offset_t step[MAX_DIMS];
+} View;
+
+INLINE int bytes_of(int type) { return type == U8 ? 1 : type == F16 ? 2 : 4; }
+
+// Where element i of the sequence lies. The outermost size plays no part, so tensors of any length share a program.
+INLINE offset_t offset_of(View view, index_t i) {
+    offset_t offset = 0;
+    UNROLL for (int d = 0; d < MAX_DIMS; ++d)
+        if (d < view.rank) offset += (offset_t)(d == view.rank - 1 ? i : take_digit(&i, view.size[d])) * view.step[d];
+    return offset;
+}
+
+// Reads `count` neighbouring elements in one aligned access, each into the low bits of a word.
+INLINE void load_bits(uint *bits, global const uchar *tensor, offset_t offset, int type, int count) {
+    const int bytes = bytes_of(type);
+    global const uchar *from = tensor + (long)offset * bytes;
+    uint words[4];
+    if (count * bytes >= 4)
+        load_words(words, from, count * bytes / 4);
+    else
+        words[0] = count * bytes == 2 ? *(global const ushort *)from : *from;
+    UNROLL for (int i = 0; i < 16; ++i)
+        if (i < count) bits[i] = words[i * bytes / 4] >> (i * bytes % 4 * 8) & ~0u >> (32 - 8 * bytes);
+}
+
+INLINE void store_bits(global uchar *tensor, offset_t offset, const uint *bits, int type, int count) {
+    const int bytes = bytes_of(type);
+    global uchar *to = tensor + (long)offset * bytes;
+    uint words[4] = {0, 0, 0, 0};
+    UNROLL for (int i = 0; i < 16; ++i)
+        if (i < count) words[i * bytes / 4] |= bits[i] << (i * bytes % 4 * 8);
+    if (count * bytes >= 4)
+        store_words(to, words, count * bytes / 4);
+    else if (count * bytes == 2)
+        *(global ushort *)to = words[0];
+    else
+        *to = words[0];
+}

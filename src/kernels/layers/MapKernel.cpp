@@ -1,0 +1,128 @@
+#include "src/kernels/layers/MapKernel.h"
+
+#include "src/kernels/Defines.h"
+
+namespace arm_like {
+namespace {
+
+/// The axis along which a view is contiguous; MAX_DIMS if there is none.
+size_t contiguous_axis(const View &view) {
+    return std::ranges::find(view.axes, 1, &View::Axis::step) - view.axes.begin();
+}
+
+}  // namespace
+
+std::string Mapping::describe() const {
+    std::vector<std::string> tensors;
+    for (const View &source : sources)
+        if (!source.absent()) tensors.push_back(source.info.describe());
+    return fmt::format("{} {} to {}{}", operation, fmt::join(tensors, " and "), dst.info.describe(),
+                       activation.enabled() ? " " + string_from_activation_func(activation.activation()) : "");
+}
+
+void MapKernel::configure(const CLCompileContext &context, const Mapping &mapping) {
+    _mapping = mapping;
+    specialise(context, "layers/map.cl", "map", mapping.dst.shape());
+    expect(mapping.dst.role, &mapping.dst.info);
+    for (const View &source : mapping.sources)
+        if (!source.absent()) expect(source.role, &source.info);
+}
+
+BoxKernel::Launch MapKernel::plan(const Window &box) const {
+    const TensorShape shape = _mapping.dst.shape();
+    std::vector<View> views{_mapping.dst};
+    std::ranges::copy_if(_mapping.sources, std::back_inserter(views), [](const View &v) { return !v.absent(); });
+    if (std::ranges::all_of(views, [&](const View &view) { return view.shape() == shape; })) {
+        for (View &view : views) view = view.within(box);
+        simplify_together(views);
+    } else {
+        require(box == Window(shape), "a part of a reshape has no box in its source: run the whole window");
+    }
+
+    const int64_t elements = views[0].elements();
+    int64_t span = elements, widest = 1;
+    for (const View &view : views) {
+        span = std::max(span, view.span());
+        widest = std::max<int64_t>(widest, view.info.element_size());
+    }
+    // Memory is busy once each work-item has 16 bytes on their way. A small tensor gains more from more work-items.
+    const int64_t run = views[0].width(16 / widest);
+    const bool large = elements >= _context.facts().compute_units * run * 4096;
+    const int64_t repeat = large ? std::min<int64_t>(8, 16 / (run * views[1].info.element_size())) : 1;
+
+    CLBuildOptions options;
+    define_elements(options, views[0].info.data_type(), {span});
+    define_activation(options, _mapping.activation);
+    options.define_token("OPERATION", "map_" + _mapping.operation)
+        .define("PARAMETER", _mapping.parameter)
+        .define("RUN", run)
+        .define("REPEAT", repeat)
+        .define_token("DST", views[0].initialiser(run));
+    for (size_t i = 0, present = 0; i < _mapping.sources.size(); ++i) {
+        const View view = _mapping.sources[i].absent() ? View() : views[++present];
+        options.define_token(fmt::format("SRC_{}", i), view.initialiser(view.width(run)));
+    }
+    return {options, elements / (run * repeat) + elements % (run * repeat)};
+}
+
+void MapKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const {
+    const auto source = [&](size_t i) { return _mapping.sources[i].argument(tensors, box); };
+    function(_mapping.dst.argument(tensors, box), source(0), source(1), source(2), source(3), source(4),
+             cl_ulong{box.num_iterations_total()});
+}
+
+bool TransposeKernel::suits(const Mapping &mapping) {
+    const size_t a = contiguous_axis(mapping.dst), b = contiguous_axis(mapping.sources[0]);
+    return mapping.operation == "copy" && mapping.dst.shape() == mapping.sources[0].shape() &&
+           std::max(a, b) < MAX_DIMS && mapping.sources[0].axes[a].step != 1;
+}
+
+void TransposeKernel::configure(const CLCompileContext &context, const Mapping &copy) {
+    require(suits(copy), "{} is no transposition", copy.describe());
+    _dst = copy.dst;
+    _src = copy.sources[0];
+    specialise(context, "layers/transpose.cl", "transpose", _dst.shape());
+    expect(_dst.role, &_dst.info);
+    expect(_src.role, &_src.info);
+}
+
+BoxKernel::Launch TransposeKernel::plan(const Window &box) const {
+    std::array views{_dst.within(box), _src.within(box)};
+    simplify_together(views);
+    const auto &[dst, src] = views;
+    // A thin box may have lost either axis. A unit axis, of which there is one then, stands in for it.
+    const size_t a = std::min(contiguous_axis(dst), MAX_DIMS - 1), b = std::min(contiguous_axis(src), MAX_DIMS - 1);
+    const int64_t size_a = dst.axes[a].size, size_b = dst.axes[b].size;
+
+    // The tile is square, unless one side is short.
+    const int64_t area = _context.facts().local_bytes >= 32768 ? 4096 : 256, side = area == 4096 ? 64 : 16;
+    const auto covering = [](int64_t size, int64_t limit) {
+        return std::min<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(size, 2)), limit);
+    };
+    const int64_t tile_a = size_a < side ? covering(size_a, side) : area / covering(size_b, side),
+                  tile_b = area / tile_a;
+    const int64_t group = fitting_group_size(_context.facts(), area / 16);
+    const int64_t widest = 16 / dst.info.element_size();
+    const auto others = [&](const View &view) { return view.sliced(a, 0, 1).sliced(b, 0, 1); };
+
+    CLBuildOptions options;
+    define_elements(options, dst.info.data_type(), {dst.span(), src.span()});
+    options.define_token("DST", others(dst).initialiser())
+        .define_token("SRC", others(src).initialiser())
+        .define("SIZE_A", size_a)
+        .define("SIZE_B", size_b)
+        .define("SRC_STEP_A", src.axes[a].step)
+        .define("DST_STEP_B", dst.axes[b].step)
+        .define("TILE_A", tile_a)
+        .define("TILE_B", tile_b)
+        .define("WIDTH_A", dst.width_along(a, std::min(widest, tile_a)))
+        .define("WIDTH_B", src.width_along(b, std::min(widest, tile_b)))
+        .define("GROUP", group);
+    return {options, ceil_div(size_a, tile_a) * ceil_div(size_b, tile_b) * others(dst).elements() * group, group};
+}
+
+void TransposeKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const {
+    function(_dst.argument(tensors, box), _src.argument(tensors, box));
+}
+
+}  // namespace arm_like

@@ -1,0 +1,229 @@
+// The layers that compute each element from the same element of their sources, and softmax.
+#include "arm_like/runtime/CL/functions/CLActivationLayer.h"
+#include "arm_like/runtime/CL/functions/CLBatchNormalizationLayer.h"
+#include "arm_like/runtime/CL/functions/CLCast.h"
+#include "arm_like/runtime/CL/functions/CLElementwiseOperations.h"
+#include "arm_like/runtime/CL/functions/CLFuseBatchNormalization.h"
+#include "arm_like/runtime/CL/functions/CLPixelWiseMultiplication.h"
+#include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
+#include "src/kernels/layers/SoftmaxKernel.h"
+#include "src/operators/MapSelection.h"
+#include "src/runtime/functions/Destination.h"
+
+namespace arm_like {
+namespace {
+
+Mapping activation_mapping(const TensorInfo *src, const TensorInfo *dst, const ActivationLayerInfo &activation) {
+    const TensorInfo &in = require_float_tensor(src, "src");
+    return {"activate", destination_view(dst ? dst : src, in.tensor_shape(), in), {View(ACL_SRC, in)}, activation};
+}
+
+Mapping binary_mapping(const char *operation, const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
+                       const ActivationLayerInfo &activation, float scale = 1) {
+    require_float_tensor(a, "a");
+    require(require_tensor(b, "b").data_type() == a->data_type(), "a is {}, but b is {}: the types must agree",
+            a->describe(), b->describe());
+    TensorShape shape;
+    for (size_t d = 0; d < MAX_DIMS; ++d) {
+        const auto [small, large] = std::minmax({a->dimension(d), b->dimension(d)});
+        require(small == 1 || small == large, "a is {} and b is {}, which cannot be broadcast: {} is neither 1 nor {}",
+                a->describe(), b->describe(), small, large);
+        shape.set(d, large);
+    }
+    return {operation,
+            destination_view(dst, shape, b->tensor_shape() == shape && a->tensor_shape() != shape ? *b : *a),
+            {View(ACL_SRC_0, *a).broadcast(shape), View(ACL_SRC_1, *b).broadcast(shape)},
+            activation,
+            scale};
+}
+
+const char *map_function(ArithmeticOperation operation) {
+    return std::array{"add", "subtract", "divide", "min", "max"}.at(static_cast<size_t>(operation));
+}
+
+Mapping cast_mapping(const TensorInfo *src, const TensorInfo *dst, ConvertPolicy policy) {
+    const TensorInfo &in = require_tensor(src, "src");
+    require(dst && dst->data_type() != DataType::UNKNOWN, "dst needs the data type to cast to");
+    return {policy == ConvertPolicy::WRAP ? "cast_wrapping" : "cast_saturating",
+            destination_view(dst, in.tensor_shape(), TensorInfo(in).set_data_type(dst->data_type())),
+            {View(ACL_SRC, in)}};
+}
+
+/// The parameters of a batch normalisation, in the roles from ACL_SRC_1 on.
+struct Normalisation {
+    const TensorInfo *mean, *var, *beta, *gamma;
+    float epsilon;
+
+    /// Normalises `x`, whose channels lie along `axis` of `dst`.
+    Mapping mapping(const View &x, const View &dst, size_t axis, const ActivationLayerInfo &activation = {}) const {
+        require(epsilon >= 0, "epsilon is {}, but must not be negative", epsilon);
+        require_tensor(mean, "mean");
+        require_tensor(var, "var");
+        const auto parameter = [&](int role, const TensorInfo *info, std::string_view name) {
+            return per_channel(role, info, name, dst.shape(), axis);
+        };
+        return {"normalise",
+                dst,
+                {x, parameter(ACL_SRC_1, mean, "mean"), parameter(ACL_SRC_2, var, "var"),
+                 parameter(ACL_SRC_3, beta, "beta"), parameter(ACL_SRC_4, gamma, "gamma")},
+                activation,
+                epsilon};
+    }
+
+    static View per_channel(int role, const TensorInfo *info, std::string_view name, const TensorShape &shape,
+                            size_t axis) {
+        if (!info) return {};
+        require(require_float_tensor(info, name).tensor_shape() == TensorShape(shape[axis]),
+                "{} is {}, but must be a vector of the {} channels", name, info->describe(), shape[axis]);
+        return View(role, *info).along(axis, shape);
+    }
+};
+
+Mapping normalisation_mapping(const TensorInfo *src, const TensorInfo *dst, const Normalisation &parameters,
+                              const ActivationLayerInfo &activation) {
+    const TensorInfo &in = require_float_tensor(src, "src");
+    return parameters.mapping(View(ACL_SRC, in), destination_view(dst ? dst : src, in.tensor_shape(), in),
+                              get_data_layout_dimension_index(in.data_layout(), DataLayoutDimension::CHANNEL),
+                              activation);
+}
+
+/// The fused bias is the normalised bias, and the fused weights are the weights normalised with no mean or beta.
+std::vector<Mapping> folding_mappings(const TensorInfo *weights, const TensorInfo *bias,
+                                      const TensorInfo *fused_weights, const TensorInfo *fused_bias,
+                                      const Normalisation &parameters, FuseBatchNormalizationType type) {
+    using enum FuseBatchNormalizationType;
+    using enum DataLayoutDimension;
+    const TensorInfo &in = require_float_tensor(weights, "weights");
+    const size_t axis = type == CONVOLUTION_3D ? 0
+                                               : get_data_layout_dimension_index(
+                                                     in.data_layout(), type == CONVOLUTION ? BATCHES : CHANNEL);
+    const TensorInfo dense(in.tensor_shape(), 1, in.data_type(), in.data_layout()),
+        vector = TensorInfo::vector(in.dimension(axis), in.data_type());
+    require(fused_bias || bias, "fused_bias is null, and there is no bias to overwrite");
+
+    Mapping scale = parameters.mapping(
+        View(ACL_SRC, in),
+        View(ACL_DST_0, resolve_destination(fused_weights ? fused_weights : weights, dense, "fused_weights")), axis);
+    scale.sources[1] = scale.sources[3] = {};
+    return {scale, parameters.mapping(
+                       Normalisation::per_channel(ACL_SRC_5, bias, "bias", vector.tensor_shape(), 0),
+                       View(ACL_DST_1, resolve_destination(fused_bias ? fused_bias : bias, vector, "fused_bias")), 0)};
+}
+
+Softmax checked_softmax(const TensorInfo *src, const TensorInfo *dst, float beta, int axis, bool logarithm) {
+    const TensorInfo &in = require_float_tensor(src, "src");
+    const int rank = in.num_dimensions();
+    require(axis >= -rank && axis < int{MAX_DIMS}, "src is {}, which has no axis {}", in.describe(), axis);
+    return {destination_view(dst, in.tensor_shape(), in), View(ACL_SRC, in), size_t(axis < 0 ? axis + rank : axis),
+            beta, logarithm};
+}
+
+}  // namespace
+
+void CLActivationLayer::configure(ICLTensor *src, ICLTensor *dst, const ActivationLayerInfo &activation) {
+    const Mapping mapping = activation_mapping(info_of(src), info_of(dst), activation);
+    adopt(select_mappings({mapping}, compile_context().facts()), layer_pack({src}, dst ? dst : src, mapping.dst));
+}
+
+Status CLActivationLayer::validate(const TensorInfo *src, const TensorInfo *dst,
+                                   const ActivationLayerInfo &activation) {
+    return Status::of([&] { activation_mapping(src, dst, activation); });
+}
+
+template <ArithmeticOperation Operation>
+void CLArithmeticLayer<Operation>::configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst,
+                                             const ActivationLayerInfo &activation) {
+    const Mapping mapping = binary_mapping(map_function(Operation), info_of(a), info_of(b), info_of(dst), activation);
+    this->adopt(select_mappings({mapping}, this->compile_context().facts()), layer_pack({a, b}, dst, mapping.dst));
+}
+
+template <ArithmeticOperation Operation>
+Status CLArithmeticLayer<Operation>::validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
+                                              const ActivationLayerInfo &activation) {
+    return Status::of([&] { binary_mapping(map_function(Operation), a, b, dst, activation); });
+}
+
+template class CLArithmeticLayer<ArithmeticOperation::ADD>;
+template class CLArithmeticLayer<ArithmeticOperation::SUB>;
+template class CLArithmeticLayer<ArithmeticOperation::DIV>;
+template class CLArithmeticLayer<ArithmeticOperation::MIN>;
+template class CLArithmeticLayer<ArithmeticOperation::MAX>;
+
+void CLPixelWiseMultiplication::configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst, float scale,
+                                          ConvertPolicy, RoundingPolicy, const ActivationLayerInfo &activation) {
+    const Mapping mapping = binary_mapping("multiply", info_of(a), info_of(b), info_of(dst), activation, scale);
+    adopt(select_mappings({mapping}, compile_context().facts()), layer_pack({a, b}, dst, mapping.dst));
+}
+
+Status CLPixelWiseMultiplication::validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst, float scale,
+                                           ConvertPolicy, RoundingPolicy, const ActivationLayerInfo &activation) {
+    return Status::of([&] { binary_mapping("multiply", a, b, dst, activation, scale); });
+}
+
+void CLCast::configure(const ICLTensor *src, ICLTensor *dst, ConvertPolicy policy) {
+    const Mapping mapping = cast_mapping(info_of(src), info_of(dst), policy);
+    adopt(select_mappings({mapping}, compile_context().facts()), layer_pack({src}, dst, mapping.dst));
+}
+
+Status CLCast::validate(const TensorInfo *src, const TensorInfo *dst, ConvertPolicy policy) {
+    return Status::of([&] { cast_mapping(src, dst, policy); });
+}
+
+void CLBatchNormalizationLayer::configure(ICLTensor *src, ICLTensor *dst, const ICLTensor *mean, const ICLTensor *var,
+                                          const ICLTensor *beta, const ICLTensor *gamma, float epsilon,
+                                          const ActivationLayerInfo &activation) {
+    const Mapping mapping = normalisation_mapping(
+        info_of(src), info_of(dst), {info_of(mean), info_of(var), info_of(beta), info_of(gamma), epsilon}, activation);
+    adopt(select_mappings({mapping}, compile_context().facts()),
+          layer_pack({src, mean, var, beta, gamma}, dst ? dst : src, mapping.dst));
+}
+
+Status CLBatchNormalizationLayer::validate(const TensorInfo *src, const TensorInfo *dst, const TensorInfo *mean,
+                                           const TensorInfo *var, const TensorInfo *beta, const TensorInfo *gamma,
+                                           float epsilon, const ActivationLayerInfo &activation) {
+    return Status::of([&] { normalisation_mapping(src, dst, {mean, var, beta, gamma, epsilon}, activation); });
+}
+
+void CLFuseBatchNormalization::configure(const ICLTensor *weights, const ICLTensor *mean, const ICLTensor *var,
+                                         ICLTensor *fused_weights, ICLTensor *fused_bias, const ICLTensor *bias,
+                                         const ICLTensor *beta, const ICLTensor *gamma, float epsilon,
+                                         FuseBatchNormalizationType type) {
+    const std::vector<Mapping> mappings =
+        folding_mappings(info_of(weights), info_of(bias), info_of(fused_weights), info_of(fused_bias),
+                         {info_of(mean), info_of(var), info_of(beta), info_of(gamma), epsilon}, type);
+    // Arm Compute Library's signature marks the tensors that it overwrites as constant.
+    if (!fused_weights) fused_weights = const_cast<ICLTensor *>(weights);
+    if (!fused_bias) fused_bias = const_cast<ICLTensor *>(bias);
+    ITensorPack pack = layer_pack({weights, mean, var, beta, gamma, bias}, fused_weights, mappings[0].dst);
+    *fused_bias->info() = mappings[1].dst.info;
+    pack.add_tensor(ACL_DST_1, fused_bias);
+    adopt(select_mappings(mappings, compile_context().facts()), pack);
+}
+
+Status CLFuseBatchNormalization::validate(const TensorInfo *weights, const TensorInfo *mean, const TensorInfo *var,
+                                          const TensorInfo *fused_weights, const TensorInfo *fused_bias,
+                                          const TensorInfo *bias, const TensorInfo *beta, const TensorInfo *gamma,
+                                          float epsilon, FuseBatchNormalizationType type) {
+    return Status::of(
+        [&] { folding_mappings(weights, bias, fused_weights, fused_bias, {mean, var, beta, gamma, epsilon}, type); });
+}
+
+template <bool Logarithm>
+void CLSoftmaxLayerGeneric<Logarithm>::configure(const ICLTensor *src, ICLTensor *dst, float beta, int32_t axis) {
+    const Softmax softmax = checked_softmax(info_of(src), info_of(dst), beta, axis, Logarithm);
+    Selection selection = only_kernel<SoftmaxKernel>(
+        fmt::format("softmax {} axis={}", src->info()->describe(), softmax.axis), "softmax", softmax);
+    selection.allows_in_place = true;
+    this->adopt(std::move(selection), layer_pack({src}, dst, softmax.dst));
+}
+
+template <bool Logarithm>
+Status CLSoftmaxLayerGeneric<Logarithm>::validate(const TensorInfo *src, const TensorInfo *dst, float beta,
+                                                  int32_t axis) {
+    return Status::of([&] { checked_softmax(src, dst, beta, axis, Logarithm); });
+}
+
+template class CLSoftmaxLayerGeneric<false>;
+template class CLSoftmaxLayerGeneric<true>;
+
+}  // namespace arm_like
