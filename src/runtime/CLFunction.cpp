@@ -24,11 +24,20 @@ void check_memory(const ITensorPack &tensors, const cl::Context &context, bool a
                 "tensor {} belongs to another context than the function", info.describe());
         require(memory_of(element).getInfo<CL_MEM_SIZE>() >= info.total_size(),
                 "tensor {} was enlarged after it was allocated", info.describe());
-        if (allows_in_place || !is_destination_role(element.id)) continue;
-        for (const auto &other : tensors)
-            require(other.id == element.id || memory_of(other) != memory_of(element) ||
-                        other.ctensor->info()->offset_first_element_in_bytes() != info.offset_first_element_in_bytes(),
+        if (!is_destination_role(element.id)) continue;
+        for (const auto &other : tensors) {
+            const TensorInfo &twin = *other.ctensor->info();
+            if (other.id == element.id || memory_of(other) != memory_of(element) ||
+                twin.offset_first_element_in_bytes() != info.offset_first_element_in_bytes())
+                continue;
+            require(allows_in_place,
                     "the destination shares its memory with another tensor, but this layer cannot work in place");
+            require(twin.tensor_shape() == info.tensor_shape() &&
+                        (twin.strides_in_bytes() == info.strides_in_bytes() || (twin.is_dense() && info.is_dense())) &&
+                        twin.element_size() == info.element_size(),
+                    "the destination {} shares its memory with {}, whose elements lie elsewhere", info.describe(),
+                    twin.describe());
+        }
     }
 }
 

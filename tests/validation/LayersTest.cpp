@@ -348,6 +348,8 @@ TEST_CASE("bad arguments to small layers are refused with the cause") {
 
     Operand square(TensorInfo::matrix(4, 4, F32));
     CHECK_FAILS(run_layer<CLPermute>(&square, &square, PermutationVector(1, 0)), "cannot work in place");
+    CLSubTensor first_row(&square, {4, 1}, {0, 0});
+    CHECK_FAILS(run_layer<CLArithmeticAddition>(&square, &first_row, &square), "elements lie elsewhere");
 }
 
 TEST_SUITE_END();
