@@ -8,11 +8,8 @@ namespace arm_like::tool {
 namespace {
 
 reference::Pooling pooling_reference(const VolumeShape &shape, const Pooling3dLayerInfo &info) {
-    const auto dhw = [](const Size3D &s) {
-        return reference::Dhw{int64_t(s.depth), int64_t(s.height), int64_t(s.width)};
-    };
     const Padding3D &pad = info.padding;
-    return {.input = {int64_t(shape.batch), int64_t(shape.channels), dhw(shape.size), shape.channels_last},
+    return {.input = shape.for_reference(),
             .mode = static_cast<reference::Pooling::Mode>(info.pool_type),
             .kernel = dhw(info.pool_size),
             .stride = dhw(info.stride),
@@ -75,12 +72,7 @@ public:
             ->excludes(kernel, ceil, "--stride");
     }
 
-    void add_shapes(CLI::App &app) override {
-        add_count(app, "--batch", _batch, "Default: 1");
-        add_count(app, "--channels", _channels, "The number of channels")->required();
-        _size.add_flag(app, "--size", "The input's spatial size")->required();
-        add_layout(app, _channels_last);
-    }
+    void add_shapes(CLI::App &app) override { _volume.add_flags(app); }
 
     void add_files(CLI::App &app) override {
         app.add_option("--src", _src, "The input, as .npy")->required();
@@ -89,9 +81,8 @@ public:
     }
 
     std::unique_ptr<Workload> random_workload(const Settings &settings) const override {
-        const size_t rank = _size.values.size();
-        const VolumeShape shape{rank, _channels_last, _batch, _channels, _size.for_rank(rank, 1)};
-        return std::make_unique<PoolWorkload>(shape, info(rank), settings.data_type());
+        const VolumeShape shape = _volume.shape();
+        return std::make_unique<PoolWorkload>(shape, info(shape.rank), settings.data_type());
     }
 
     void run_on_files(const Settings &settings) const override {
@@ -117,9 +108,9 @@ private:
     }
 
     PoolingType _mode = PoolingType::MAX;
-    Sizes _size, _kernel, _output;
+    VolumeFlags _volume;
+    Sizes _kernel, _output;
     WindowFlags _window;
-    size_t _batch = 1, _channels = 1;
     bool _channels_last = true, _ceil = false, _exclude_padding = false;
     std::string _src, _dst;
 };

@@ -35,11 +35,11 @@ public:
     virtual void add_options(CLI::App &app) = 0;
     /// The flags that give the shapes, for `check` and `bench`.
     virtual void add_shapes(CLI::App &app) = 0;
-    /// The flags that name the files, for `run`.
-    virtual void add_files(CLI::App &app) = 0;
+    /// The flags that name the files, for `run`, if the operator has that command.
+    virtual void add_files(CLI::App &) {}
 
     virtual std::unique_ptr<Workload> random_workload(const Settings &settings) const = 0;
-    virtual void run_on_files(const Settings &settings) const = 0;
+    virtual void run_on_files(const Settings &) const { throw Error("this operator runs only on random data"); }
 };
 
 /// Every operator as a sub-command, of which one is chosen.

@@ -4,8 +4,6 @@
 
 #include <random>
 
-#include "tests/validation/reference/Data.h"
-
 namespace arm_like::tool {
 namespace {
 
@@ -57,6 +55,18 @@ std::vector<size_t> VolumeShape::array_shape() const {
     shape.insert(channels_last ? shape.end() : shape.begin(), channels);
     shape.insert(shape.begin(), batch);
     return shape;
+}
+
+void VolumeFlags::add_flags(CLI::App &app) {
+    add_count(app, "--batch", _batch, "Default: 1");
+    add_count(app, "--channels", _channels, "The input's channels")->required();
+    _size.add_flag(app, "--size", "The input's spatial size")->required();
+    add_layout(app, _channels_last);
+}
+
+VolumeShape VolumeFlags::shape() const {
+    const size_t rank = _size.values.size();
+    return {rank, _channels_last, _batch, _channels, _size.for_rank(rank, 1)};
 }
 
 double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,

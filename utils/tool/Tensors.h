@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "tests/validation/reference/Data.h"
+#include "utils/tool/Flags.h"
 #include "utils/tool/Npy.h"
 #include "utils/tool/Problem.h"
 
@@ -10,6 +12,8 @@ namespace arm_like::tool {
 
 /// A dense tensor with an array's sizes, outermost first.
 TensorInfo tensor_info(const std::vector<size_t> &shape, DataType type, DataLayout layout = DataLayout::NCHW);
+
+inline reference::Dhw dhw(const Size3D &s) { return {int64_t(s.depth), int64_t(s.height), int64_t(s.width)}; }
 
 /// A batch of signals, images or volumes, as the tool's users write their shapes.
 struct VolumeShape {
@@ -25,6 +29,19 @@ struct VolumeShape {
 
     TensorInfo info(DataType type) const;
     std::vector<size_t> array_shape() const;
+    reference::Shape for_reference() const { return {int64_t(batch), int64_t(channels), dhw(size), channels_last}; }
+};
+
+/// --batch, --channels, --size and --layout.
+class VolumeFlags {
+public:
+    void add_flags(CLI::App &app);
+    VolumeShape shape() const;
+
+private:
+    size_t _batch = 1, _channels = 1;
+    Sizes _size;
+    bool _channels_last = true;
 };
 
 /// Compares a function's dense output with a reference. A large one is compared at its ends and at seeded random
