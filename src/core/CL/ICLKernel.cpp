@@ -93,7 +93,7 @@ void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, co
 
     std::array<size_t, 3> group{}, global{};
     for (size_t axis = 0; axis < 3; ++axis) {
-        group[axis] = extent_of(local, axis);
+        group[axis] = axis < items.dimensions() ? extent_of(local, axis) : 1;
         global[axis] = round_up(extent_of(items, axis), group[axis]);
     }
     _free_range = items;

@@ -49,3 +49,9 @@ INLINE void fence_async_proxy(void) { asm volatile("fence.proxy.async.shared::ct
 INLINE void barrier_among(uint number, uint count) {
     asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(count) : "memory");
 }
+
+// Lane 0's value. It tells the compiler that the value, such as a warp's role, can live in a uniform register.
+INLINE uint same_for_warp(uint value) {
+    asm("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(value));
+    return value;
+}

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+
+#include "arm_like/core/Types.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// What the convolution layers share. Tensors are F16 or F32, all alike, with any strides. Fastest dimension first:
+///
+/// | Layout | src                  | weights                              |
+/// | ------ | -------------------- | ------------------------------------ |
+/// | NHWC   | [IFM, W, H, N]       | [IFM / groups, x, y, OFM]            |
+/// | NCHW   | [W, H, IFM, N]       | [x, y, IFM / groups, OFM]            |
+/// | NDHWC  | [IFM, W, H, D, N]    | [OFM, IFM / groups, x, y, z]         |
+/// | NCDHW  | [W, H, D, IFM, N]    | [x, y, z, IFM / groups, OFM]         |
+///
+/// Biases are [OFM], or null. An empty `dst` is filled in.
+class CLConvolutionFunction : public CLFunction {
+public:
+    using CLFunction::CLFunction;
+
+    /// The method in use. method() and describe() say more.
+    ConvolutionMethod convolution_method() const;
+
+protected:
+    using Method = std::optional<ConvolutionMethod>;
+
+    void configure_with(Method method, const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases,
+                        ICLTensor *dst, const Conv3dInfo &info);
+    /// With a scheduler that has a device, also checks that the method can run there.
+    static Status validate_with(Method method, const TensorInfo *src, const TensorInfo *weights,
+                                const TensorInfo *biases, const TensorInfo *dst, const Conv3dInfo &info);
+    static Conv3dInfo planar(const PadStrideInfo &conv_info, const WeightsInfo &weights_info, const Size2D &dilation,
+                             const ActivationLayerInfo &act_info, bool enable_fast_math, unsigned num_groups);
+};
+
+/// Gives a convolution layer the form of `configure` that takes every option, for 1D, 2D and 3D.
+/// `Only` is the layer's one method, if it has no choice.
+template <typename Layer, ConvolutionMethod... Only>
+class CLConvolutionOf : public CLLayer<Layer, CLConvolutionFunction> {
+    using Base = CLLayer<Layer, CLConvolutionFunction>;
+
+public:
+    using Base::Base;
+    using Base::configure;
+
+    void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
+                   const Conv3dInfo &info) {
+        this->configure_with({Only...}, src, weights, biases, dst, info);
+    }
+    static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
+                           const TensorInfo *dst, const Conv3dInfo &info) {
+        return Base::validate_with({Only...}, src, weights, biases, dst, info);
+    }
+};
+
+/// Adds the short form of `configure`, for 2D with a window and an activation.
+template <typename Layer, ConvolutionMethod Only>
+class CLPlainConvolutionOf : public CLConvolutionOf<Layer, Only> {
+    using Base = CLConvolutionOf<Layer, Only>;
+
+public:
+    using Base::Base;
+    using Base::configure;
+    using Base::validate;
+
+    void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
+                   const PadStrideInfo &conv_info, const ActivationLayerInfo &act_info = {}) {
+        configure(src, weights, biases, dst, Conv3dInfo::planar(conv_info, act_info));
+    }
+    static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
+                           const TensorInfo *dst, const PadStrideInfo &conv_info,
+                           const ActivationLayerInfo &act_info = {}) {
+        return validate(src, weights, biases, dst, Conv3dInfo::planar(conv_info, act_info));
+    }
+};
+
+}  // namespace arm_like

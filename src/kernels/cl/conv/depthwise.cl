@@ -1,0 +1,86 @@
+// Convolution with one input channel for each filter, which has no reduction to share and is bound by loads.
+//
+// A work-item computes BOX_X x BOX_Y outputs for RUN neighbouring channels, which divides their number. It reads each
+// row of their inputs once, and adds it to every output row that it reaches. Packed weights are floats, [tap][channel].
+#include "conv/epilogue.h"
+
+#define ROW_SPAN ((BOX_X - 1) * STRIDE_X + (KERNEL_X - 1) * DILATION_X + 1)
+#define COLUMN_SPAN ((BOX_Y - 1) * STRIDE_Y + (KERNEL_Y - 1) * DILATION_Y + 1)
+
+// One pixel's inputs for the output channels from `channel` on.
+INLINE void load_inputs(float *values, global const element *pixel, int channel, bool real) {
+    UNROLL for (int i = 0; i < RUN; i += INPUT_RUN)
+        load_run_or(values + i, pixel + (offset_t)((uint)(channel + i) / FILTERS) * SRC_STEP_C, INPUT_RUN, real, 0);
+}
+
+INLINE void load_filters(float *filters, global const float *packed) {
+    uint words[RUN];
+    UNROLL for (int i = 0; i < RUN; i += 4)
+        load_words(words + i, packed + i, MIN(RUN, 4));
+    UNROLL for (int i = 0; i < RUN; ++i)
+        filters[i] = as_float(words[i]);
+}
+
+// Adds the input row that lies `row` below the box's first, within one plane of the kernel.
+INLINE void add_row(float sums[BOX_Y][BOX_X][RUN], global const element *src, int4 corner, int row, int channel,
+                    global const float *plane) {
+    float values[ROW_SPAN][RUN];
+    UNROLL for (int x = 0; x < ROW_SPAN; ++x) {
+        const int4 step = (int4)(x, row, 0, 0), at = corner + step;
+        load_inputs(values[x], src + OFFSET(SRC, step), channel, within(at.x, SRC_X) & within(at.y, SRC_Y));
+    }
+    UNROLL for (int y = 0; y < BOX_Y; ++y) {
+        const int reach = row - y * STRIDE_Y;
+        if (reach < 0 || reach % DILATION_Y != 0 || reach / DILATION_Y >= KERNEL_Y) continue;
+        UNROLL for (int tap = 0; tap < KERNEL_X; ++tap) {
+            float filters[RUN];
+            load_filters(filters, plane + (size_t)(reach / DILATION_Y * KERNEL_X + tap) * DST_C);
+            UNROLL for (int x = 0; x < BOX_X; ++x) UNROLL
+                for (int i = 0; i < RUN; ++i) sums[y][x][i] += values[x * STRIDE_X + tap * DILATION_X][i] * filters[i];
+        }
+    }
+}
+
+kernel void convolve(LAUNCH_PARAMETERS) {
+    const Launch launch = LAUNCH;
+    offset_t tile;
+    int column;
+    if (!claim_item(&launch, &tile, &column)) return;
+    const int channel = column * RUN;
+    const int4 first_output = BOX_CORNER(tile);
+
+    float sums[BOX_Y][BOX_X][RUN];
+    UNROLL for (int i = 0; i < RUN; ++i) {
+        const float bias = initial_sum(&launch, (channel + i) / FILTERS, (channel + i) % FILTERS);
+        UNROLL for (int p = 0; p < BOX_Y * BOX_X; ++p)
+            sums[p / BOX_X][p % BOX_X][i] = bias;
+    }
+
+    NO_UNROLL for (int z = 0; z < KERNEL_Z; ++z) {
+        const int4 corner = first_input(first_output) + (int4)(0, 0, z * DILATION_Z, 0);
+        if (!within(corner.z, SRC_Z)) continue;
+        global const element *inputs = launch.src + OFFSET(SRC, corner);
+        global const float *plane =
+            (global const float *)launch.weights + (size_t)z * KERNEL_Y * KERNEL_X * DST_C + channel;
+#if BOX_Y == 1 && KERNEL_Y > 3
+        NO_UNROLL for (int y = 0; y < KERNEL_Y; ++y)
+            add_row(sums, inputs, corner, y * DILATION_Y, channel, plane);
+#else
+        UNROLL for (int row = 0; row < COLUMN_SPAN; row += BOX_Y == 1 ? DILATION_Y : 1)
+            add_row(sums, inputs, corner, row, channel, plane);
+#endif
+    }
+
+    UNROLL for (int y = 0; y < BOX_Y; ++y) UNROLL
+        for (int x = 0; x < BOX_X; ++x) {
+            const offset_t offset = output_offset(&launch, first_output + (int4)(x, y, 0, 0));
+            if (offset != NOWHERE) store_sums(&launch, offset, channel, DST_C, sums[y][x], RUN);
+        }
+}
+
+kernel void pack_weights(TENSOR(const element, weights), TENSOR(float, packed)) {
+    const size_t index = get_global_id(0), tap = index / DST_C, channel = index % DST_C;
+    if (tap >= TAPS) return;
+    packed[index] =
+        weight_at(weights + weights_offset, channel / FILTERS, channel % FILTERS, unravel(tap, XYZ(KERNEL, 1)), 0);
+}

@@ -1,0 +1,26 @@
+// Copies the inputs of consecutive output pixels into the rows of a matrix, [row][group][MATRIX_DEPTH], in the order
+// of addressing.h and padded with zeros. One work-item writes MATRIX_RUN neighbouring elements of the window.
+#include "conv/addressing.h"
+
+kernel void im2col(TENSOR(const element, src), TENSOR(element, matrix), long first_pixel, int2 begin, int2 end) {
+    const int first_run = begin.x / MATRIX_RUN, runs = CEIL_DIV(end.x, MATRIX_RUN) - first_run;
+    if (get_global_id(0) >= (size_t)runs * (end.y - begin.y)) return;
+    const index_t item = get_global_id(0);
+    const int row = begin.y + item / runs, column = (first_run + item % runs) * MATRIX_RUN;
+
+    const Origin origin = nth_origin(first_pixel + row, column / MATRIX_DEPTH, 0);
+    float values[8] = {0};
+    UNROLL for (int i = 0; i < MATRIX_RUN; i += INPUT_RUN) {
+        offset_t offset;
+        if (reach(origin, term_at(column % MATRIX_DEPTH + i), 0, &offset))
+            load_run(values + i, src + src_offset + offset, INPUT_RUN);
+    }
+
+    global element *to = matrix + matrix_offset + (size_t)row * GROUPS * MATRIX_DEPTH + column;
+    if (column >= begin.x && column + MATRIX_RUN <= end.x) {
+        store_run(to, values, MATRIX_RUN);
+    } else {
+        UNROLL for (int i = 0; i < MATRIX_RUN; ++i)
+            if (within(column + i - begin.x, end.x - begin.x)) to[i] = to_element(values[i]);
+    }
+}

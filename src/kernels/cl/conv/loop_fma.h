@@ -1,0 +1,60 @@
+// The main loop for strict F32, and for GPUs without tensor cores: outer products from local memory.
+//
+// A team is 8 x 4 work-items. Each takes one position of every octet of a block, so in a column block it walks down
+// rows, and the taps of a kernel column reuse its loads. A cell of weights holds four filters of one term, which keeps
+// the operands of an fma in different register banks.
+#pragma once
+
+#include "conv/stage.h"
+
+#define ITEM_SLOTS (BLOCK / 8)
+#define ITEM_FILTERS (TEAM_FILTERS / 4)
+
+// Lanes 0 and 1 share their inputs, and lanes 0 and 2 their weights: the pattern that local memory broadcasts best.
+INLINE uint pixel_lane(uint lane) { return lane / 2 % 2 + lane / 8 * 2; }
+INLINE uint filter_lane(uint lane) { return lane % 2 + lane / 4 % 2 * 2; }
+
+INLINE int sum_index(int s, int f) { return s * ITEM_FILTERS + f; }
+INLINE int team_slot(uint lane, int s) { return s * 8 + pixel_lane(lane); }
+INLINE int team_filter(uint lane, int f) { return interleaved_filter(filter_lane(lane), f); }
+
+// The filter and the term of the i-th value among the cells of one tap.
+INLINE int2 packed_place(uint i) { return (int2)(i % TILE_FILTERS, i / TILE_FILTERS); }
+INLINE float packed_value(float weight) { return weight; }
+
+INLINE void multiply_cell(float *sums, local const float4 *inputs, local const float4 *weights) {
+    float values[ITEM_SLOTS][4];
+    UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
+        const float4 cell = inputs[s * OCTET_STEP];
+        values[s][0] = cell.x, values[s][1] = cell.y, values[s][2] = cell.z, values[s][3] = cell.w;
+    }
+    UNROLL for (int k = 0; k < MIN(DEPTH, 4); ++k) {
+        float filters[ITEM_FILTERS];
+        UNROLL for (int f = 0; f < ITEM_FILTERS; f += 4) {
+            const float4 cell = weights[k * TILE_FILTERS / 4 + f];
+            filters[f] = cell.x, filters[f + 1] = cell.y, filters[f + 2] = cell.z, filters[f + 3] = cell.w;
+        }
+        UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) UNROLL
+            for (int f = 0; f < ITEM_FILTERS; ++f) sums[sum_index(s, f)] += values[s][k] * filters[f];
+    }
+}
+
+// Enough work in the innermost loop that its first loads are a small part.
+#define CELLS_AT_ONCE (HALO_TAPS > 1 ? 1 : CELLS % 4 == 0 ? 4 : CELLS % 2 == 0 ? 2 : 1)
+
+INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, local const uint4 *weight_cells) {
+    local const float4 *inputs =
+        (local const float4 *)input_cells + block_position(seat.first_block) + pixel_lane(seat.lane);
+    local const float4 *weights = (local const float4 *)weight_cells + seat.first_filter / 4 + filter_lane(seat.lane);
+    NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) NO_UNROLL
+        for (int x = 0; x < HALO_KERNEL.x; ++x) NO_UNROLL
+            for (int first = 0; first < CELLS; first += CELLS_AT_ONCE) {
+                const int4 column = (int4)(x, 0, z, 0);
+                local const float4 *a = inputs + first * PITCH + tap_position(column);
+                local const float4 *b = weights + (ravel(column, HALO_KERNEL) * CELLS + first) * TILE_FILTERS;
+                UNROLL for (int cell = 0; cell < CELLS_AT_ONCE; ++cell) UNROLL
+                    for (int y = 0; y < KERNEL_Y / FOLDED_Y; ++y)
+                        multiply_cell(sums, a + cell * PITCH + tap_position((int4)(0, y, 0, 0)),
+                                      b + (y * HALO_KERNEL.x * CELLS + cell) * TILE_FILTERS);
+            }
+}

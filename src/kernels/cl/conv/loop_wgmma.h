@@ -1,0 +1,34 @@
+// The main loop on wgmma. A team is a warpgroup, and each block is one instruction.
+#pragma once
+
+#if FILTERS_FIRST
+#define WGMMA_N BLOCK
+#else
+#define WGMMA_N TEAM_FILTERS
+#endif
+
+#include "conv/loop_tensor.h"
+#include "ptx/wgmma.h"
+
+INLINE void start_run(void) { wgmma_begin(); }
+
+INLINE void multiply_pair(float *sums, Seat seat, cell_address inputs, Operand filters) {
+    UNROLL for (int b = 0; b < BLOCKS; ++b) {
+        const Operand slots = block_operand(inputs, seat.first_block + b);
+#if FILTERS_FIRST
+        wgmma(sums + b * BLOCK_SUMS, filters, slots);
+#else
+        wgmma(sums + b * BLOCK_SUMS, slots, filters);
+#endif
+    }
+}
+
+INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, local const uint4 *weight_cells) {
+    UNROLL for (int b = 0; b < BLOCKS; ++b)
+        wgmma_pin(sums + b * BLOCK_SUMS);
+    multiply_taps(sums, seat, input_cells, weight_cells);
+    wgmma_commit();
+    wgmma_wait(0);
+    UNROLL for (int b = 0; b < BLOCKS; ++b)
+        wgmma_pin(sums + b * BLOCK_SUMS);
+}

@@ -1,0 +1,45 @@
+// A work-group does one job. All its work-items load a later step, multiply the present one, and meet at a barrier.
+#pragma once
+
+#define CREW MULTIPLIERS
+#define sync_crew(id) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#include "conv/loader.h"
+#include "conv/results.h"
+
+kernel WORK_GROUP(MULTIPLIERS) void convolve(LAUNCH_PARAMETERS) {
+    local uint4 inputs[STAGES][INPUT_CELLS], filters[STAGES][WEIGHT_CELLS];
+    local CrewNotes notes;
+    const Launch launch = LAUNCH;
+    const uint id = get_local_id(0);
+    const Seat seat = seat_in(id / TEAM_SIZE, id % TEAM_SIZE);
+    const Job job = job_at(&launch, get_group_id(0));
+    const int steps = job.end_step - job.first_step;
+
+    Loader loader;
+    float sums[SUMS];
+    aim_loader(&loader, &launch, id, job);
+    start_sums(sums, &launch, seat, job);
+    note_outputs(&notes, &launch, id, seat, job);
+
+    // Loading runs STAGES - 1 steps ahead. With one stage there is no overlap, but more work-groups fit.
+    NO_UNROLL for (int loading = 0; loading < steps + STAGES - 1; ++loading) {
+        const int multiplying = loading - (STAGES - 1);
+        const uint to = (uint)loading % STAGES, from = (uint)(loading + 1) % STAGES;
+        if (STAGES > 1) wait_for_copies(MAX(STAGES - 2, 0));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (loading < steps) {
+            start_loading(&loader, &launch, id, job.first_step + loading, inputs[to]);
+            load_weights(&launch, id, job, job.first_step + loading, filters[to]);
+        }
+        commit_copies();
+#if STAGES == 1
+        finish_loading(&loader, id, inputs[to]);
+        wait_for_copies(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+        if (multiplying >= 0) multiply(sums, seat, inputs[from], filters[from]);
+        if (STAGES > 1 && loading < steps) finish_loading(&loader, id, inputs[to]);
+    }
+    finish_job(sums, &notes, &launch, id, seat, job);
+}

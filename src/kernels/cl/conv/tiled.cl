@@ -1,0 +1,25 @@
+// Convolution as a matrix product over tiles in local memory, put together from four parts:
+//
+//   addressing  where inputs come from: a halo, a gather, an offset table or a matrix   addressing.h, halo.h
+//   main loop   what multiplies them: fma, mma.sync or wgmma                            loop_*.h, stage.h
+//   schedule    who loads and who multiplies, and when                                  schedule_*.h, loader.h
+//   epilogue    bias, split reductions, activation and stores                           results.h, epilogue.h
+//
+// TiledLayout works out the constants.
+#define LOOP_FMA 0
+#define LOOP_MMA 1
+#define LOOP_WGMMA 2
+
+#if LOOP == LOOP_WGMMA
+#include "conv/loop_wgmma.h"
+#elif LOOP == LOOP_MMA
+#include "conv/loop_mma.h"
+#else
+#include "conv/loop_fma.h"
+#endif
+
+#if SPECIALISED
+#include "conv/schedule_specialised.h"
+#else
+#include "conv/schedule_lockstep.h"
+#endif

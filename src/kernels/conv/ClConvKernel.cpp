@@ -1,0 +1,136 @@
+#include "arm_like/kernels/ClConvKernel.h"
+
+#include "src/core/Arithmetic.h"
+#include "src/kernels/conv/ConvPlan.h"
+
+namespace arm_like::opencl::kernels {
+namespace {
+
+TensorArgument shifted(TensorArgument argument, const ConvTensor &tensor) {
+    argument.offset += tensor.shift();
+    return argument;
+}
+
+cl_int8 pixel_and_channel(const Axes &at) {
+    return {{cl_int(at.space[0]), cl_int(at.space[1]), cl_int(at.space[2]), cl_int(at.batch), cl_int(at.channel)}};
+}
+
+}  // namespace
+
+void ClPackWeightsKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan) {
+    _plan = std::make_shared<ConvPlan>(plan);
+    _image = cl::Image2D();
+    build(compile_context, plan.file, "pack_weights", plan.options, Window());
+    expect(plan.problem.weights.role, &plan.problem.weights.info);
+    if (plan.weights == WeightSource::PACKED) expect(plan.role(ConvPlan::PACKED_WEIGHTS), &plan.packed);
+}
+
+const cl::Image2D &ClPackWeightsKernel::image() {
+    if (!_image()) {
+        const cl::ImageFormat format(CL_RGBA, _plan->packed.data_type() == DataType::F16 ? CL_HALF_FLOAT : CL_FLOAT);
+        const auto [width, height] = _plan->image_size();
+        cl_int code = CL_SUCCESS;
+        _image = cl::Image2D(_context.context(), CL_MEM_READ_WRITE, format, width, height, 0, nullptr, &code);
+        check_cl(code, "creating an image for the weights");
+    }
+    return _image;
+}
+
+void ClPackWeightsKernel::wait_for_build() {
+    ICLKernel::wait_for_build();
+    if (_plan->weights == WeightSource::IMAGE) image();
+}
+
+void ClPackWeightsKernel::enqueue(const ITensorPack &tensors, const Window &, cl::CommandQueue &queue) {
+    const TensorArgument weights = shifted(argument(tensors, _plan->problem.weights.role), _plan->problem.weights);
+    if (_plan->weights == WeightSource::IMAGE)
+        _main(weights, image());
+    else
+        _main(weights, argument(tensors, _plan->role(ConvPlan::PACKED_WEIGHTS)));
+    launch_items(queue, _main, _plan->packing_items);
+}
+
+void ClConvKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan,
+                             ClPackWeightsKernel *packer) {
+    const ConvProblem &p = plan.problem;
+    _plan = std::make_shared<ConvPlan>(plan);
+    build(compile_context, plan.file, "convolve", plan.options, p.window());
+    _finish = _windowed = _windowed_finish = {};
+    if (plan.second_launch) _finish = {compile_context.program(plan.file, plan.options), "finish_splits"};
+    set_pixels(0, p.pixels());
+
+    _own_packer.reset();
+    _packer = packer;
+    if (plan.weights == WeightSource::IMAGE && !packer) {
+        _own_packer = std::make_unique<ClPackWeightsKernel>();
+        _own_packer->configure(compile_context, plan);
+        _packer = _own_packer.get();
+    }
+
+    if (plan.addressing != Addressing::MATRIX) expect(p.src.role, &p.src.info);
+    if (plan.addressing == Addressing::TABLE) {
+        const TensorInfo table = p.table_info();
+        expect(plan.role(ConvPlan::TABLE), &table);
+    }
+    if (plan.weights == WeightSource::RAW) expect(p.weights.role, &p.weights.info);
+    if (p.bias) expect(p.bias->role, &p.bias->info);
+    expect(p.dst.role, &p.dst.info);
+}
+
+void ClConvKernel::set_pixels(int64_t first, int64_t count) {
+    _first_pixel = first;
+    _first_tile = first / _plan->tile_pixels;
+    _end_tile = _plan->box ? _plan->tiles() : ceil_div(first + count, _plan->tile_pixels);
+}
+
+void ClConvKernel::wait_for_build() {
+    ICLKernel::wait_for_build();
+    if (_finish) _finish.kernel();
+    if (_own_packer) _own_packer->wait_for_build();
+}
+
+void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) {
+    const ConvPlan &plan = *_plan;
+    const ConvProblem &p = plan.problem;
+    if (_own_packer) {
+        ITensorPack pack = tensors;
+        _own_packer->run_op(pack, _own_packer->window(), queue);
+    }
+
+    const bool whole = window == this->window();
+    int64_t first_tile = _first_tile, end_tile = _end_tile;
+    std::array<Axes, 2> bounds;
+    if (!whole) {
+        bounds = window_bounds(window, p.layout);
+        const auto &[x, y, z] = bounds[1].space;
+        first_tile = std::max(first_tile, plan.tile_of(bounds[0]));
+        end_tile = std::min(end_tile, plan.tile_of({{x - 1, y - 1, z - 1}, 0, bounds[1].batch - 1}) + 1);
+        if (first_tile >= end_tile) return;
+        if (!_windowed) {
+            const auto program = _context.program(plan.file, CLBuildOptions(plan.options).define("WINDOWED", true));
+            _windowed = {program, "convolve"};
+            _windowed_finish = {program, "finish_splits"};
+        }
+    }
+
+    const auto workspace = [&](ConvPlan::Role role) { return argument(tensors, plan.role(role)); };
+    const auto user = [&](const ConvTensor &tensor) { return shifted(argument(tensors, tensor.role), tensor); };
+    const auto bind = [&](CLEntryPoint &function, const auto &...extra) -> CLEntryPoint & {
+        return function(plan.addressing == Addressing::MATRIX ? workspace(ConvPlan::MATRIX) : user(p.src),
+                        plan.weights == WeightSource::RAW ? user(p.weights) : workspace(ConvPlan::PACKED_WEIGHTS),
+                        p.bias ? user(*p.bias) : TensorArgument{}, workspace(ConvPlan::TABLE), user(p.dst),
+                        workspace(ConvPlan::PARTIALS), workspace(ConvPlan::ARRIVALS), pixel_and_channel(bounds[0]),
+                        pixel_and_channel(bounds[1]), cl_long4{{first_tile, end_tile - first_tile, _first_pixel}},
+                        extra...);
+    };
+    CLEntryPoint &main = whole ? _main : _windowed;
+    plan.weights == WeightSource::IMAGE ? bind(main, _packer->image()) : bind(main);
+
+    const int64_t jobs = (end_tile - first_tile) * plan.columns;
+    if (plan.group_size == 0) return launch_items(queue, main, jobs);
+    launch_groups(queue, main, std::min(jobs, plan.max_groups), plan.group_size);
+    if (plan.second_launch)
+        launch_groups(queue, bind(whole ? _finish : _windowed_finish), jobs / plan.splits, plan.group_size);
+}
+
+}  // namespace arm_like::opencl::kernels

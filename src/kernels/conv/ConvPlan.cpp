@@ -1,0 +1,50 @@
+#include "src/kernels/conv/ConvPlan.h"
+
+#include <bit>
+#include <cmath>
+
+#include "src/core/Arithmetic.h"
+#include "src/kernels/Defines.h"
+
+namespace arm_like {
+
+ConvPlan::ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weight_source, std::string program)
+    : problem(conv), addressing(source), weights(weight_source), file(std::move(program)), options(conv.options()) {
+    options.define("ADDRESSING", int(addressing)).define("WEIGHTS", int(weights)).define("WINDOWED", false);
+    options.define("MATRIX_DEPTH", problem.matrix_depth());
+    define_xyz(options, "FOLD", {1, 1, 1});
+    set_roles(ACL_INT_VEC);
+}
+
+Axes ConvPlan::last_pixel() const {
+    const Axes &size = problem.dst.size;
+    return {{size.space[0] - 1, size.space[1] - 1, size.space[2] - 1}, 0, size.batch - 1};
+}
+
+int64_t ConvPlan::tile_of(const Axes &pixel) const {
+    const Axes step = box.value_or(Axes{});
+    int64_t index = pixel.batch / step.batch;
+    for (int axis = 2; axis >= 0; --axis)
+        index = index * ceil_div(problem.dst.size.space[axis], step.space[axis]) + pixel.space[axis] / step.space[axis];
+    return index / tile_pixels;
+}
+
+std::array<size_t, 2> ConvPlan::image_size() const {
+    const size_t texels = packed.tensor_shape().total_size() / 4;
+    const size_t width = std::bit_ceil(static_cast<size_t>(std::ceil(std::sqrt(texels))));
+    return {width, size_t(ceil_div(texels, width))};
+}
+
+int64_t ConvRequest::src_run() const {
+    return addressing == Addressing::MATRIX ? 16 / problem.src.element_bytes()
+                                            : problem.src.channel_run(problem.channels());
+}
+
+ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing) {
+    const ConvRequest request{problem, facts, addressing, true};
+    std::vector<ConvOption> options;
+    if (!Status::of([&] { options = tiled_options(request); })) options = register_options(request);
+    return std::ranges::min(options, {}, &ConvOption::predicted_us).plan(problem);
+}
+
+}  // namespace arm_like

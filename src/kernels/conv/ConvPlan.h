@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <numeric>
+#include <vector>
+
+#include "arm_like/core/CL/DeviceFacts.h"
+#include "src/kernels/conv/ConvProblem.h"
+
+namespace arm_like {
+
+/// Where a kernel finds its input; see addressing.h.
+enum class Addressing { HALO, GATHER, TABLE, MATRIX };
+
+/// Where it finds its weights; see launch.h.
+enum class WeightSource { RAW, PACKED, IMAGE };
+
+/// One configuration of one kernel, worked out to what building and launching it take.
+struct ConvPlan {
+    enum Role { PACKED_WEIGHTS, TABLE, MATRIX, PARTIALS, ARRIVALS, NUM_ROLES };
+
+    ConvProblem problem;
+    Addressing addressing;
+    WeightSource weights;
+    std::string file;
+    CLBuildOptions options;
+    std::array<int, NUM_ROLES> roles{};  ///< Where a pack holds the workspace
+
+    std::optional<Axes> box;  ///< A tile's outputs, if they are a box
+    int64_t tile_pixels = 1;  ///< Else, the length of their run
+    int64_t columns = 1;      ///< The jobs of one tile
+    int64_t group_size = 0;   ///< The work-items of one job; zero if a job is one work-item in a group of any size
+    int64_t max_groups = INT64_MAX;  ///< Beyond this many, work-groups take several jobs each
+
+    TensorInfo packed;                                      ///< The packed weights
+    int64_t packing_items = 0;                              ///< The work-items that write them
+    int64_t splits = 1;                                     ///< The jobs that share one reduction
+    int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< What sizes their workspace
+    bool second_launch = false;                             ///< Whether finish_splits adds up the parts
+
+    /// A plan with the constants that all kernels share.
+    ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weight_source, std::string program);
+
+    int role(Role which) const { return roles[which]; }
+    /// Gives the workspace NUM_ROLES consecutive roles.
+    void set_roles(int first) { std::iota(roles.begin(), roles.end(), first); }
+    int64_t tiles() const { return tile_of(last_pixel()) + 1; }
+    /// The tile that holds an output pixel.
+    int64_t tile_of(const Axes &pixel) const;
+    /// The width and height of the image that holds the packed weights.
+    std::array<size_t, 2> image_size() const;
+
+private:
+    Axes last_pixel() const;
+};
+
+/// What the caller asks of a family of kernels.
+struct ConvRequest {
+    const ConvProblem &problem;
+    const DeviceFacts &facts;
+    Addressing addressing;  ///< HALO stands for HALO or GATHER: the input as it lies
+    /// The kernel must do without workspace, and so read the user's weights.
+    bool standalone = false;
+    /// The output pixels of one launch.
+    int64_t pixels = problem.pixels();
+
+    /// The neighbouring channels of one input pixel that one access can read.
+    int64_t src_run() const;
+};
+
+/// A legal configuration and its predicted time. Its plan is worked out only if it is used.
+struct ConvOption {
+    std::string name;
+    double predicted_us;
+    std::function<ConvPlan(const ConvProblem &)> plan;
+};
+
+/// @name The families of kernels. Each returns its best few options, or throws why it has none.
+/// @{
+std::vector<ConvOption> tiled_options(const ConvRequest &request);
+std::vector<ConvOption> register_options(const ConvRequest &request);
+std::vector<ConvOption> depthwise_options(const ConvRequest &request);
+/// @}
+
+/// The plan of a kernel that has no workspace: the best tile in local memory, or registers where none is legal.
+ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing);
+
+/// A register tile of the caller's choice: m0 pixels by n0 filters, k0 channels at a time.
+ConvPlan register_plan(const ConvRequest &request, int m0, int n0, int k0);
+
+}  // namespace arm_like

@@ -1,0 +1,153 @@
+#include "src/kernels/conv/ConvProblem.h"
+
+#include <climits>
+
+#include "src/core/Arithmetic.h"
+#include "src/core/Checks.h"
+#include "src/kernels/Defines.h"
+
+namespace arm_like {
+namespace {
+
+/// NCHW is what a TensorInfo has when nobody set its layout, so only another layout overrides that of src.
+DataLayout layout_beside(const TensorInfo &info, DataLayout src_layout) {
+    const DataLayout own = info.data_layout();
+    return own == DataLayout::NCHW || own == DataLayout::UNKNOWN || info.total_size() == 0 ? src_layout : own;
+}
+
+Volume filters_of(const TensorInfo &info, DataLayout src_layout, ConvProblem::Weights order) {
+    const DataLayout layout = layout_beside(info, src_layout);
+    Volume filters(info, layout, "weights");
+    Axes &size = filters.size, &stride = filters.stride;
+    if (order == ConvProblem::Weights::DEPTHWISE) {
+        require(size.batch == 1, "depthwise weights are one image with a channel for each filter, but these are {}",
+                info.describe());
+        std::swap(size.channel, size.batch);
+        std::swap(stride.channel, stride.batch);
+    } else if (layout == DataLayout::NDHWC) {
+        for (Axes *axes : {&size, &stride})
+            *axes = {{axes->space[1], axes->space[2], axes->batch}, axes->space[0], axes->channel};
+    } else {
+        require(layout == info.data_layout() || layout != DataLayout::NHWC || size.channel != size.space[1] ||
+                    size.channel == 1,
+                "src is NHWC but weights are NCHW, and their shape fits both: give them the layout NHWC");
+    }
+    return filters;
+}
+
+/// The elements from one pixel to the next, if that is the same throughout the batch; else zero.
+int64_t pixel_step(const Volume &volume) {
+    const auto &[size, stride] = std::tie(volume.size, volume.stride);
+    const std::array sizes{size.space[0], size.space[1], size.space[2], size.batch};
+    const std::array strides{stride.space[0], stride.space[1], stride.space[2], stride.batch};
+    int64_t step = 0, pixels = 1;
+    for (size_t axis = 0; axis < sizes.size(); pixels *= sizes[axis++]) {
+        if (sizes[axis] == 1) continue;
+        if (pixels == 1) step = strides[axis];
+        if (strides[axis] != step * pixels) return 0;
+    }
+    return step;
+}
+
+/// How far offsets into src can reach while kernels address its padding.
+int64_t padded_span(const ConvProblem &problem) {
+    Volume padded = problem.src;
+    const Geometry &window = problem.geometry;
+    for (int axis = 0; axis < 3; ++axis)
+        padded.size.space[axis] += window.pad_begin[axis] + window.pad_end[axis] + window.stride[axis];
+    return padded.span();
+}
+
+std::string describe_strides(const Volume &volume) {
+    const Axes &stride = volume.stride;
+    return fmt::format("{}:{}:{}+{}", stride.batch, fmt::join(stride.space.rbegin(), stride.space.rend(), ":"),
+                       stride.channel, volume.offset * volume.element_bytes() % 16);
+}
+
+}  // namespace
+
+ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
+                            const TensorInfo *dst, const Conv3dInfo &info, Weights order) {
+    const DataType type = require_float_tensor(src, "src").data_type();
+    require(require_tensor(weights, "weights").data_type() == type, "weights are {}, but src is {}",
+            string_from_data_type(weights->data_type()), string_from_data_type(type));
+    require(dst != nullptr, "dst is null");
+
+    ConvProblem p{.src = {Volume(*src, src->data_layout(), "src"), *src, ACL_SRC_0},
+                  .weights = {filters_of(*weights, src->data_layout(), order), *weights, ACL_SRC_1},
+                  .layout = layout_beside(*dst, src->data_layout()),
+                  .groups = info.num_groups,
+                  .activation = info.act_info,
+                  .fast_math = info.enable_fast_math,
+                  .weights_in_image = info.export_weights_to_cl_image};
+    const int64_t channels = p.src.size.channel, filters = p.weights.size.batch;
+    if (order == Weights::DEPTHWISE) p.groups = channels;
+    require(p.groups > 0, "the number of groups is zero");
+    require(channels % p.groups == 0, "src's {} channels do not divide into {} groups", channels, p.groups);
+    require(filters % p.groups == 0, "the {} filters do not divide into {} groups", filters, p.groups);
+    require(p.weights.size.channel == p.channels(), "each filter has {} channels, but src has {}{}: src is {}",
+            p.weights.size.channel, p.channels(), p.groups > 1 ? " in each group" : "", src->describe());
+
+    p.geometry = {.kernel = p.weights.size.space, .stride = xyz(info.stride), .dilation = xyz(info.dilation)};
+    p.geometry.set_padding(info.padding);
+    require(p.depth() <= 1 << 30, "a filter has {} weights; the limit is 2^30", p.depth());
+    const Axes size{p.geometry.output_size(p.src.size.space, info.round_type), filters, p.src.size.batch};
+    require(size.space[2] == 1 || p.layout == DataLayout::NDHWC || p.layout == DataLayout::NCDHW,
+            "the output has a depth of {}, but layout {} has no such axis", size.space[2],
+            string_from_data_layout(p.layout));
+    const TensorInfo result = resolve_destination(dst, make_volume(size, type, p.layout));
+    p.dst = {Volume(result, p.layout, "dst"), result, ACL_DST};
+
+    if (bias) {
+        require_like(bias, TensorInfo::vector(filters, type), "biases");
+        p.bias = {Volume(*bias, DataLayout::NHWC, "biases"), *bias, ACL_SRC_2};
+    }
+    return p;
+}
+
+int64_t ConvProblem::matrix_depth() const { return round_up(depth(), 16 / src.element_bytes()); }
+
+TensorInfo ConvProblem::matrix_info(int64_t rows) const {
+    return TensorInfo::matrix(rows, groups * matrix_depth(), src.type);
+}
+
+TensorInfo ConvProblem::table_info() const {
+    Volume image = src;
+    image.size.channel = image.size.batch = 1;
+    require(image.span() <= INT_MAX, "an image spans {} elements, but an S32 offset reaches 2^31", image.span());
+    require(checked_product(taps(), image_pixels()) <= INT_MAX, "the offset table would have over 2^31 entries");
+    return TensorInfo::matrix(taps(), image_pixels(), DataType::S32);
+}
+
+Window ConvProblem::window() const { return Window(make_volume(dst.size, dst.type, layout).tensor_shape()); }
+
+CLBuildOptions ConvProblem::options() const {
+    const bool pointwise = taps() == 1 && src.size.space == dst.size.space && geometry.stride == Xyz{1, 1, 1} &&
+                           geometry.pad_begin == Xyz{};
+    CLBuildOptions options;
+    // Tiles overhang the output, so a launch can count more work-items than there are elements.
+    define_elements(options, src.type, {padded_span(*this), weights.span(), dst.span(), 4 * dst.elements()});
+    define_volume(options, "SRC", src);
+    define_volume(options, "DST", dst);
+    define_axes(options, "WEIGHT_STEP", weights.stride);
+    define_geometry(options, geometry);
+    define_activation(options, activation);
+    return options.define("GROUPS", groups)
+        .define("SRC_PIXEL_STEP", pointwise ? pixel_step(src) : 0)
+        .define("DST_PIXEL_STEP", pixel_step(dst))
+        .define("DST_BYTES", dst.element_bytes())
+        .define("HAS_BIAS", bias.has_value())
+        .define("BIAS_STEP", bias ? bias->stride.channel : 0);
+}
+
+std::string ConvProblem::describe() const {
+    return fmt::format(
+        "conv {}{}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
+        string_from_data_type(src.type), dst.type == src.type ? "" : " to F32", fast_math ? " fast-math" : "",
+        src.size.batch, src.size.channel, arm_like::describe(src.size.space), dst.size.channel, groups,
+        geometry.describe(), arm_like::describe(dst.size.space), bias ? "bias " : "",
+        string_from_activation_func(activation.activation()), weights_in_image ? " weights-image" : "",
+        describe_strides(src), describe_strides(dst));
+}
+
+}  // namespace arm_like

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+
+#include "arm_like/core/CL/CLBuildOptions.h"
+#include "arm_like/core/ITensorPack.h"
+#include "arm_like/function_info/ConvolutionInfo.h"
+#include "src/core/Geometry.h"
+
+namespace arm_like {
+
+/// A tensor of a convolution: where a pack holds it, how the caller described it, and how kernels address it.
+/// An operator that is built on convolution may point the Volume at any part of the tensor, in any order.
+struct ConvTensor : Volume {
+    ConvTensor() = default;
+    ConvTensor(const Volume &volume, const TensorInfo &described, int pack_role)
+        : Volume(volume), info(described), role(pack_role) {}
+
+    /// From the tensor's first element to the volume's.
+    int64_t shift() const { return offset - int64_t(info.offset_first_element_in_bytes() / info.element_size()); }
+
+    TensorInfo info;
+    int role = 0;
+};
+
+/// One checked convolution. A matrix product is one with a unit kernel.
+struct ConvProblem {
+    enum class Weights {
+        FILTERS,   ///< A batch of filters in src's layout; for NDHWC, [OFM, IFM, x, y, z] as Arm Compute Library has it
+        DEPTHWISE  ///< One image in src's layout, with a channel for each filter
+    };
+
+    ConvTensor src;
+    ConvTensor weights;                    ///< A batch of filters, with the channels of one group
+    ConvTensor dst;                        ///< Of src's type, or F32
+    std::optional<ConvTensor> bias;        ///< Of dst's type, along the channel axis
+    DataLayout layout = DataLayout::NHWC;  ///< Orders the dimensions of a window over dst
+    Geometry geometry;
+    int64_t groups = 1;
+    ActivationLayerInfo activation;
+    bool fast_math = false;
+    bool weights_in_image = false;
+
+    /// Checks a user's tensors and options, and throws what is wrong. `dst` may be empty.
+    static ConvProblem of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
+                          const TensorInfo *dst, const Conv3dInfo &info, Weights order = Weights::FILTERS);
+
+    /// @name Within one group
+    /// @{
+    int64_t channels() const { return src.size.channel / groups; }
+    int64_t filters() const { return dst.size.channel / groups; }
+    int64_t depth() const { return channels() * taps(); }
+    /// @}
+    int64_t taps() const { return product(geometry.kernel); }
+    int64_t image_pixels() const { return product(dst.size.space); }
+    int64_t pixels() const { return image_pixels() * dst.size.batch; }
+
+    /// The terms of one group in a row of an im2col matrix, with the zeros that align the next.
+    int64_t matrix_depth() const;
+    TensorInfo matrix_info(int64_t rows) const;
+    /// Throws if an offset would not fit in the table.
+    TensorInfo table_info() const;
+    Window window() const;
+
+    /// The constants of problem.h and epilogue.h.
+    CLBuildOptions options() const;
+    std::string describe() const;
+};
+
+}  // namespace arm_like

@@ -1,0 +1,94 @@
+#include <numeric>
+
+#include "src/core/Arithmetic.h"
+#include "src/kernels/Defines.h"
+#include "src/kernels/conv/ConvPlan.h"
+#include "src/kernels/conv/Machine.h"
+
+namespace arm_like {
+namespace {
+
+/// A work-item's outputs, and what follows from them.
+struct DepthwiseTile {
+    int x, y, run;
+
+    /// The inputs along an axis that some output uses.
+    int64_t inputs(const Geometry &window, int axis) const {
+        const int64_t outputs = axis == 0 ? x : y, span = (outputs - 1) * window.stride[axis] + window.extent(axis);
+        return std::min(outputs * window.kernel[axis], span);
+    }
+    /// Weights stay in registers from the first output row that uses them to the last.
+    int64_t registers(const Geometry &window) const {
+        const int64_t live_rows = std::min<int64_t>(y, window.kernel[1]);
+        return run * (x * y + inputs(window, 0) + live_rows * window.kernel[0]) + 20;
+    }
+};
+
+int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
+    return p.filters() == 1 ? std::gcd(tile.run, p.src.channel_run()) : 1;
+}
+
+ConvPlan depthwise_plan(const ConvProblem &p, const DepthwiseTile &tile) {
+    ConvPlan plan(p, Addressing::GATHER, WeightSource::PACKED, "conv/depthwise.cl");
+    plan.box = {{tile.x, tile.y, 1}};
+    plan.columns = ceil_div(p.dst.size.channel, tile.run);
+    plan.packing_items = p.taps() * plan.columns * tile.run;
+    plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);
+    define_axes(plan.options, "BOX", *plan.box);
+    plan.options.define("RUN", tile.run)
+        .define("COLUMNS", plan.columns)
+        .define("INPUT_RUN", depthwise_input_run(p, tile))
+        .define("DST_RUN", p.dst.channel_run());
+    return plan;
+}
+
+double predict_depthwise(const ConvProblem &p, const DeviceFacts &facts, const DepthwiseTile &tile) {
+    const Geometry &window = p.geometry;
+    const Axes &size = p.dst.size;
+    const double planes = window.kernel[2], outputs = tile.x * tile.y;
+    const double inputs = planes * tile.inputs(window, 0) * tile.inputs(window, 1);
+    const double loads = inputs * tile.run / depthwise_input_run(p, tile),
+                 weight_loads = p.taps() * ceil_div(tile.run, 4);
+    const double conversions = p.src.type == DataType::F16 ? inputs * tile.run : 0;
+    // The cache moves 128 bytes a cycle. Channels-first lanes lie a whole tile apart.
+    const double lane_bytes = p.src.element_bytes() * (p.src.stride.channel > 1 ? tile.x * window.stride[0] : 1);
+    const double per_load = std::max(1.0, depthwise_input_run(p, tile) * lane_bytes / 4) + 0.5;
+    const ItemWork work{
+        .items = double(ceil_div(size.channel, tile.run) * ceil_div(size.space[0], tile.x) *
+                        ceil_div(size.space[1], tile.y) * size.space[2] * size.batch),
+        .instructions = outputs * (tile.run * (p.taps() + 1) + 6) + loads * 2 + inputs * tile.run / 2 + conversions +
+                        weight_loads + 60,
+        .cache_cycles = (loads + outputs) * per_load + (p.src.stride.channel > 1 ? weight_loads : p.taps() * tile.run),
+        .round_trips = planes * tile.inputs(window, 1) / 2,
+        .registers = int(tile.registers(window))};
+    return predict_items(work, p, facts);
+}
+
+}  // namespace
+
+std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
+    const ConvProblem &p = request.problem;
+    const Geometry &window = p.geometry;
+    require(p.channels() == 1 && p.groups > 1, "it needs one channel in each of several groups");
+    require(!p.weights_in_image, "it reads its weights from a buffer");
+    const int max_registers = request.facts.has_fast_local_memory() ? 200 : 80;
+
+    std::vector<ConvOption> options;
+    for (const int run : {1, 2, 4, 8})
+        for (const int x : {1, 2, 4, 7, 8})
+            for (const int y : {1, 2, 4, 7, 8}) {
+                const DepthwiseTile tile{x, y, run};
+                // Rows and columns are unrolled, those that no output uses too.
+                const int64_t width = (x - 1) * window.stride[0] + window.extent(0);
+                const int64_t rows = y == 1 ? 1 : (y - 1) * window.stride[1] + window.extent(1);
+                if (run > p.dst.channel_run() || x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
+                if (width > 256 || rows > 256 || width * rows > 512 || tile.registers(window) > max_registers) continue;
+                options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run),
+                                   predict_depthwise(p, request.facts, tile),
+                                   [tile](const ConvProblem &problem) { return depthwise_plan(problem, tile); }});
+            }
+    require(!options.empty(), "a row of the kernel does not fit in registers");
+    return options;
+}
+
+}  // namespace arm_like

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cmath>
+
+#include "arm_like/core/CL/DeviceFacts.h"
+#include "src/kernels/conv/ConvProblem.h"
+
+namespace arm_like {
+
+/// A device as the cost models see it: some number of cores, each like an NVIDIA SM with its 128 F32 lanes.
+struct Machine {
+    explicit Machine(const DeviceFacts &facts)
+        : cores(std::max(1, facts.compute_units * lanes_of_unit(facts.target) / 128)), mhz(facts.clock_mhz) {}
+
+    double microseconds(double cycles) const { return cycles / mhz; }
+
+    /// The cycles that moving each tensor once takes. Tensors that fit in the last cache move faster.
+    double memory_cycles(const ConvProblem &problem, double share = 1) const {
+        const double bytes = share * double(problem.src.elements() * problem.src.element_bytes() +
+                                            problem.dst.elements() * problem.dst.element_bytes()) +
+                             double(problem.weights.elements() * problem.weights.element_bytes());
+        return bytes / cores / (bytes < 220e3 * cores ? 18 : 10.5);
+    }
+
+    /// From the end of one kernel to the start of the next.
+    static constexpr double launch_us = 1.8;
+
+    int cores;
+    double mhz;
+
+private:
+    static int lanes_of_unit(GPUTarget target) {
+        switch (target) {
+            case GPUTarget::INTEL: return 8;
+            case GPUTarget::MIDGARD:
+            case GPUTarget::BIFROST: return 16;
+            case GPUTarget::VALHALL: return 64;
+            default: return 128;
+        }
+    }
+};
+
+/// The time of two activities that overlap, though never perfectly: near the longer, and above it when they are close.
+inline double overlapped(double a, double b) { return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b)); }
+
+/// What one work-item of a kernel without local memory does.
+struct ItemWork {
+    double items;
+    double instructions;
+    double cache_cycles;  ///< Those of the first-level cache, for a whole warp's accesses
+    double round_trips;   ///< Loads that must wait for one another
+    int registers;
+};
+
+/// The time of such a kernel.
+inline double predict_items(const ItemWork &work, const ConvProblem &problem, const DeviceFacts &facts,
+                            double share = 1) {
+    const Machine machine(facts);
+    if (facts.is_cpu())
+        return machine.microseconds(std::ceil(work.items / facts.compute_units) * work.instructions / 2) + 10;
+    const double warps = std::ceil(work.items / 128 / machine.cores) * 4;
+    const double resident = std::min(warps, std::min(64.0, 2048.0 / work.registers));
+    const double throughput = warps * overlapped(work.instructions / 4 * 1.1, work.cache_cycles);
+    const double latency = warps / resident * (2 * work.instructions + 300 * work.round_trips + 500);
+    return Machine::launch_us +
+           machine.microseconds(overlapped(overlapped(throughput, latency), machine.memory_cycles(problem, share)));
+}
+
+}  // namespace arm_like
