@@ -1,0 +1,55 @@
+#pragma once
+
+#include "tests/validation/reference/Convolution.h"
+#include "tests/validation/support/Harness.h"
+
+namespace arm_like::test {
+
+/// A reference convolution's data in guarded tensors.
+struct ConvFixture {
+    enum class Data {
+        INTEGERS,  ///< The result must be exact
+        RANDOM
+    };
+
+    struct Options {
+        DataType type = DataType::F32;
+        Data data = Data::INTEGERS;
+        bool bias = true, fast_math = false;
+        ActivationLayerInfo activation{};
+        GuardedTensor::Fit fit = GuardedTensor::Fit::DENSE;
+    };
+
+    ConvFixture(const reference::Convolution &shape, const Options &chosen);
+
+    template <typename Layer>
+    Layer layer(const std::shared_ptr<IMemoryManager> &manager = nullptr) {
+        Layer made(manager);
+        made.configure(&src, &weights, bias.get(), &dst, info);
+        return made;
+    }
+    /// For a kernel.
+    ITensorPack pack() { return {{ACL_SRC_0, &src}, {ACL_SRC_1, &weights}, {ACL_SRC_2, bias.get()}, {ACL_DST, &dst}}; }
+
+    /// Poisons dst, runs the function and checks the result.
+    void check(CLFunction &function);
+    /// Checks that dst holds the result inside the window and poison elsewhere.
+    void check_window(const Window &window);
+
+    Options options;
+    reference::Convolution expected;
+    Conv3dInfo info;
+    GuardedTensor src, weights, dst;
+    std::unique_ptr<GuardedTensor> bias;
+};
+
+/// A small convolution of any rank and layout, with any window, groups and channels.
+reference::Convolution random_convolution(reference::Random &random);
+
+/// Switches to the best-predicted candidate with all these words in its name, and fails the test if there is none.
+void use_candidate_with(CLFunction &function, std::initializer_list<std::string> words);
+
+/// The test device, choosing as a desktop GPU with these tensor cores would. One that lacks them runs their twins.
+PretendDevice desktop_gpu(TensorCores tensor_cores);
+
+}  // namespace arm_like::test
