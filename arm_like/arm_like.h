@@ -10,5 +10,6 @@
 #include "arm_like/runtime/CL/CLSubTensor.h"
 #include "arm_like/runtime/CL/CLTensor.h"
 #include "arm_like/runtime/CL/CLTransfer.h"
+#include "arm_like/runtime/CL/CLTuner.h"
 #include "arm_like/runtime/MemoryGroup.h"
 #include "arm_like/runtime/MemoryManagerOnDemand.h"

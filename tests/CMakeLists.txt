@@ -2,7 +2,9 @@ find_package(doctest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS validation/*.cpp validation/support/*.cpp)
 add_executable(arm_like_validation ${sources})
-target_link_libraries(arm_like_validation PRIVATE arm_like doctest::doctest fmt::fmt)
+target_link_libraries(arm_like_validation PRIVATE arm_like doctest::doctest fmt::fmt ${CMAKE_DL_LIBS})
+# For DriverSpy, which stands in front of some OpenCL calls.
+set_target_properties(arm_like_validation PROPERTIES ENABLE_EXPORTS ON)
 target_precompile_headers(arm_like_validation PRIVATE ${PROJECT_SOURCE_DIR}/arm_like/core/CL/OpenCL.h <fmt/format.h>)
 # Optimising the assertions would take longer than running them.
 target_compile_options(arm_like_validation PRIVATE -O1)

@@ -34,6 +34,10 @@ enum TensorType : int32_t {
     ACL_INT_VEC = 3 << 16
 };
 
+constexpr bool is_destination_role(int role) {
+    return (role >= ACL_DST && role < ACL_INT) || (role >= ACL_DST_VEC && role < ACL_INT_VEC);
+}
+
 /// The tensors of one run, by role. It owns none of them, and leaves out those that are null.
 class ITensorPack {
 public:

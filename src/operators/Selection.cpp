@@ -14,4 +14,9 @@ void Selection::rank() {
     std::ranges::stable_sort(candidates, {}, &Candidate::predicted_us);
 }
 
+const Candidate *Selection::find(const std::string &name) const {
+    const auto found = std::ranges::find(candidates, name, &Candidate::name);
+    return found == candidates.end() ? nullptr : &*found;
+}
+
 }  // namespace arm_like

@@ -24,11 +24,15 @@ struct Selection {
     std::vector<std::string> declined;
     /// Whether a destination may be the very memory of a source.
     bool allows_in_place = false;
+    /// Whether candidates may round F32 operands, so that their results differ as much as in F16.
+    bool fast_math = false;
 
     /// Calls `propose`, which adds candidates or throws an Error that says why it has none.
     void consider(const std::string &implementation, const std::function<void()> &propose);
     /// Puts the best prediction first. Throws the reasons if every implementation declined.
     void rank();
+    /// The candidate with this name, or null.
+    const Candidate *find(const std::string &name) const;
 };
 
 /// The selection of a layer that has one way to run: one kernel, configured with copies of these arguments after the

@@ -1,15 +1,13 @@
 #include "arm_like/runtime/CL/CLFunction.h"
 
+#include "arm_like/runtime/CL/CLTuner.h"
 #include "src/core/Require.h"
 #include "src/operators/Selection.h"
 #include "src/runtime/BoundOperator.h"
+#include "src/runtime/tuning/Hints.h"
 
 namespace arm_like {
 namespace {
-
-bool is_destination_role(int role) {
-    return (role >= ACL_DST && role < ACL_INT) || (role >= ACL_DST_VEC && role < ACL_INT_VEC);
-}
 
 const cl::Buffer &memory_of(const ITensorPack::PackElement &element) {
     return static_cast<const ICLTensor *>(element.ctensor)->cl_buffer();
@@ -53,6 +51,8 @@ struct CLFunction::State {
     const Candidate *chosen = nullptr;
     std::unique_ptr<BoundOperator> bound;
     bool prepared = false;
+    /// Whether the choice is final: it was the caller's, or the weights have been packed for it.
+    bool settled = false;
 
     void check_memory_if_changed() {
         const auto handle = [](const auto &element) { return memory_of(element)(); };
@@ -83,16 +83,52 @@ void CLFunction::adopt(Selection selection, const ITensorPack &tensors) {
     selection.rank();
     _state = std::make_unique<State>(State{CLScheduler::get(), compile_context(), std::move(selection), tensors});
     _given_context = {};
-    use_candidate(_state->selection.candidates.front().name);
+    const std::optional<TuningResult> tuned = tuning();
+    bind(tuned ? tuned->candidate : _state->selection.candidates.front().name);
+}
+
+void CLFunction::bind(const std::string &name) {
+    State &s = *_state;
+    const Candidate *candidate = s.selection.find(name);
+    require(candidate != nullptr, "\"{}\" is not a candidate for {}", name, s.selection.problem);
+    s.bound =
+        std::make_unique<BoundOperator>(candidate->make(s.context), s.tensors, _memory_manager, s.scheduler.queue());
+    s.chosen = candidate;
+    s.prepared = false;
+    if (const CLTuner *tuner = s.scheduler.tuner()) {
+        const std::optional<TuningResult> tuned = tuning();
+        for (const ClOperator::Step &step : s.bound->op().steps())
+            tuner->apply_hints(*step.kernel, tuned && tuned->candidate == name ? tuned->hints : TuningHints{});
+    }
 }
 
 void CLFunction::use_candidate(const std::string &name) {
-    State &s = _state ? *_state : state();
-    const auto found = std::ranges::find(s.selection.candidates, name, &Candidate::name);
-    require(found != s.selection.candidates.end(), "\"{}\" is not a candidate for {}", name, s.selection.problem);
-    s.bound = std::make_unique<BoundOperator>(found->make(s.context), s.tensors, _memory_manager, s.scheduler.queue());
-    s.chosen = &*found;
-    s.prepared = false;
+    State &s = state();
+    bind(name);
+    s.settled = true;
+}
+
+std::optional<TuningResult> CLFunction::tuning() const {
+    const CLTuner *tuner = _state ? _state->scheduler.tuner() : nullptr;
+    return tuner ? tuner->find(_state->selection, _state->context.facts()) : std::nullopt;
+}
+
+TuningResult CLFunction::tune() {
+    State &s = state();
+    require(s.scheduler.tuner() != nullptr, "the scheduler has no tuner: call set_tuner() first");
+    const CLScheduler::Scope scope(s.scheduler);
+    TuningResult result = s.scheduler.tuner()->tune(s.selection, s.tensors, s.context);
+    use_candidate(result.candidate);
+    return result;
+}
+
+void CLFunction::consult_tuner() {
+    State &s = state();
+    const CLTuner *tuner = s.scheduler.tuner();
+    if (!tuner || s.settled) return;
+    if (const std::optional<TuningResult> tuned = tuning()) return bind(tuned->candidate);
+    // A layer that cannot be tuned, say for lack of memory for the stand-ins, can still run.
+    if (!tuner->tune_new_kernels() || !Status::of([&] { tune(); })) bind(method());
 }
 
 void CLFunction::prepare() {
@@ -102,8 +138,9 @@ void CLFunction::prepare() {
 void CLFunction::reload_weights() {
     State &s = state();
     s.check_memory_if_changed();
+    consult_tuner();
     s.bound->prepare(s.scheduler.queue());
-    s.prepared = true;
+    s.prepared = s.settled = true;
 }
 
 void CLFunction::run() {
@@ -133,8 +170,11 @@ std::string CLFunction::describe() const {
     std::string text = fmt::format("{}\n  chosen: {} (predicted {:.1f} us, {} bytes of workspace)\n",
                                    s.selection.problem, method(), s.chosen->predicted_us, workspace_bytes());
     for (const ClOperator::Step &step : s.bound->op().steps())
-        text += fmt::format("    {} {}\n", step.stage == ClOperator::Stage::RUN ? "run" : "prepare",
-                            step.kernel->config_id());
+        text +=
+            fmt::format("    {} {}{}\n", step.stage == ClOperator::Stage::RUN ? "run" : "prepare",
+                        step.kernel->config_id(), describe_hints({step.kernel->lws_hint(), step.kernel->wbsm_hint()}));
+    if (const std::optional<TuningResult> tuned = tuning(); tuned && tuned->candidate == method())
+        text += fmt::format("  tuned: {:.1f} us, against {:.1f} us by default\n", tuned->us, tuned->default_us);
     for (size_t i = 0; i < std::min(shown, s.selection.candidates.size()); ++i)
         if (const Candidate &other = s.selection.candidates[i]; &other != s.chosen)
             text += fmt::format("  also legal: {} (predicted {:.1f} us)\n", other.name, other.predicted_us);

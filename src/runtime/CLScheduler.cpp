@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "arm_like/core/CL/CLDevice.h"
+#include "arm_like/runtime/CL/CLTuner.h"
 #include "src/core/Require.h"
 
 namespace arm_like {
@@ -22,10 +23,16 @@ CLScheduler &CLScheduler::get() {
     return scoped_scheduler ? *scoped_scheduler : process_default;
 }
 
-void CLScheduler::default_init() {
+void CLScheduler::default_init(CLTuner *tuner) {
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
     if (!is_initialised()) init(find_device());
+    if (tuner) _tuner = tuner;
+}
+
+void CLScheduler::default_reinit(CLTuner *tuner) {
+    init(find_device());
+    _tuner = tuner;
 }
 
 void CLScheduler::init(const cl::Device &device, const DeviceOptions &options) {
@@ -35,12 +42,15 @@ void CLScheduler::init(const cl::Device &device, const DeviceOptions &options) {
     init(CLCompileContext(context, device, options));
 }
 
-void CLScheduler::default_init_with_context(const cl::Device &device, const cl::Context &context) {
+void CLScheduler::default_init_with_context(const cl::Device &device, const cl::Context &context, CLTuner *tuner) {
     init(CLCompileContext(context, device));
+    if (tuner) _tuner = tuner;
 }
 
-void CLScheduler::init(const cl::Context &context, const cl::CommandQueue &queue, const cl::Device &device) {
+void CLScheduler::init(const cl::Context &context, const cl::CommandQueue &queue, const cl::Device &device,
+                       CLTuner *tuner) {
     CLScheduler fresh;
+    fresh._tuner = tuner ? tuner : _tuner;
     fresh._compile_context = CLCompileContext(context, device);
     fresh.set_queue(queue);
     *this = fresh;
@@ -74,7 +84,14 @@ void CLScheduler::set_queue(const cl::CommandQueue &queue) {
     _queue = queue;
 }
 
+void CLScheduler::tune_kernel_static(ICLKernel &kernel) {
+    const Scope scope(*this);
+    if (_tuner) _tuner->tune_kernel_static(kernel);
+}
+
 void CLScheduler::enqueue_op(ICLKernel &kernel, ITensorPack &tensors, bool flush) {
+    const Scope scope(*this);
+    if (_tuner) _tuner->tune_kernel_dynamic(kernel, tensors);
     kernel.run_op(tensors, kernel.window(), queue());
     if (flush) check_cl(_queue.flush(), "flushing the queue");
 }

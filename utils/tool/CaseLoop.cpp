@@ -6,14 +6,10 @@
 #include "utils/tool/Flags.h"
 
 namespace arm_like::tool {
-namespace {
 
-/// The cursor stays at the start of the line, so that the next row of results overwrites it.
 void show_progress(const std::string &text) {
-    if (isatty(STDERR_FILENO)) fmt::print(stderr, "\033[K{}\r", text);
+    if (isatty(STDERR_FILENO)) fmt::print(stderr, "\033[K{:.79}\r", text);
 }
-
-}  // namespace
 
 CaseLoop::CaseLoop(CLI::App &command) : _source(command) {
     add_count(command, "--candidates", _candidates, "Try this many of the best-predicted candidates. Default: 1");

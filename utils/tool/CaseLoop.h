@@ -6,6 +6,9 @@
 
 namespace arm_like::tool {
 
+/// Shows a line on the terminal, if there is one. The cursor stays at its start, for the next line to overwrite it.
+void show_progress(const std::string &text);
+
 /// What `check` and `bench` share: they visit each case, with one or several of its candidates.
 class CaseLoop {
 public:

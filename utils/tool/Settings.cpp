@@ -15,6 +15,7 @@ void Settings::add_flags(CLI::App &app) {
     add_choice(app, "--tensor-cores", device_options.tensor_cores,
                {{"wgmma", TensorCores::WGMMA}, {"mma", TensorCores::MMA}, {"none", TensorCores::NONE}},
                "The strongest matrix instructions to use");
+    app.add_option("--tuning", tuning_file, "Use the tuning results in this file; `tune` adds to it");
     app.add_flag("--verbose", verbose, "Say which kernels were chosen, and why the others declined");
 }
 
@@ -29,7 +30,16 @@ CLScheduler &Settings::scheduler() const {
     static auto &schedulers = *new std::map<std::tuple<std::string, bool, TensorCores>, CLScheduler>;
     CLScheduler &found = schedulers[{device, device_options.portable, device_options.tensor_cores}];
     if (!found.is_initialised()) found.init(find_device(device), device_options);
+    found.set_tuner(tuner());
     return found;
+}
+
+CLTuner *Settings::tuner() const {
+    static std::map<std::string, CLTuner> tuners;
+    if (tuning_file.empty()) return nullptr;
+    const auto [found, is_new] = tuners.try_emplace(tuning_file, false);
+    if (is_new) found->second.load_from_file(tuning_file);
+    return &found->second;
 }
 
 }  // namespace arm_like::tool

@@ -15,6 +15,7 @@ struct Settings {
     std::string device;
     DeviceOptions device_options;
     std::optional<Precision> given_precision;
+    std::string tuning_file;
     bool verbose = false;
 
     void add_flags(CLI::App &app);
@@ -25,8 +26,10 @@ struct Settings {
     /// The type of the tensors: the one asked for, else `otherwise`.
     DataType data_type(DataType otherwise = DataType::F32) const;
 
-    /// A scheduler for the device and options, kept for the whole run of the tool.
+    /// A scheduler for the device and options, kept for the whole run of the tool. It has the tuner, if any.
     CLScheduler &scheduler() const;
+    /// The tuner that holds the results of the tuning file, and tunes only when told to; null without a file.
+    CLTuner *tuner() const;
 };
 
 }  // namespace arm_like::tool

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "arm_like/runtime/CL/CLScheduler.h"
+#include "arm_like/runtime/CL/CLTunerTypes.h"
 #include "arm_like/runtime/IFunction.h"
 #include "arm_like/runtime/MemoryManagerOnDemand.h"
 
@@ -42,13 +43,17 @@ public:
     std::string describe() const;
     /// The legal ways to compute the layer, with the one predicted to be fastest first.
     std::vector<CandidateInfo> candidates() const;
-    /// Switches to the candidate with this name, and starts to build its programs.
+    /// Switches to the candidate with this name, and starts to build its programs. The tuner will not undo it.
     void use_candidate(const std::string &name);
+    /// What the scheduler's tuner knows of this problem, if it still applies.
+    std::optional<TuningResult> tuning() const;
+    /// Tunes now, even if there is a result already, and switches to the winner. The scheduler must have a tuner.
+    TuningResult tune();
     /// The device memory that the function needs besides its tensors.
     size_t workspace_bytes() const;
 
 protected:
-    /// Ends a `configure`: takes the best candidate and remembers the tensors.
+    /// Ends a `configure`: takes the tuned or the best-predicted candidate, and remembers the tensors.
     void adopt(Selection selection, const ITensorPack &tensors);
     /// The compile context that `configure` was given, else the current scheduler's.
     const CLCompileContext &compile_context() const;
@@ -58,6 +63,10 @@ protected:
 private:
     struct State;
     State &state() const;
+    /// Configures a candidate's kernels, with the tuner's hints.
+    void bind(const std::string &name);
+    /// Before the first run: takes a result that has arrived since `configure`, or tunes.
+    void consult_tuner();
 
     std::shared_ptr<IMemoryManager> _memory_manager;
     std::unique_ptr<State> _state;

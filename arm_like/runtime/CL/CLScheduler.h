@@ -5,6 +5,8 @@
 
 namespace arm_like {
 
+class CLTuner;
+
 /// A device, its programs and one in-order queue. Tensors and functions belong to the scheduler that get() returned
 /// when they were allocated or configured.
 class CLScheduler {
@@ -24,14 +26,18 @@ public:
     /// The scheduler of this thread's innermost Scope, else the process's default one.
     static CLScheduler &get();
 
-    /// Uses the device that find_device() picks. Does nothing if the scheduler is initialised.
-    void default_init();
+    /// Uses the device that find_device() picks, unless the scheduler is initialised. Here and below, a `tuner` that
+    /// is not null is attached.
+    void default_init(CLTuner *tuner = nullptr);
+    /// Starts again on that device, with a new context and this tuner or none.
+    void default_reinit(CLTuner *tuner = nullptr);
     /// Uses this device, in a new context.
     void init(const cl::Device &device, const DeviceOptions &options = {});
     /// Uses the caller's context, with a new queue.
-    void default_init_with_context(const cl::Device &device, const cl::Context &context);
+    void default_init_with_context(const cl::Device &device, const cl::Context &context, CLTuner *tuner = nullptr);
     /// Uses the caller's context and queue.
-    void init(const cl::Context &context, const cl::CommandQueue &queue, const cl::Device &device);
+    void init(const cl::Context &context, const cl::CommandQueue &queue, const cl::Device &device,
+              CLTuner *tuner = nullptr);
     /// Shares the device and programs of a compile context, with a new queue.
     void init(const CLCompileContext &compile_context);
     bool is_initialised() const { return _compile_context.is_initialised(); }
@@ -44,7 +50,14 @@ public:
     /// Replaces the queue with another in-order one of the same context. Functions configured earlier follow.
     void set_queue(const cl::CommandQueue &queue);
 
-    /// Runs a kernel's whole window.
+    /// Attaches a tuner, which the caller keeps alive, or detaches it. Functions that are prepared already stay as they
+    /// are.
+    void set_tuner(CLTuner *tuner) { _tuner = tuner; }
+    CLTuner *tuner() const { return _tuner; }
+    /// Gives a kernel the hints that the tuner has for it.
+    void tune_kernel_static(ICLKernel &kernel);
+
+    /// Runs a kernel's whole window, with the tuner's hints.
     void enqueue_op(ICLKernel &kernel, ITensorPack &tensors, bool flush = true);
     /// An event that completes after everything enqueued so far.
     cl::Event enqueue_sync_event();
@@ -54,6 +67,7 @@ public:
 private:
     CLCompileContext _compile_context;
     cl::CommandQueue _queue;
+    CLTuner *_tuner = nullptr;
 };
 
 /// Arm Compute Library's way to the current compile context.

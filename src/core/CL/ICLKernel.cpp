@@ -87,7 +87,9 @@ void ICLKernel::launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, c
 void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &items) {
     const size_t limit = function.kernel().getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(_context.get_device());
     const size_t hinted = extent_of(_lws_hint, 0) * extent_of(_lws_hint, 1) * extent_of(_lws_hint, 2);
-    const bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;
+    bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;
+    // The function does not look at an axis that it did not ask for, so items along it would repeat the work.
+    for (size_t axis = items.dimensions(); axis < 3; ++axis) usable &= extent_of(_lws_hint, axis) == 1;
     const cl::NDRange local =
         usable ? _lws_hint : default_local_size(items, std::bit_floor(std::min<size_t>(limit, 128)));
 

@@ -1,0 +1,148 @@
+#include "src/runtime/tuning/TuningFile.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "src/core/Files.h"
+#include "src/core/Require.h"
+#include "src/runtime/tuning/Hints.h"
+
+namespace arm_like {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char *tuning_format = "arm_like tuning";
+constexpr int tuning_version = 1;
+constexpr const char *partial_mode = "partial";
+
+/// Calls `read`, and puts `place` before the message of whatever it throws.
+template <typename Read>
+auto at_place(const std::string &place, const Read &read) {
+    try {
+        return read();
+    } catch (const Json::exception &error) {
+        const std::string_view message = error.what();  // It starts with a code in brackets.
+        throw Error(fmt::format("{}: {}", place, message.substr(message.find(' ') + 1)));
+    } catch (const Error &error) {
+        throw Error(fmt::format("{}: {}", place, error.what()));
+    }
+}
+
+const Json &member(const Json &object, const char *name) {
+    require(object.contains(name), "\"{}\" is missing", name);
+    return object[name];
+}
+
+template <typename Value>
+Value member_as(const Json &object, const char *name) {
+    const Json &value = member(object, name);
+    return at_place(fmt::format("\"{}\"", name), [&] { return value.get<Value>(); });
+}
+
+CLTuningParams parse_hints(const Json &hint) {
+    const auto is_between = [](const Json &n, int low, int high) {
+        return n.is_number_integer() && n >= low && n <= high;
+    };
+    const Json &lws = member(hint, "lws"), &wbsm = member(hint, "wbsm");
+    require(lws.is_array() && lws.size() == 3 &&
+                std::ranges::all_of(lws, [&](const Json &n) { return is_between(n, 0, max_hinted_size); }),
+            "\"lws\" must be three whole numbers from 0 to {}", max_hinted_size);
+    require(is_between(wbsm, -max_wbsm, max_wbsm), "\"wbsm\" must be a whole number from -{0} to {0}", max_wbsm);
+    return {lws[0].get<unsigned>(), lws[1].get<unsigned>(), lws[2].get<unsigned>(), wbsm.get<int>()};
+}
+
+TuningResult parse_entry(const Json &entry) {
+    const auto text = [&](const char *name) { return member_as<std::string>(entry, name); };
+    TuningResult result{.key = {text("device"), text("driver"), text("features"), text("problem")},
+                        .candidate = text("candidate"),
+                        .default_candidate = text("default_candidate"),
+                        .us = member_as<double>(entry, "us"),
+                        .default_us = member_as<double>(entry, "default_us")};
+    if (text("mode") != partial_mode) result.mode = tuner_mode_from_name(text("mode"));
+    const Json &hints = member(entry, "hints");
+    require(hints.is_object(), "\"hints\" must be an object");
+    for (const auto &hint : hints.items())
+        result.hints[hint.key()] = at_place("hints of " + hint.key(), [&] { return parse_hints(hint.value()); });
+    return result;
+}
+
+TuningTable parse_tuning(const Json &document) {
+    require(document.contains("format") && document["format"] == tuning_format, "it lacks \"format\": \"{}\"",
+            tuning_format);
+    const double version = member_as<double>(document, "version");
+    require(version == tuning_version, "it has version {}, but this library reads version {}", version, tuning_version);
+    const Json &entries = member(document, "entries");
+    require(entries.is_array(), "\"entries\" must be an array");
+    TuningTable table;
+    for (size_t i = 0; i < entries.size(); ++i) {
+        const TuningResult result = at_place(fmt::format("entry {}", i + 1), [&] { return parse_entry(entries[i]); });
+        table.insert_or_assign(result.key, result);
+    }
+    return table;
+}
+
+Json entry_of(const TuningResult &result) {
+    const auto rounded = [](double us) { return std::round(us * 100) / 100; };
+    Json hints = Json::object();
+    for (const auto &[kernel, params] : result.hints)
+        hints[kernel] = {{"lws", local_size_of(params)}, {"wbsm", params.get_wbsm()}};
+    return {{"device", result.key.device},
+            {"driver", result.key.driver},
+            {"features", result.key.features},
+            {"problem", result.key.problem},
+            {"mode", result.mode ? to_string(*result.mode) : partial_mode},
+            {"default_candidate", result.default_candidate},
+            {"default_us", rounded(result.default_us)},
+            {"candidate", result.candidate},
+            {"us", rounded(result.us)},
+            {"hints", hints}};
+}
+
+/// Holds a folder's advisory lock, where the file system has such locks. The file itself cannot carry the lock,
+/// because it is replaced.
+class FolderLock {
+public:
+    explicit FolderLock(const std::filesystem::path &folder) : _descriptor(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
+        while (flock(_descriptor, LOCK_EX) != 0 && errno == EINTR) continue;
+    }
+    FolderLock(const FolderLock &) = delete;
+    FolderLock &operator=(const FolderLock &) = delete;
+    ~FolderLock() {
+        if (_descriptor >= 0) close(_descriptor);
+    }
+
+private:
+    int _descriptor;
+};
+
+}  // namespace
+
+TuningTable read_tuning_file(const std::filesystem::path &path) {
+    const std::string text = read_file(path);
+    return at_place("tuning file " + path.string(), [&] { return parse_tuning(Json::parse(text)); });
+}
+
+void update_tuning_file(const std::filesystem::path &path, const std::function<void(TuningTable &)> &edit) {
+    namespace fs = std::filesystem;
+    std::error_code failure;
+    const fs::path target = fs::weakly_canonical(fs::absolute(path, failure), failure);  // A link stays a link.
+    require(!target.empty(), "cannot write \"{}\": it is not a usable path", path.string());
+
+    const FolderLock lock(target.parent_path());
+    const bool exists = fs::exists(target, failure);
+    require(!exists || fs::is_regular_file(target, failure), "cannot write {}: it is not a regular file",
+            path.string());
+    require(!exists || access(target.c_str(), W_OK) == 0, "cannot write {}: it is read-only", path.string());
+    TuningTable table = exists && !fs::is_empty(target, failure) ? read_tuning_file(path) : TuningTable{};
+    edit(table);
+
+    Json document{{"format", tuning_format}, {"version", tuning_version}, {"entries", Json::array()}};
+    for (const auto &[key, result] : table) document["entries"].push_back(entry_of(result));
+    replace_file(target, document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n', Durability::SYNCED);
+}
+
+}  // namespace arm_like

@@ -1,0 +1,72 @@
+"""The tune command, --tuning and the program cache."""
+
+import json
+import signal
+import subprocess
+
+from conftest import TOOL
+
+LAYER = "pool --channels 8 --size 3x3 --kernel 3"
+CASES = f"first {LAYER}\nsecond {LAYER} --mode avg\n"
+RAPID = "--tuning t.json --tuner-mode rapid"
+
+
+def entries(tool):
+    return json.loads((tool.folder / "t.json").read_text())["entries"]
+
+
+def test_bench_uses_what_tune_saved(tool):
+    assert "before us" in tool(f"tune {LAYER} {RAPID}")
+    assert " known " in tool(f"tune {LAYER} {RAPID}")
+    (entry,) = entries(tool)
+    assert entry["us"] <= entry["default_us"]
+    assert entry["candidate"] in tool(f"bench {LAYER} --tuning t.json")
+
+    # Whatever won, another candidate shows that the file decides. It is saved as an editor on Windows would.
+    other = tool(f"bench {LAYER} --candidates 2 --csv").splitlines()[-1].split(",")[3]
+    document = {"format": "arm_like tuning", "version": 1, "entries": [entry | {"candidate": other}]}
+    (tool.folder / "t.json").write_text(json.dumps(document, indent=1), encoding="utf-8-sig", newline="\r\n")
+    assert tool(f"check {LAYER} --tuning t.json").endswith(other + "\n")
+
+
+def test_an_interrupted_run_keeps_its_results(tool):
+    (tool.folder / "cases").write_text(CASES + f"third {LAYER} --mode l2\n")
+    command = [TOOL, *f"tune --cases cases {RAPID}".split()]
+    with subprocess.Popen(command, cwd=tool.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        next(line for line in run.stdout if line.startswith("first"))
+        run.send_signal(signal.SIGINT)
+        assert "interrupted" in run.communicate()[1]
+    assert run.returncode == 1
+    assert [entry["problem"][:8] for entry in entries(tool) if entry["mode"] == "rapid"] == ["pool max"]
+    assert " known " in tool(f"tune --cases cases --only first {RAPID}")
+
+
+def test_the_budget_ends_the_search(tool):
+    (tool.folder / "cases").write_text(CASES)
+    assert "2 of 2 cases are unfinished" in tool(f"tune --cases cases {RAPID} --budget 0.02")
+    assert all(entry["mode"] == "partial" for entry in entries(tool))
+
+
+def test_bad_requests_name_the_cause(tool):
+    assert "--tuning FILE" in tool.refusal(f"tune {LAYER}")
+    assert "--budget" in tool.refusal(f"tune {LAYER} {RAPID} --budget -1")
+    assert "cannot read t.json" in tool.refusal(f"bench {LAYER} --tuning t.json")
+    assert "cannot write" in tool.refusal(f"tune {LAYER} --tuning absent/t.json")
+    (tool.folder / "t.json").write_text('{\n"format": oops')
+    for command in ("tune", "bench"):
+        assert "t.json: parse error at line 2" in tool.refusal(f"{command} {LAYER} --tuning t.json")
+    assert (tool.folder / "t.json").read_text().endswith("oops")
+
+
+def test_the_cache_is_automatic_and_can_be_moved(tool, monkeypatch):
+    monkeypatch.delenv("ARM_LIKE_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tool.folder / "caches"))
+    tool(f"check {LAYER}")
+    moved = (tool.folder / "caches/arm_like").rename(tool.folder / "moved")
+    files = {file: file.stat().st_ino for file in moved.iterdir()}
+    assert files
+
+    monkeypatch.setenv("ARM_LIKE_CACHE_DIR", str(moved))
+    tool(f"check {LAYER}")
+    assert {file: file.stat().st_ino for file in moved.iterdir()} == files
+    assert not (tool.folder / "caches/arm_like").exists()

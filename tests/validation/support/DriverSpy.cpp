@@ -1,0 +1,57 @@
+#include "tests/validation/support/DriverSpy.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+namespace {
+
+std::atomic<arm_like::test::DriverSpy *> active_spy = nullptr;
+
+template <typename Function>
+Function *driver_function(Function *, const char *name) {
+    return reinterpret_cast<Function *>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace
+
+arm_like::test::DriverSpy::DriverSpy() { active_spy = this; }
+
+arm_like::test::DriverSpy::~DriverSpy() { active_spy = nullptr; }
+
+extern "C" {
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
+                              const size_t *global, const size_t *local, cl_uint waits, const cl_event *events,
+                              cl_event *event) {
+    static const auto real = driver_function(clEnqueueNDRangeKernel, __func__);
+    if (auto *spy = active_spy.load()) {
+        ++spy->launches;
+        spy->local_size = {};
+        if (local) std::copy_n(local, axes, spy->local_size.begin());
+        if (const cl_int code = spy->before_launch ? spy->before_launch() : CL_SUCCESS) return code;
+    }
+    return real(queue, kernel, axes, offset, global, local, waits, events, event);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host, cl_int *code) {
+    static const auto real = driver_function(clCreateBuffer, __func__);
+    if (auto *spy = active_spy.load()) ++spy->buffers;
+    return real(context, flags, bytes, host, code);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                      void(CL_CALLBACK *notify)(cl_program, void *), void *data) {
+    static const auto real = driver_function(clBuildProgram, __func__);
+    if (auto *spy = active_spy.load()) ++spy->builds;
+    return real(program, count, devices, options, notify, data);
+}
+
+cl_int clSetKernelExecInfo(cl_kernel kernel, cl_uint name, size_t bytes, const void *value) {
+    static const auto real = driver_function(clSetKernelExecInfo, __func__);
+    auto *spy = active_spy.load();
+    if (!spy || name != CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM) return real(kernel, name, bytes, value);
+    spy->wbsm = *static_cast<const cl_int *>(value);
+    return CL_SUCCESS;
+}
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+
+#include "arm_like/core/CL/OpenCL.h"
+
+namespace arm_like::test {
+
+/// Watches what reaches the OpenCL driver while it lives. The test program defines these calls itself, in front of
+/// the loader's.
+struct DriverSpy {
+    using Size = std::array<size_t, 3>;
+
+    DriverSpy();
+    DriverSpy(const DriverSpy &) = delete;
+    DriverSpy &operator=(const DriverSpy &) = delete;
+    ~DriverSpy();
+
+    std::atomic<int> launches = 0, buffers = 0, builds = 0;
+    /// The latest launch's local size, and the latest batch size modifier, which is not passed on.
+    Size local_size{};
+    int wbsm = 0;
+    /// Is called before each launch, which fails with the code that it returns, if any.
+    std::function<cl_int()> before_launch;
+};
+
+}  // namespace arm_like::test

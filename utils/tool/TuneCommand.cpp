@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include <chrono>
+#include <cmath>
+#include <csignal>
+
+#include "utils/tool/CaseLoop.h"
+#include "utils/tool/Commands.h"
+#include "utils/tool/Flags.h"
+
+namespace arm_like::tool {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+/// The first signal lets the search finish its race and save. A second one ends the process.
+void catch_interruptions() {
+    struct sigaction action{};
+    action.sa_handler = [](int) { interrupted = 1; };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+class Tune {
+public:
+    explicit Tune(CLI::App &command) : _source(command) {
+        using enum CLTunerMode;
+        // Not --mode, which is pooling's.
+        add_choice(command, "--tuner-mode", _mode, {{"rapid", RAPID}, {"normal", NORMAL}, {"exhaustive", EXHAUSTIVE}},
+                   "How many candidates and hints to try. Default: normal");
+        command.add_option("--budget", _budget, "Try nothing new after this many seconds");
+        command.add_flag("--again", _again, "Also tune what the file has already");
+    }
+
+    void run(const Settings &settings) {
+        if (!(_budget > 0)) throw Error("--budget must be a number of seconds above zero");
+        const std::vector<Case> cases = _source.cases(settings);
+        for (const Case &c : cases) {
+            if (c.settings.tuning_file.empty()) throw Error("tune needs --tuning FILE, for the results");
+            CLTuner().save_to_file(c.settings.tuning_file);  // Fails now if it would after the search.
+        }
+        catch_interruptions();
+
+        std::vector<std::string> failures;
+        size_t done = 0;
+        for (; done < cases.size() && !must_stop(); ++done) {
+            const Case &c = cases[done];
+            const Status status =
+                Status::of([&] { tune_case(c, fmt::format("[{}/{}] {}", done + 1, cases.size(), c.name)); });
+            if (!status) failures.push_back(c.name + ": " + status.error_description());
+        }
+        show_progress("");
+        if (_rows > 1)
+            fmt::print("{:<33} {:>21} {:>7.2f}x {:>7.1f}\n", "geometric mean; total", "", std::exp(_log_gains / _rows),
+                       seconds());
+
+        const std::string unfinished = fmt::format("{} of {} cases are unfinished; the same command resumes",
+                                                   cases.size() - _finished, cases.size());
+        if (interrupted) throw Error("interrupted: the results so far are saved, and " + unfinished);
+        if (!failures.empty()) throw Error(fmt::format("{}", fmt::join(failures, "; ")));
+        if (_finished < cases.size()) fmt::print("The time is up: {}.\n", unfinished);
+    }
+
+private:
+    double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - _start).count(); }
+    bool must_stop() const { return interrupted || seconds() > _budget; }
+
+    void tune_case(const Case &c, const std::string &title) {
+        const CLScheduler::Scope scope(c.settings.scheduler());
+        const double start = seconds();
+        show_progress(title);
+        const std::unique_ptr<Workload> workload = c.problem->random_workload(c.settings);
+        std::optional<TuningResult> result = workload->function().tuning();
+        const bool known = !_again && result && result->mode && *result->mode <= _mode;
+        if (!known) {
+            CLTuner &tuner = *c.settings.tuner();
+            tuner.set_tuner_mode(_mode);
+            tuner.set_observer(
+                [this, title, verbose = c.settings.verbose, tried = 0](const TuningProgress &step) mutable {
+                    if (!step.failure.empty() && verbose)
+                        fmt::print(stderr, "  skipped {}: {}\n", step.configuration, step.failure);
+                    else if (verbose)
+                        fmt::print(stderr, "  {:>10.2f} us  {}\n", step.us, step.configuration);
+                    show_progress(fmt::format("{}: {} tried, {}", title, ++tried, step.configuration));
+                    return !must_stop();
+                });
+            result = workload->function().tune();
+            tuner.save_to_file(c.settings.tuning_file);
+        }
+        _finished += result->mode && *result->mode <= _mode;
+        print_row(c, *result, known ? "known" : fmt::format("{:.1f}", seconds() - start));
+    }
+
+    void print_row(const Case &c, const TuningResult &result, const std::string &cost) {
+        show_progress("");
+        if (_rows++ == 0)
+            fmt::print("{:<28} {:<4} {:>10} {:>10} {:>8} {:>7}  {}\n", "name", "type", "before us", "after us",
+                       "speed-up", "seconds", "method");
+        const double gain = result.us > 0 ? result.default_us / result.us : 1;
+        _log_gains += std::log(gain);
+        fmt::print("{:<28} {:<4} {:>10.2f} {:>10.2f} {:>7.2f}x {:>7}  {}{}\n", c.name, c.settings.precision_name(),
+                   result.default_us, result.us, gain, cost, result.candidate,
+                   result.hints.empty() ? "" : " with hints");
+        std::fflush(stdout);
+    }
+
+    CaseSource _source;
+    CLTunerMode _mode = CLTunerMode::NORMAL;
+    double _budget = INFINITY;
+    bool _again = false;
+
+    std::chrono::steady_clock::time_point _start = std::chrono::steady_clock::now();
+    size_t _rows = 0, _finished = 0;
+    double _log_gains = 0;
+};
+
+}  // namespace
+
+void add_tune_command(CLI::App &app, const Settings &settings) {
+    CLI::App &command =
+        *app.add_subcommand("tune", "Find the fastest kernels, and add them to the file named by --tuning");
+    command.callback([&settings, tune = std::make_shared<Tune>(command)] { tune->run(settings); });
+}
+
+}  // namespace arm_like::tool
