@@ -54,7 +54,15 @@ struct CLFunction::State {
     /// Whether the choice is final: it was the caller's, or the weights have been packed for it.
     bool settled = false;
 
-    void check_memory_if_changed() {
+    /// Comes before every run, so the driver is asked only about memory that has changed.
+    void check_ready() {
+        require(scheduler.context() == context.context(),
+                "the scheduler has a new context since the function was configured: configure it again");
+        for (const auto &element : tensors)
+            if (element.ctensor->buffer())
+                throw Error(fmt::format("tensor {} is mapped: call unmap() before a function runs on it",
+                                        element.ctensor->info()->describe()));
+
         const auto handle = [](const auto &element) { return memory_of(element)(); };
         if (std::ranges::equal(tensors, checked_memory, {}, handle)) return;
         check_memory(tensors, context.context(), selection.allows_in_place);
@@ -82,7 +90,6 @@ void CLFunction::adopt(Selection selection, const ITensorPack &tensors) {
             "the compile context belongs to another OpenCL context than the scheduler");
     selection.rank();
     _state = std::make_unique<State>(State{CLScheduler::get(), compile_context(), std::move(selection), tensors});
-    _given_context = {};
     const std::optional<TuningResult> tuned = tuning();
     bind(tuned ? tuned->candidate : _state->selection.candidates.front().name);
 }
@@ -137,7 +144,7 @@ void CLFunction::prepare() {
 
 void CLFunction::reload_weights() {
     State &s = state();
-    s.check_memory_if_changed();
+    s.check_ready();
     consult_tuner();
     s.bound->prepare(s.scheduler.queue());
     s.prepared = s.settled = true;
@@ -145,7 +152,7 @@ void CLFunction::reload_weights() {
 
 void CLFunction::run() {
     prepare();
-    _state->check_memory_if_changed();
+    _state->check_ready();
     _state->bound->run(_state->scheduler.queue());
 }
 

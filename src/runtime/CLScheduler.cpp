@@ -36,6 +36,7 @@ void CLScheduler::default_reinit(CLTuner *tuner) {
 }
 
 void CLScheduler::init(const cl::Device &device, const DeviceOptions &options) {
+    require(device() != nullptr, "the OpenCL device is null");
     cl_int code = CL_SUCCESS;
     const cl::Context context(device, nullptr, nullptr, nullptr, &code);
     check_cl(code, "creating a context");

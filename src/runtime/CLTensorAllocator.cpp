@@ -66,6 +66,8 @@ uint8_t *CLTensorAllocator::map(cl::CommandQueue &queue, bool blocking) {
     require(_buffer() != nullptr, "the tensor has no memory to map: allocate it first");
     if (!_mapping) {
         require_room(_buffer, _info);
+        require(_buffer.getInfo<CL_MEM_CONTEXT>() == queue.getInfo<CL_QUEUE_CONTEXT>(),
+                "the tensor belongs to another context than the queue that would map it");
         cl_int code = CL_SUCCESS;
         _mapping = static_cast<uint8_t *>(queue.enqueueMapBuffer(_buffer, blocking, CL_MAP_READ | CL_MAP_WRITE, 0,
                                                                  _info.total_size(), nullptr, nullptr, &code));

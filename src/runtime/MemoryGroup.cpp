@@ -7,6 +7,7 @@ namespace arm_like {
 void MemoryGroup::manage(CLTensor *tensor) {
     require(tensor != nullptr, "the tensor to manage is null");
     if (!_enabled) return;
+    require(!tensor->allocator()->_instead_of_allocating, "the tensor is managed already");
     const auto vacant = std::ranges::find_if(_blobs, [](const auto &blob) { return !blob->occupied; });
     const std::shared_ptr<Blob> blob = vacant != _blobs.end() ? *vacant : _blobs.emplace_back(std::make_shared<Blob>());
     blob->tenants.push_back(tensor);

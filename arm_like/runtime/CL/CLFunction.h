@@ -80,7 +80,10 @@ public:
 
     template <typename... Arguments>
     void configure(const CLCompileContext &compile_context, Arguments &&...arguments) {
-        this->_given_context = compile_context;
+        struct Lend {
+            CLCompileContext &slot;
+            ~Lend() { slot = {}; }
+        } const for_this_call{this->_given_context = compile_context};
         static_cast<Layer *>(this)->configure(std::forward<Arguments>(arguments)...);
     }
 };

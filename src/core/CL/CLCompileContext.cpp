@@ -23,7 +23,9 @@ CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device 
     : CLCompileContext(context, device, query_facts(device, options)) {}
 
 CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts)
-    : _shared(new Shared{context, device, facts}) {}
+    : _shared(new Shared{context, device, facts}) {
+    require(context() != nullptr, "the OpenCL context is null");
+}
 
 CLCompileContext::Shared &CLCompileContext::shared() const {
     require(is_initialised(), "the compile context has no device: call CLScheduler::get().default_init() first");
