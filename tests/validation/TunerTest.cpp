@@ -233,7 +233,8 @@ TEST_CASE("a kernel that the caller schedules is tuned once") {
     Increment data;
     const TensorInfo &info = *data.tensor.info();
     MapKernel kernel;
-    kernel.configure(tuned.scheduler.compile_context(), {.dst = View(ACL_DST, info),
+    kernel.configure(tuned.scheduler.compile_context(), {.operation = "activate",
+                                                         .dst = View(ACL_DST, info),
                                                          .sources = {View(ACL_SRC, info)},
                                                          .activation = {ActivationFunction::LINEAR, 1, 1}});
     ITensorPack pack{{ACL_SRC, &data.tensor}, {ACL_DST, &data.tensor}};

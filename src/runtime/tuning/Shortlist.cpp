@@ -11,8 +11,8 @@ namespace {
 
 /// The variances of the error's parts: one common to all candidates, one shared by similar ones, and each one's own.
 constexpr double common_variance = 1, shared_variance = 0.09, own_variance = 0.004;
-/// What one differing word leaves of the shared part.
-constexpr double word_correlation = 0.75;
+/// What a differing word leaves of the shared part. The first word is the method.
+constexpr double method_correlation = 0.3, word_correlation = 0.75;
 /// How many deviations better than expected a candidate is hoped to be.
 constexpr double optimism = 1;
 
@@ -27,7 +27,7 @@ std::vector<std::string> words_of(std::string name) {
 double error_covariance(const std::vector<std::string> &a, const std::vector<std::string> &b) {
     double shared = shared_variance;
     for (size_t i = 0; i < std::max(a.size(), b.size()); ++i)
-        if (i >= std::min(a.size(), b.size()) || a[i] != b[i]) shared *= word_correlation;
+        if (i >= std::min(a.size(), b.size()) || a[i] != b[i]) shared *= i == 0 ? method_correlation : word_correlation;
     return common_variance + shared;
 }
 
