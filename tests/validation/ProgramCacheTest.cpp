@@ -1,6 +1,8 @@
 #include <future>
 
 #include "src/core/CL/CacheEntry.h"
+#include "src/core/CL/CompilerFarm.h"
+#include "src/core/CL/DriverCompiler.h"
 #include "src/core/CL/ProgramBuilder.h"
 #include "src/core/Files.h"
 #include "tests/validation/support/Harness.h"
@@ -28,15 +30,33 @@ std::string source_that_writes(int value) {
     return fmt::format("kernel void put(global int *to) {{ *to = {}; }}", value);
 }
 
-/// Builds and runs a program that writes `value`, and says whether that took the compiler.
-bool needs_compiler(int value) {
-    const size_t before = num_programs_compiled();
-    cl::Kernel kernel(build_program(CLScheduler::get().context(), test_device(), source_that_writes(value)), "put");
+int value_written_by(const cl::Program &program) {
+    cl::Kernel kernel(program, "put");
     CLTensor result(TensorInfo::vector(1, DataType::S32));
     kernel.setArg(0, result.cl_buffer());
     CLScheduler::get().queue().enqueueNDRangeKernel(kernel, cl::NullRange, 1);
-    CHECK(read_tensor(result)[0] == value);
+    return static_cast<int>(read_tensor(result)[0]);
+}
+
+/// Builds and runs a program that writes `value`, and says whether that took the compiler.
+bool needs_compiler(int value) {
+    const size_t before = num_programs_compiled();
+    CHECK(value_written_by(build_program(CLScheduler::get().context(), test_device(), source_that_writes(value))) ==
+          value);
     return num_programs_compiled() > before;
+}
+
+/// Asks a farm of two for many programs at once, of which the last does not compile.
+void check_farm() {
+    CompilerFarm farm(test_device(), 2);
+    const cl::Context &context = CLScheduler::get().context();
+    std::array<std::future<cl::Program>, 7> programs;
+    for (int i = 0; i < 7; ++i)
+        programs[i] = std::async(
+            std::launch::async, [&, i] { return farm.compile(context, i < 6 ? source_that_writes(i) : "missing f;"); });
+    CHECK_FAILS(programs[6].get(), "missing");
+    for (int i = 0; i < 6; ++i) programs[i].wait();
+    for (int i = 0; i < 6; ++i) CHECK(value_written_by(programs[i].get()) == i);
 }
 
 CLBuildOptions probe_options(int variant) {
@@ -124,6 +144,28 @@ TEST_CASE("a program that does not compile gives the compiler's log and is not s
     CHECK(cache.files().empty());
 }
 
+TEST_CASE("a compiler process answers with binaries, and ends when it is idle") {
+#ifndef __linux__
+    return report_skipped("compiler processes need Linux");
+#endif
+    CHECK(!CompilerProcess::start(test_device(), 0));
+    const auto process = CompilerProcess::start(test_device(), 256);
+    REQUIRE(process);
+    CHECK(process->compile("not OpenCL C") == "");
+    const std::optional<std::string> binary = process->compile(source_that_writes(5));
+    REQUIRE(binary);
+    CHECK(!process->has_ended());
+    CHECK(value_written_by(load_binary(CLScheduler::get().context(), test_device(), *binary)) == 5);
+    for (int waits = 0; waits < 300 && !process->has_ended(); ++waits)
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    CHECK(!process->compile(source_that_writes(5)));
+}
+
+TEST_CASE("a farm builds every program, also when its processes find no device") {
+    check_farm();
+    CHECK(passes_in_new_process("farms without devices", "ARM_LIKE_CACHE_DIR", ""));
+}
+
 TEST_CASE("a process may exit while programs are building") {
     CHECK(passes_in_new_process("starts many builds", "ARM_LIKE_CACHE_DIR", ""));
 }
@@ -147,6 +189,13 @@ TEST_SUITE_BEGIN("Child");
 TEST_CASE("builds one program" * doctest::skip()) {
     set_program_cache({std::getenv("CACHE")});
     needs_compiler(7);
+}
+
+TEST_CASE("farms without devices" * doctest::skip()) {
+    const ScratchFolder no_drivers;
+    setenv("OCL_ICD_VENDORS", no_drivers.path().c_str(), 1);
+    unsetenv("OCL_ICD_FILENAMES");
+    check_farm();
 }
 
 TEST_CASE("starts many builds" * doctest::skip()) {

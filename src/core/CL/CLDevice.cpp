@@ -1,7 +1,6 @@
 #include "arm_like/core/CL/CLDevice.h"
 
 #include <cstdlib>
-#include <mutex>
 
 #include "src/core/CL/NvidiaProbe.h"
 #include "src/core/Require.h"
@@ -42,22 +41,6 @@ DeviceFacts reported_facts(const cl::Device &device) {
 }
 
 }  // namespace
-
-std::vector<cl::Device> list_devices() {
-    // Some drivers start up during the first listing, and are not safe against a second thread then.
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    std::vector<cl::Platform> platforms;
-    cl::Platform::get(&platforms);
-    std::vector<cl::Device> all;
-    for (const cl::Platform &platform : platforms) {
-        std::vector<cl::Device> devices;
-        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-        for (const cl::Device &device : devices)
-            if (std::ranges::find(all, device) == all.end()) all.push_back(device);
-    }
-    return all;
-}
 
 cl::Device find_device(const std::string &index_or_name) {
     const std::vector<cl::Device> devices = list_devices();

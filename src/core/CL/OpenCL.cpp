@@ -1,5 +1,8 @@
 #include "arm_like/core/CL/OpenCL.h"
 
+#include <algorithm>
+#include <mutex>
+
 #include "arm_like/core/CL/CLDevice.h"
 #include "src/core/Require.h"
 
@@ -22,6 +25,22 @@ const char *meaning_of(cl_int code) {
 }
 
 }  // namespace
+
+std::vector<cl::Device> list_devices() {
+    // Some drivers start up during the first listing, and are not safe against a second thread then.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    std::vector<cl::Device> all;
+    for (const cl::Platform &platform : platforms) {
+        std::vector<cl::Device> devices;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+        for (const cl::Device &device : devices)
+            if (std::ranges::find(all, device) == all.end()) all.push_back(device);
+    }
+    return all;
+}
 
 bool opencl_is_available() { return !list_devices().empty(); }
 

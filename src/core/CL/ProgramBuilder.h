@@ -6,11 +6,8 @@
 
 namespace arm_like {
 
-/// Compiles OpenCL C, unless the program cache has the result. A failure is thrown with the compiler's log.
-///
-/// NVIDIA's driver compiles for sm_90, which lacks wgmma, but its program binary is PTX text that it will load again.
-/// So inline PTX may hide a line behind `//sm_90a `: where the binary holds any, they are uncovered and the program
-/// is reloaded for sm_90a.
+/// The program for some OpenCL C, by the quickest way: from the program cache, from a compiler process, or from the
+/// driver in this one. A failure is thrown with the compiler's log.
 cl::Program build_program(const cl::Context &context, const cl::Device &device, const std::string &source);
 
 }  // namespace arm_like

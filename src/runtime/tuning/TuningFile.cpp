@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "src/core/Descriptor.h"
 #include "src/core/Files.h"
 #include "src/core/Require.h"
 #include "src/runtime/tuning/Hints.h"
@@ -102,22 +103,13 @@ Json entry_of(const TuningResult &result) {
             {"hints", hints}};
 }
 
-/// Holds a folder's advisory lock, where the file system has such locks. The file itself cannot carry the lock,
+/// Takes a folder's advisory lock, where the file system has such locks. The file itself cannot carry the lock,
 /// because it is replaced.
-class FolderLock {
-public:
-    explicit FolderLock(const std::filesystem::path &folder) : _descriptor(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
-        while (flock(_descriptor, LOCK_EX) != 0 && errno == EINTR) continue;
-    }
-    FolderLock(const FolderLock &) = delete;
-    FolderLock &operator=(const FolderLock &) = delete;
-    ~FolderLock() {
-        if (_descriptor >= 0) close(_descriptor);
-    }
-
-private:
-    int _descriptor;
-};
+Descriptor lock_folder(const std::filesystem::path &folder) {
+    Descriptor held(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+    while (flock(held.get(), LOCK_EX) != 0 && errno == EINTR) continue;
+    return held;
+}
 
 }  // namespace
 
@@ -132,7 +124,7 @@ void update_tuning_file(const std::filesystem::path &path, const std::function<v
     const fs::path target = fs::weakly_canonical(fs::absolute(path, failure), failure);  // A link stays a link.
     require(!target.empty(), "cannot write \"{}\": it is not a usable path", path.string());
 
-    const FolderLock lock(target.parent_path());
+    const Descriptor lock = lock_folder(target.parent_path());
     const bool exists = fs::exists(target, failure);
     require(!exists || fs::is_regular_file(target, failure), "cannot write {}: it is not a regular file",
             path.string());
