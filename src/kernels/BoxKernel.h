@@ -19,6 +19,8 @@ class BoxKernel : public ICLKernel {
 protected:
     /// A one-dimensional launch. The function must ignore work-items beyond `items`.
     struct Launch {
+        /// The embedded file, and the function in it.
+        std::string file, function;
         CLBuildOptions options;
         int64_t items = 0;
         /// The work-group size that the function requires, or zero for any.
@@ -26,12 +28,10 @@ protected:
     };
 
     /// Plans the whole of `shape` and starts to build it.
-    void specialise(const CLCompileContext &context, const std::string &file, const std::string &function,
-                    const TensorShape &shape) {
+    void specialise(const CLCompileContext &context, const TensorShape &shape) {
         _context = context;
-        _file = file;
         _whole = plan(Window(shape));
-        build(context, file, function, _whole.options, Window(shape));
+        build(context, _whole.file, _whole.function, _whole.options, Window(shape));
     }
 
 private:
@@ -46,11 +46,10 @@ private:
         };
         if (box == window()) return start(_main, _whole);
         const Launch part = plan(box);
-        CLEntryPoint function(_context.program(_file, part.options), _main.name());
+        CLEntryPoint function(_context.program(part.file, part.options), part.function);
         start(function, part);
     }
 
-    std::string _file;
     Launch _whole;
 };
 

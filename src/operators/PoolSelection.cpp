@@ -29,14 +29,14 @@ PoolWork tile_work(const PoolProblem &problem, const PoolPlan &plan, const PoolL
     const auto open = [&](int axis) -> double {
         return std::min(plan.tile[axis], ceil_div(window.extent(axis), window.stride[axis]));
     };
-    const double row = plan.tile[0] * layout.run, outputs = row * plan.tile[1] * plan.tile[2];
+    const double row = plan.tile[0] * layout.run / layout.pack, outputs = row * plan.tile[1] * plan.tile[2];
     const double loads =
         used(2) * used(1) *
         std::min<double>(used(0), ceil_div(layout.skew + tile_span(window, plan.tile[0], 0), layout.load_x));
     const double merges = used(2) * row * (used(1) * (window.kernel[0] - 1) + plan.tile[1] * (window.kernel[1] - 1)) +
                           outputs * (window.kernel[2] - 1);
-    const double stores = outputs / double(layout.run * layout.store_x);
-    const double inputs = used(2) * used(1) * used(0) * layout.run;
+    const double stores = outputs * layout.pack / double(layout.run * layout.store_x);
+    const double inputs = used(2) * used(1) * used(0) * layout.run * (layout.pack == 1);
     const double live = row * (open(1) + (window.kernel[2] > 1 ? open(2) * plan.tile[1] : 0));
 
     // The tiles of a work-group share their edges through the cache.
@@ -52,8 +52,8 @@ PoolWork tile_work(const PoolProblem &problem, const PoolPlan &plan, const PoolL
     return {.loads = loads,
             .stores = stores,
             .instructions = 50 + 3 * (loads + stores) + inputs + 2 * merges + outputs,
-            .registers = 24 + live * (problem.indices_info ? 2 : 1) + used(0) * layout.run,
-            .trips = std::ceil(loads / 12),
+            .registers = 24 + loads / 2 + live * (problem.indices_info ? 2 : 1) + used(0) * layout.run / layout.pack,
+            .trips = plan.staged > 0 ? 1.5 : std::ceil(loads / 12),
             .fetches = fetches};
 }
 
@@ -88,10 +88,12 @@ double predict_pool(const PoolProblem &problem, const PoolPlan &plan, const Pool
     const double pitch =
         problem.channels_are_inner() || plan.team > 1 ? access : element * plan.tile[0] * problem.geometry.stride[0];
     const double lines =
-        std::min(32., std::max(1., 32 / together) * std::max(1., std::min(together, 32.) * pitch / 128));
+        plan.staged > 0
+            ? 1.5
+            : std::min(32., std::max(1., 32 / together) * std::max(1., std::min(together, 32.) * pitch / 128));
 
     const double memory = (src_bytes + dst_bytes) / 11, shared_cache = (src_bytes * work.fetches + dst_bytes) / 20;
-    const double own_cache = warps * (work.loads + work.stores) * lines;
+    const double own_cache = warps * (work.loads + 4 * work.stores) * lines;
     const double issue = warps * work.instructions / 4;
     const double resident = std::min(64., 2048 / work.registers);
     const double latency = std::max(1., warps / resident) * (work.trips * 700 + work.instructions * 2);
@@ -117,26 +119,33 @@ public:
         : _problem(std::make_shared<PoolProblem>(problem)), _facts(facts), _selection(selection) {}
 
     void tiles() {
-        require(!_problem->adaptive, "the windows differ in size");
-        const Geometry &window = _problem->geometry;
-        const size_t before = _selection.candidates.size();
-        const auto lengths = [&](int axis, std::vector<int64_t> choices) {
-            const int64_t outputs = _problem->dst.size.space[axis];
-            // A tile that overhangs by half makes as many tiles as a shorter one.
-            std::erase_if(choices, [&](int64_t t) { return t > outputs || tile_span(window, t, axis) > 64; });
-            return choices;
-        };
-        for (const int64_t z : lengths(2, {1, 2, 4, 8}))
-            for (const int64_t y : lengths(1, {1, 2, 4, 7}))
-                for (const int64_t x : lengths(0, {1, 2, 4, 8})) {
-                    tile({.group_size = fitting(128), .tile = {x, y, z}});
-                    tile({.group_size = fitting(256), .tile = {x, y, z}, .lanes = 8});
-                }
-        require(_selection.candidates.size() > before, "the window is too large to unroll");
+        for (const Xyz &shape : tile_shapes({1, 2, 4, 8})) {
+            tile({.group_size = fitting(128), .tile = shape});
+            tile({.group_size = fitting(128), .tile = shape, .lanes = 8});
+            tile({.group_size = fitting(256), .tile = shape, .lanes = 8});
+        }
+    }
+
+    void stages() {
+        const PoolProblem &p = *_problem;
+        require(_facts.has_fast_local_memory() || _facts.is_cpu(), "local memory is slow on this device");
+        require(!p.channels_last() && p.src_info.is_dense() && p.dst_info.is_dense(),
+                "the tensors are not dense and channels-first");
+        const int64_t channel_bytes = (product(p.src.size.space) + product(p.dst.size.space)) * p.src.element_bytes();
+        const int64_t room = (std::min<int64_t>(_facts.local_bytes, 48 << 10) - 64) / channel_bytes;
+        require(room > 0, "a channel does not fit in local memory");
+        for (const Xyz &shape : tile_shapes({1, 2, 3, 5})) {
+            const int64_t tiles = product(PoolLayout(p, {.tile = shape}, _facts).count.space);
+            for (const int64_t group : {fitting(128), fitting(256)})
+                if (const int64_t channels = std::min(room, group / tiles); channels > 0)
+                    tile({.group_size = std::min(group, round_up(channels * tiles, 32)),
+                          .tile = shape,
+                          .staged = channels});
+        }
     }
 
     void teams() {
-        const PoolLayout whole(*_problem, {.team = 1});
+        const PoolLayout whole(*_problem, {.team = 1}, _facts);
         const int64_t loads = product(_problem->geometry.kernel) / whole.load_x;
         const int64_t local_bytes = whole.run * (_problem->indices_info ? 8 : 4) + 4;
         for (const int64_t group : {128, 512}) {
@@ -147,7 +156,7 @@ public:
                     const bool full = whole.jobs * team * splits > _facts.compute_units * 4096;
                     if (splits > 1 && (_problem->indices_info || full || team < whole.run)) break;
                     const PoolPlan plan{.group_size = size, .team = team, .splits = splits};
-                    const PoolLayout layout(*_problem, plan);
+                    const PoolLayout layout(*_problem, plan, _facts);
                     add(plan, layout, team_work(*_problem, plan, layout));
                 }
         }
@@ -158,8 +167,22 @@ private:
         return std::bit_floor(std::clamp<size_t>(group_size, 1, _facts.max_work_group));
     }
 
+    std::vector<Xyz> tile_shapes(std::initializer_list<int64_t> widths) const {
+        require(!_problem->adaptive, "the windows differ in size");
+        const auto fits = [&](int axis, int64_t length) {
+            return length <= _problem->dst.size.space[axis] && tile_span(_problem->geometry, length, axis) <= 64;
+        };
+        std::vector<Xyz> shapes;
+        for (const int64_t z : {1, 2, 4, 8})
+            for (const int64_t y : {1, 2, 4, 7})
+                for (const int64_t x : widths)
+                    if (fits(0, x) && fits(1, y) && fits(2, z) && x * y * z <= 64) shapes.push_back({x, y, z});
+        require(!shapes.empty(), "the window is too large to unroll");
+        return shapes;
+    }
+
     void tile(const PoolPlan &plan) {
-        const PoolLayout layout(*_problem, plan);
+        const PoolLayout layout(*_problem, plan, _facts);
         if (plan.lanes > 0 && layout.lanes != plan.lanes) return;
         const PoolWork work = tile_work(*_problem, plan, layout);
         // Beyond these, registers spill or the program takes long to build.
@@ -188,6 +211,7 @@ Selection select_pool(const PoolProblem &problem, const DeviceFacts &facts) {
     Selection selection{.problem = problem.describe()};
     PoolProposer proposer(problem, facts, selection);
     selection.consider("tile", [&] { proposer.tiles(); });
+    selection.consider("staged", [&] { proposer.stages(); });
     selection.consider("team", [&] { proposer.teams(); });
     return selection;
 }

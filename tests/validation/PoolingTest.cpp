@@ -191,6 +191,31 @@ TEST_CASE("NaN and infinity pass through, and indices point at the first maximum
     PoolTrial(pooling, {.with_indices = true, .kernel_indices = true}).check("tile");
 }
 
+TEST_CASE("F16 maxima are taken two at a time, along channels and along rows") {
+    const PretendDevice device([](DeviceFacts &facts) { facts.tensor_cores = TensorCores::MMA; });
+    Pooling pooling{.input = {1, 16, {3, 5, 12}}, .kernel = {3, 3, 3}, .pad = {1, 1, 1}, .pad_end = {1, 1, 1}};
+    pooling.src = reference::Random(8).values(pooling.input.count(), true);
+    pooling.src[77] = NAN;
+    PoolTrial(pooling, {.type = DataType::F16}).check("tile 1x1x1");
+    pooling.input.channels_last = false;
+    PoolTrial(pooling, {.type = DataType::F16}).check("tile 1x2x4");
+    PoolTrial({.input = {1, 3, {1, 7, 17}, false}, .kernel = {1, 3, 3}, .stride = {1, 2, 2}}, {.type = DataType::F16})
+        .check("tile 1x1x4");
+}
+
+TEST_CASE("odd rows go through local memory") {
+    const Pooling same{.input = {3, 5, {1, 13, 11}, false},
+                       .mode = PoolMode::MEAN,
+                       .kernel = {1, 3, 3},
+                       .pad = {0, 1, 1},
+                       .pad_end = {0, 1, 1},
+                       .exclude_padding = true};
+    PoolTrial(same, {.type = DataType::F16}).check("staged 1x2x3");
+    PoolTrial({.input = {1, 37, {3, 7, 9}, false}, .kernel = {2, 3, 3}, .stride = {1, 2, 2}}, {.with_indices = true})
+        .check("staged");
+    PoolTrial({.input = {1, 3, {1, 1, 1}, false}}, {.type = DataType::F16}).check("staged");
+}
+
 TEST_CASE("adaptive windows shrink and enlarge") {
     PoolTrial({.input = {2, 8, {5, 13, 10}}, .mode = PoolMode::MEAN, .adaptive = {{3, 5, 4}}}).check("team 2 ");
     PoolTrial({.input = {1, 3, {1, 5, 17}, false}, .adaptive = {{1, 7, 6}}}, {.with_indices = true}).check();
@@ -206,7 +231,7 @@ TEST_CASE("a split global mean of large F16 values stays finite, run after run")
             dst(info_for(pooling.output(), DataType::F16));
         CLPoolingLayer layer;
         layer.configure(&src, &dst, PoolingLayerInfo(PoolingType::AVG, DataLayout::UNKNOWN));
-        layer.use_candidate("team 16 splits=16 access=16 group=128");
+        layer.use_candidate("team 16 splits=16 group=128");
         layer.run();
         const std::vector<float> first = dst.read();
         CHECK(relative_error(first, [&](size_t i) { return pooling.at(i).value; }) <= tolerance_for(DataType::F16));
@@ -228,6 +253,7 @@ TEST_CASE("a NaN of all ones, which looks like an empty mailbox, survives a spli
 TEST_CASE("the kernels honour a part of their window") {
     Pooling pooling{.input = {1, 8, {1, 9, 20}, false}, .kernel = {1, 3, 3}, .pad = {0, 1, 1}, .pad_end = {0, 1, 1}};
     PoolTrial(pooling).check_halves({.group_size = 32, .tile = {4, 2, 1}}, Window::DimX);
+    PoolTrial(pooling).check_halves({.group_size = 32, .tile = {4, 2, 1}, .staged = 1}, Window::DimX);
     pooling.input.channels_last = true;
     PoolTrial(pooling, {.type = DataType::F16}).check_halves({.group_size = 32, .team = 2}, Window::DimX);
 }

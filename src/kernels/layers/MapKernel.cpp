@@ -22,7 +22,7 @@ std::string Mapping::describe() const {
 
 void MapKernel::configure(const CLCompileContext &context, const Mapping &mapping) {
     _mapping = mapping;
-    specialise(context, "layers/map.cl", "map", mapping.dst.shape());
+    specialise(context, mapping.dst.shape());
     expect(mapping.dst.role, &mapping.dst.info);
     for (const View &source : mapping.sources)
         if (!source.absent()) expect(source.role, &source.info);
@@ -62,7 +62,7 @@ BoxKernel::Launch MapKernel::plan(const Window &box) const {
         const View view = _mapping.sources[i].absent() ? View() : views[++present];
         options.define_token(fmt::format("SRC_{}", i), view.initialiser(view.width(run)));
     }
-    return {options, elements / (run * repeat) + elements % (run * repeat)};
+    return {"layers/map.cl", "map", options, elements / (run * repeat) + elements % (run * repeat)};
 }
 
 void MapKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const {
@@ -81,7 +81,7 @@ void TransposeKernel::configure(const CLCompileContext &context, const Mapping &
     require(suits(copy), "{} is no transposition", copy.describe());
     _dst = copy.dst;
     _src = copy.sources[0];
-    specialise(context, "layers/transpose.cl", "transpose", _dst.shape());
+    specialise(context, _dst.shape());
     expect(_dst.role, &_dst.info);
     expect(_src.role, &_src.info);
 }
@@ -118,7 +118,8 @@ BoxKernel::Launch TransposeKernel::plan(const Window &box) const {
         .define("WIDTH_A", dst.width_along(a, std::min(widest, tile_a)))
         .define("WIDTH_B", src.width_along(b, std::min(widest, tile_b)))
         .define("GROUP", group);
-    return {options, ceil_div(size_a, tile_a) * ceil_div(size_b, tile_b) * others(dst).elements() * group, group};
+    return {"layers/transpose.cl", "transpose", options,
+            ceil_div(size_a, tile_a) * ceil_div(size_b, tile_b) * others(dst).elements() * group, group};
 }
 
 void TransposeKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const {

@@ -12,7 +12,7 @@ void ResampleKernel::configure(const CLCompileContext &context, const Resampling
         const int64_t common = std::gcd(axis.divisor, std::gcd(axis.scale, axis.shift));
         axis = {axis.scale / common, axis.shift / common, axis.divisor / common, axis.linear && axis.divisor > common};
     }
-    specialise(context, "layers/resample.cl", "resample", resampling.dst.shape());
+    specialise(context, resampling.dst.shape());
     expect(resampling.dst.role, &resampling.dst.info);
     expect(resampling.src.role, &resampling.src.info);
 }
@@ -52,7 +52,7 @@ BoxKernel::Launch ResampleKernel::plan(const Window &box) const {
         .define("RUN", run)
         .define("ROW", row)
         .define("WIDTH", width);
-    return {options, dst.elements() / run};
+    return {"layers/resample.cl", "resample", options, dst.elements() / run};
 }
 
 void ResampleKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const {

@@ -8,7 +8,7 @@ namespace arm_like {
 
 void SoftmaxKernel::configure(const CLCompileContext &context, const Softmax &softmax) {
     _softmax = softmax;
-    specialise(context, "layers/softmax.cl", "softmax", softmax.dst.shape());
+    specialise(context, softmax.dst.shape());
     expect(softmax.dst.role, &softmax.dst.info);
     expect(softmax.src.role, &softmax.src.info);
 }
@@ -32,14 +32,14 @@ BoxKernel::Launch SoftmaxKernel::plan(const Window &box) const {
         dst.width_along(axis, src.width_along(axis, std::gcd(widest, std::gcd(box[axis].start(), box[axis].end()))));
     const int64_t across =
         side_by_side
-            ? starts[0].width_along(0, starts[1].width_along(0, std::gcd(widest, std::gcd(src_step, dst_step))))
+            ? starts[0].width_along(0, starts[1].width_along(0, std::gcd(int64_t{4}, std::gcd(src_step, dst_step))))
             : 1;
 
     // Enough members to hold a line in registers, and more while the device has room. Lines that lie side by side
     // keep a few neighbours in each group, for whole cache lines.
     const int64_t loads = length / along, jobs = lines / across, held = 32 / (along * across);
     const int64_t largest = fitting_group_size(facts, 512, 8 * across),
-                  neighbours = side_by_side ? std::min<int64_t>(jobs, 8) : 1;
+                  neighbours = side_by_side ? std::min<int64_t>(jobs, 32 / std::min<int64_t>(across, 2)) : 1;
     int64_t team = 1;
     const auto wants_more = [&] {
         return team * held < loads || jobs * team < facts.compute_units * 256 || (!side_by_side && team * along < 8);
@@ -66,7 +66,7 @@ BoxKernel::Launch SoftmaxKernel::plan(const Window &box) const {
         .define("ACROSS", across)
         .define("TEAM", team)
         .define("GROUP", group);
-    return {options, jobs * team, group};
+    return {"layers/softmax.cl", "softmax", options, jobs * team, group};
 }
 
 void SoftmaxKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const {

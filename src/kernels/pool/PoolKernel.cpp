@@ -20,16 +20,17 @@ int64_t pixel_run(const Volume &volume, int64_t limit, int64_t start) {
 }  // namespace
 
 std::string PoolPlan::name() const {
-    if (team > 0) return fmt::format("team {} splits={} access={} group={}", team, splits, access_bytes, group_size);
-    return fmt::format("tile {}x{}x{} lanes={} access={} group={}", tile[2], tile[1], tile[0], lanes, access_bytes,
-                       group_size);
+    if (team > 0) return fmt::format("team {} splits={} group={}", team, splits, group_size);
+    return fmt::format("{} {} {}={} group={}", method(), fmt::join(tile.rbegin(), tile.rend(), "x"),
+                       staged > 0 ? "channels" : "lanes", staged > 0 ? staged : lanes, group_size);
 }
 
-PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const Axes &first, const Axes &last)
+PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const DeviceFacts &facts, const Axes &first,
+                       const Axes &last)
     : begin(first), end(last) {
     const Volume &src = problem.src, &dst = problem.dst;
     const Geometry &window = problem.geometry;
-    const int64_t widest = plan.access_bytes / src.element_bytes(), edges = std::gcd(begin.channel, end.channel);
+    const int64_t widest = plan.staged > 0 ? 1 : 16 / src.element_bytes(), edges = std::gcd(begin.channel, end.channel);
     run = std::min({widest, src.channel_run(edges), dst.channel_run(edges)});
 
     if (run == 1 && !problem.adaptive && window.dilation[0] == 1) {
@@ -39,6 +40,11 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const A
         skew = ((begin.space[0] * window.stride[0] - window.pad_begin[0]) % load_x + load_x) % load_x;
     }
     if (run == 1) store_x = pixel_run(dst, widest, std::gcd(plan.tile[0], std::gcd(begin.space[0], end.space[0])));
+    const bool plain_max =
+        problem.options.pool_type == PoolingType::MAX && problem.options.use_inf_as_limit && !problem.indices_info;
+    if (plain_max && src.type == DataType::F16 && facts.tensor_cores != TensorCores::NONE && plan.team == 0 &&
+        run * store_x > 1)
+        pack = 2;
 
     for (int axis = 0; axis < 3; ++axis)
         count.space[axis] = ceil_div(end.space[axis] - begin.space[axis], plan.tile[axis]);
@@ -53,6 +59,7 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const A
     }
     jobs = round_up(product(count.space) * count.batch, patch) * count.channel;
     items = plan.team > 0 ? round_up(jobs * plan.team, plan.group_size) * plan.splits : jobs;
+    if (plan.staged > 0) items = ceil_div(count.channel * count.batch, plan.staged) * plan.group_size;
 }
 
 TensorInfo PoolKernel::mailboxes(const PoolProblem &problem, const PoolPlan &plan) {
@@ -62,8 +69,7 @@ TensorInfo PoolKernel::mailboxes(const PoolProblem &problem, const PoolPlan &pla
 void PoolKernel::configure(const CLCompileContext &context, const PoolProblem &problem, const PoolPlan &plan) {
     _problem = problem;
     _plan = plan;
-    const std::string kind = plan.team > 0 ? "team" : "tile";
-    specialise(context, "pool/" + kind + ".cl", "pool_" + kind, problem.dst_info.tensor_shape());
+    specialise(context, problem.dst_info.tensor_shape());
     expect(ACL_SRC, &problem.src_info);
     expect(ACL_DST_0, &problem.dst_info);
     if (problem.indices_info) expect(ACL_DST_1, &*problem.indices_info);
@@ -72,14 +78,16 @@ void PoolKernel::configure(const CLCompileContext &context, const PoolProblem &p
 
 BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     const PoolProblem &p = *_problem;
+    PoolPlan work = _plan;
+    if (box != Window(p.dst_info.tensor_shape())) work.staged = 0;  // A stage holds whole channels.
     const auto [begin, end] = window_bounds(box, p.layout);
-    const PoolLayout layout(p, _plan, begin, end);
+    const PoolLayout layout(p, work, _context.facts(), begin, end);
 
     // Taps in the padding have offsets too, though they are never read.
     int64_t reach = p.src.span();
     for (int axis = 0; axis < 3; ++axis) {
         const int64_t beyond =
-            p.geometry.pad_begin[axis] + p.geometry.pad_end[axis] + _plan.tile[axis] * p.geometry.stride[axis];
+            p.geometry.pad_begin[axis] + p.geometry.pad_end[axis] + work.tile[axis] * p.geometry.stride[axis];
         reach += std::min<int64_t>(beyond * double(p.src.stride.space[axis]), INT32_MAX);
     }
 
@@ -93,25 +101,27 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     define_axes(options, "BEGIN", begin);
     define_axes(options, "END", end);
     define_axes(options, "COUNT", layout.count);
-    define_xyz(options, "TILE", _plan.tile);
+    define_xyz(options, "TILE", work.tile);
     const float lowest = p.src.type == DataType::F16 ? -65504 : -FLT_MAX;
     options.define("MODE", static_cast<int>(p.options.pool_type))
         .define("ADAPTIVE", p.adaptive)
         .define("EXCLUDE_PADDING", p.options.exclude_padding)
         .define("LOWEST", p.options.use_inf_as_limit ? -INFINITY : lowest)
-        .define("INDICES", p.indices_info.has_value())
+        .define("WITH_INDICES", p.indices_info.has_value())
         .define("KERNEL_INDICES", p.options.use_kernel_indices)
         .define("CHANNELS_LAST", p.channels_last())
         .define("RUN", layout.run)
         .define("LOAD_X", layout.load_x)
         .define("STORE_X", layout.store_x)
+        .define("PACK", layout.pack)
+        .define("STAGED", work.staged)
         .define("SKEW", layout.skew)
         .define("LANES", layout.lanes)
         .define("PATCH", layout.patch)
-        .define("GROUP", _plan.group_size)
-        .define("TEAM", _plan.team)
-        .define("SPLITS", _plan.splits);
-    return {options, layout.items, _plan.group_size};
+        .define("GROUP", work.group_size)
+        .define("TEAM", work.team)
+        .define("SPLITS", work.splits);
+    return {"pool/" + work.method() + ".cl", "pool_" + work.method(), options, layout.items, work.group_size};
 }
 
 void PoolKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {

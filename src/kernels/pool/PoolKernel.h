@@ -5,33 +5,38 @@
 
 namespace arm_like {
 
-/// How a pooling is divided among work-items. With a team it is for pool/team.cl, else for pool/tile.cl.
+/// How a pooling is divided among work-items.
 struct PoolPlan {
     int64_t group_size = 128;
-    /// The most bytes that one access moves.
-    int64_t access_bytes = 16;
 
     /// The outputs of one work-item along each axis.
     Xyz tile{1, 1, 1};
     /// How many neighbouring work-items take neighbouring channels before the next tile begins; zero for all.
     int64_t lanes = 0;
+    /// The channels that a work-group of pool/staged.cl takes, if any.
+    int64_t staged = 0;
 
-    /// The work-items of one group that share a window, and the groups that do. Both are powers of two.
+    /// The work-items of one group that share a window in pool/team.cl, if any, and the groups that do. Powers of two.
     int64_t team = 0, splits = 1;
 
+    /// The kernel: "team", "staged" or "tile".
+    std::string method() const { return team > 0 ? "team" : staged > 0 ? "staged" : "tile"; }
     std::string name() const;
 };
 
 /// What follows from a plan for one box of outputs.
 struct PoolLayout {
-    PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const Axes &first, const Axes &last);
+    PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const DeviceFacts &facts, const Axes &first,
+               const Axes &last);
     /// For all the outputs.
-    PoolLayout(const PoolProblem &problem, const PoolPlan &plan)
-        : PoolLayout(problem, plan, {{0, 0, 0}, 0, 0}, problem.dst.size) {}
+    PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const DeviceFacts &facts)
+        : PoolLayout(problem, plan, facts, {{0, 0, 0}, 0, 0}, problem.dst.size) {}
 
     Axes begin, end;
     /// One access moves `run` channels, or where that is 1, `load_x` or `store_x` pixels of a row.
     int64_t run = 1, load_x = 1, store_x = 1;
+    /// How many results share a register: two, for F16 maxima on a device that has an instruction for that.
+    int64_t pack = 1;
     /// How far the first tap of a tile lies past the start of the access that reads it.
     int64_t skew = 0;
     /// The tiles along each axis, and the runs of channels.

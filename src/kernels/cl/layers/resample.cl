@@ -30,11 +30,15 @@ INLINE float read_corner(float *values, global const element *src, index_t row, 
     offset_t offset = 0;
     UNROLL for (int d = 0; d < RANK; ++d) {
         const Axis a = axes[d];
-        const int out = a.begin + (d == RANK - 1 ? row : take_digit(&row, a.outputs)) + (d == 0 ? along : 0);
+        const int digit = d == RANK - 1 ? row : take_digit(&row, a.outputs);
+        // Where each row moves a whole number of inputs on, its weights are constants and it can share its loads.
+        const int whole_rows = d == 0 && ROW * a.scale % a.divisor == 0 ? digit : 0;
+        const int out = a.begin + digit - whole_rows + (d == 0 ? along : 0);
         // A fractional position is above -1, so one more than it rounds down as it should.
         const position_t position = out * a.scale + a.shift + a.divisor;
         const float fraction = position % a.divisor * (1.0f / a.divisor);
-        const int upper = (corner & a.corner_bit) != 0, x = position / a.divisor - 1 + upper;
+        const int upper = (corner & a.corner_bit) != 0,
+                  x = (int)((uint)whole_rows / ROW) * (ROW * a.scale / a.divisor) + position / a.divisor - 1 + upper;
         const bool may_leave =
             a.corner_bit || a.shift < 0 || ((a.begin + a.outputs - 1) * a.scale + a.shift) / a.divisor >= a.inputs;
         if (a.corner_bit) weight *= upper ? fraction : 1 - fraction;

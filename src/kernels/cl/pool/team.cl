@@ -31,7 +31,7 @@ INLINE void reduce_share(Partial *totals, global const element *src, Place out, 
             const bool present = (load < LOADS) & (!ADAPTIVE || (x < taps_x) & (y < taps_y) & (z < taps_z)) &
                                  within(at.x, SRC_X) & within(at.y, SRC_Y) & within(at.z, SRC_Z);
             Partial taps[LOAD_X * RUN];
-            load_taps(taps, src + OFFSET(SRC_STEP, at), at, present);
+            load_taps(taps, src + OFFSET(SRC, at), at, present);
             UNROLL for (int i = 0; i < LOAD_X * RUN; ++i)
                 sums[i % RUN] = step == 0 && i < RUN ? taps[i] : merge(sums[i % RUN], taps[i]);
         }
@@ -55,6 +55,11 @@ INLINE bool climb(Partial *total, global uint *mailboxes, offset_t fork_stride, 
     return true;
 }
 
+INLINE void store(global element *dst, global uint *indices, const Partial *totals, Place first, int channels) {
+    store_results(dst + OFFSET(DST, first), totals, first, channels, 1);
+    store_indices(indices, totals, first, channels, 1);
+}
+
 kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UNALIASED_TENSOR(element, dst),
                                         UNALIASED_TENSOR(uint, indices), TENSOR(uint, mailboxes)) {
     src += src_offset, dst += dst_offset, indices += indices_offset, mailboxes += mailboxes_offset;
@@ -68,18 +73,18 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
     Partial totals[RUN];
     reduce_share(totals, src, out, out.n < END_N ? split * TEAM + member : LOADS);
 #if TEAM * SPLITS == 1
-    if (out.n < END_N) store_results(dst, indices, totals, out, RUN, 1);
+    if (out.n < END_N) store(dst, indices, totals, out, RUN);
 #else
     local float values[RUN][GROUP];
-    local uint pixels[RUN][INDICES ? GROUP : 1];
+    local uint pixels[RUN][WITH_INDICES ? GROUP : 1];
     UNROLL for (int left = TEAM; left > 0; left /= 2) {
         if (member < left) {
             UNROLL for (int c = 0; c < RUN; ++c) {
                 const uint other = item + left * member_stride;
                 if (left < TEAM)
-                    totals[c] = merge(totals[c], (Partial){values[c][other], INDICES ? pixels[c][other] : 0});
+                    totals[c] = merge(totals[c], (Partial){values[c][other], WITH_INDICES ? pixels[c][other] : 0});
                 values[c][item] = totals[c].value;
-                if (INDICES) pixels[c][item] = totals[c].pixel;
+                if (WITH_INDICES) pixels[c][item] = totals[c].pixel;
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -88,10 +93,10 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
     // Each channel of the run goes on with another member, so that their climbs overlap.
     const uint leader = item - member * member_stride;
     for (int c = member; c < RUN && out.n < END_N; c += TEAM) {
-        Partial total = {values[c][leader], INDICES ? pixels[c][leader] : 0};
+        Partial total = {values[c][leader], WITH_INDICES ? pixels[c][leader] : 0};
         const offset_t outputs = (offset_t)COUNT_X * COUNT_Y * COUNT_Z * COUNT_C * COUNT_N * RUN;
         if (climb(&total, mailboxes + job * RUN + c, outputs, split))
-            store_results(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1, 1);
+            store(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
     }
 #endif
 }

@@ -19,9 +19,12 @@ typedef struct {
     int x, y, z, c, n;
 } Place;
 
-#define OFFSET(STEP, at)                                                                       \
-    ((offset_t)(at).x * STEP##_X + (offset_t)(at).y * STEP##_Y + (offset_t)(at).z * STEP##_Z + \
-     (offset_t)(at).c * STEP##_C + (offset_t)(at).n * STEP##_N)
+INLINE Place moved(Place at, int x, int y, int z) { return (Place){at.x + x, at.y + y, at.z + z, at.c, at.n}; }
+
+// For a tensor T, which is SRC, DST or INDICES.
+#define DISTANCE(T, x, y, z) ((offset_t)(x) * T##_STEP_X + (offset_t)(y) * T##_STEP_Y + (offset_t)(z) * T##_STEP_Z)
+#define OFFSET(T, at) \
+    (DISTANCE(T, (at).x, (at).y, (at).z) + (offset_t)(at).c * T##_STEP_C + (offset_t)(at).n * T##_STEP_N)
 
 // The first output of a job, which is one tile for one run of channels. Past the last job, n reaches END_N.
 INLINE Place first_output(index_t job) {
@@ -75,6 +78,7 @@ INLINE Place first_input(Place out) {
 // ---- Partial results ----
 
 // The maximum, sum or sum of squares of some taps. `pixel` says where a maximum lies, if indices are wanted.
+// Where PACK is 2, the bits of `value` are the F16 maxima of two neighbouring outputs.
 typedef struct {
     float value;
     uint pixel;
@@ -83,23 +87,41 @@ typedef struct {
 #define NO_PIXEL 0xffffffffu
 #define NOTHING ((Partial){MODE == MODE_MAX ? -INFINITY : 0, NO_PIXEL})
 
+INLINE uint max_of_half_pairs(uint a, uint b) {
+#if PTX >= 80
+    uint larger;
+    asm("max.NaN.f16x2 %0, %1, %2;" : "=r"(larger) : "r"(a), "r"(b));
+    return larger;
+#else
+    const float2 x = floats_from_halves(a), y = floats_from_halves(b);
+    return halves_from_floats(max_or_nan(x.x, y.x), max_or_nan(x.y, y.y));
+#endif
+}
+
 // Gives the same for (a, b) and (b, a). As in PyTorch, the first of equal maxima wins, but the last NaN.
 INLINE Partial merge(Partial a, Partial b) {
-    if (!INDICES) return (Partial){MODE == MODE_MAX ? max_or_nan(a.value, b.value) : a.value + b.value, NO_PIXEL};
+    if (PACK == 2) return (Partial){as_float(max_of_half_pairs(as_uint(a.value), as_uint(b.value))), NO_PIXEL};
+    if (!WITH_INDICES) return (Partial){MODE == MODE_MAX ? max_or_nan(a.value, b.value) : a.value + b.value, NO_PIXEL};
     const bool b_wins = isnan(b.value) ? !isnan(a.value) | (b.pixel > a.pixel)
                                        : (b.value > a.value) | ((b.value == a.value) & (b.pixel < a.pixel));
     return (Partial){b_wins ? b.value : a.value, b_wins ? b.pixel : a.pixel};
 }
 
-// Reads the RUN channels or LOAD_X pixels from `at` on. Taps that are not `present` change no result.
+// What a tap outside the input reads as. It changes no result.
+#define OUTSIDE (MODE == MODE_MAX ? MINUS_INFINITY : 0)
+
+// The tap on a value that lies `along` pixels past `at`.
+INLINE Partial tap_of(float value, Place at, int along, bool present) {
+    const uint pixel = ((uint)at.z * SRC_Y + at.y) * SRC_X + at.x + along;
+    return (Partial){MODE == MODE_RMS || MODE == MODE_NORM ? value * value : value, present ? pixel : NO_PIXEL};
+}
+
+// Reads the RUN channels or LOAD_X pixels from `at` on, in one access.
 INLINE void load_taps(Partial *taps, global const element *from, Place at, bool present) {
     float values[RUN * LOAD_X];
-    load_run_or(values, from, RUN * LOAD_X, present, MODE == MODE_MAX ? MINUS_INFINITY : 0);
-    const uint pixel = ((uint)at.z * SRC_Y + at.y) * SRC_X + at.x;
-    UNROLL for (int i = 0; i < RUN * LOAD_X; ++i) {
-        taps[i].value = MODE == MODE_RMS || MODE == MODE_NORM ? values[i] * values[i] : values[i];
-        taps[i].pixel = present ? pixel + i / RUN : NO_PIXEL;
-    }
+    load_run_or(values, from, RUN * LOAD_X, present, OUTSIDE);
+    UNROLL for (int i = 0; i < RUN * LOAD_X; ++i)
+        taps[i] = tap_of(values[i], at, i / RUN, present);
 }
 
 // ---- Results ----
@@ -122,14 +144,16 @@ INLINE uint index_of(uint pixel, Place out) {
 }
 
 // Writes `channels` neighbouring channels or `pixels` neighbouring pixels from `first` on, in one access.
-INLINE void store_results(global element *dst, global uint *indices, const Partial *totals, Place first, int channels,
-                          int pixels) {
+INLINE void store_results(global element *to, const Partial *totals, Place first, int channels, int pixels) {
     float values[RUN * STORE_X];
+    UNROLL for (int i = 0; i < RUN * STORE_X; ++i)
+        if (i < channels * pixels) values[i] = result_of(totals[i].value, moved(first, i / channels, 0, 0));
+    store_run(to, values, channels * pixels);
+}
+
+INLINE void store_indices(global uint *indices, const Partial *totals, Place first, int channels, int pixels) {
     UNROLL for (int i = 0; i < RUN * STORE_X; ++i) {
-        if (i >= channels * pixels) continue;
         const Place out = {first.x + i / channels, first.y, first.z, first.c + i % channels, first.n};
-        values[i] = result_of(totals[i].value, out);
-        if (INDICES) indices[OFFSET(INDICES_STEP, out)] = index_of(totals[i].pixel, out);
+        if (WITH_INDICES && i < channels * pixels) indices[OFFSET(INDICES, out)] = index_of(totals[i].pixel, out);
     }
-    store_run(dst + OFFSET(DST_STEP, first), values, channels * pixels);
 }

@@ -1,0 +1,97 @@
+// Pooling with small windows. A work-item makes a tile of TILE_Z x TILE_Y x TILE_X outputs for a run of channels, and
+// reads each input under the tile once. It reduces one axis at a time: rows along x, those results along y, and whole
+// planes along z, so that a 3x3x3 window costs about 6 merges instead of 26. Every loop is unrolled, and each row of
+// outputs is stored as soon as it is complete, so only the windows that are still open take registers.
+//
+// The includer defines SPACE, the address space of the data, and read_inputs and write_outputs for one access to it.
+#pragma once
+
+// The inputs under a tile.
+#define SPAN(A) ((TILE_##A - 1) * STRIDE_##A + (KERNEL_##A - 1) * DILATION_##A + 1)
+#define LOADS_X CEIL_DIV(SKEW + SPAN(X), LOAD_X)
+#define ROW (TILE_X * RUN / PACK)
+
+// Which tap of output t of the tile lies on input i of its span; -1 if none does.
+INLINE int tap_number(Axis a, int t, int i) {
+    const int distance = i - t * a.stride;
+    return within(distance, a.taps * a.dilation) && distance % a.dilation == 0 ? distance / a.dilation : -1;
+}
+
+// Whether input i of the span that begins at `start` exists. For most i that holds in every tile, and costs nothing.
+INLINE bool has_input(Axis a, int start, int i) {
+    const bool always =
+        window_start(a, a.begin) + i >= 0 && window_start(a, a.begin + (a.tiles - 1) * a.tile) + i < a.inputs;
+    return always || within(start + i, a.inputs);
+}
+
+// Whether output t of the tile that begins at `first` exists.
+INLINE bool has_output(Axis a, int first, int t) {
+    return a.begin + (a.tiles - 1) * a.tile + t < a.end || first + t < a.end;
+}
+
+// Starts a row of windows with their tap 0, or merges a later tap in.
+INLINE void add_tap(Partial *windows, const Partial *taps, int tap) {
+    UNROLL for (int i = 0; i < ROW; ++i)
+        windows[i] = tap == 0 ? taps[i] : merge(windows[i], taps[i]);
+}
+
+// The input under one tap of the ith window of a row.
+INLINE Partial input_under(const Partial *inputs, int i, int tap) {
+    return inputs[(SKEW + i / RUN * STRIDE_X + tap * DILATION_X) * RUN + i % RUN];
+}
+
+// Reduces row (z, y) of the span that begins at `start` along x. The compiler drops loads that no window uses.
+INLINE void reduce_row(Partial *row, SPACE const element *corner, Place start, int z, int y) {
+    const bool has_row = has_input(AXIS(Z), start.z, z) & has_input(AXIS(Y), start.y, y);
+    Partial inputs[LOADS_X * LOAD_X * RUN];
+    UNROLL for (int i = 0; i < LOADS_X; ++i) {
+        const int x = i * LOAD_X - SKEW;
+        read_inputs(inputs + i * LOAD_X * RUN, corner + DISTANCE(SRC, x, y, z), moved(start, x, y, z),
+                    has_row & has_input(AXIS(X), start.x, x));
+    }
+    UNROLL for (int tap = 0; tap < KERNEL_X; ++tap) {
+        Partial taps[ROW];
+        UNROLL for (int i = 0; i < ROW; ++i) {
+            taps[i] = input_under(inputs, i * PACK, tap);
+            if (PACK == 2)
+                taps[i].value =
+                    as_float(as_uint(taps[i].value) | as_uint(input_under(inputs, i * PACK + 1, tap).value) << 16);
+        }
+        add_tap(row, taps, tap);
+    }
+}
+
+INLINE void store_row(SPACE element *corner, global uint *indices, const Partial *row, Place first, int z, int y) {
+    if (!(has_output(AXIS(Z), first.z, z) & has_output(AXIS(Y), first.y, y))) return;
+    UNROLL for (int x = 0; x < TILE_X; x += STORE_X) {
+        if (!has_output(AXIS(X), first.x, x)) continue;
+        write_outputs(corner + DISTANCE(DST, x, y, z), row + x * RUN / PACK, moved(first, x, y, z));
+        store_indices(indices, row + x * RUN / PACK, moved(first, x, y, z), RUN, STORE_X);
+    }
+}
+
+// `src` and `dst` point at the first pixel of the tile's channels.
+INLINE void reduce_tile(SPACE const element *src, SPACE element *dst, global uint *indices, Place first) {
+    const Place start = first_input(first);
+    src += DISTANCE(SRC, start.x, start.y, start.z);
+    dst += DISTANCE(DST, first.x, first.y, first.z);
+
+    Partial tile[TILE_Z][TILE_Y][ROW];
+    UNROLL for (int z = 0; z < SPAN(Z); ++z) {
+        Partial plane[TILE_Y][ROW];
+        UNROLL for (int y = 0; y < SPAN(Y); ++y) {
+            Partial row[ROW];
+            reduce_row(row, src, start, z, y);
+            UNROLL for (int ty = 0; ty < TILE_Y; ++ty) {
+                const int tap_y = tap_number(AXIS(Y), ty, y);
+                if (tap_y >= 0) add_tap(plane[ty], row, tap_y);
+                if (tap_y != KERNEL_Y - 1) continue;
+                UNROLL for (int tz = 0; tz < TILE_Z; ++tz) {
+                    const int tap_z = tap_number(AXIS(Z), tz, z);
+                    if (tap_z >= 0) add_tap(tile[tz][ty], plane[ty], tap_z);
+                    if (tap_z == KERNEL_Z - 1) store_row(dst, indices, tile[tz][ty], first, tz, ty);
+                }
+            }
+        }
+    }
+}
