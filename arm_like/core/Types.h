@@ -6,5 +6,6 @@
 #include "arm_like/core/TensorShape.h"
 #include "arm_like/function_info/ActivationLayerInfo.h"
 #include "arm_like/function_info/ConvolutionInfo.h"
+#include "arm_like/function_info/FullyConnectedLayerInfo.h"
 #include "arm_like/function_info/LayerInfo.h"
 #include "arm_like/function_info/PoolingInfo.h"

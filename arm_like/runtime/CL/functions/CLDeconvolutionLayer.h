@@ -1,0 +1,37 @@
+#pragma once
+
+#include "arm_like/function_info/ConvolutionInfo.h"
+#include "arm_like/runtime/CL/CLFunction.h"
+
+namespace arm_like {
+
+/// Every option of a transposed convolution. Along each axis, input i and tap k add to output
+/// i * stride + k * dilation - padding at the start.
+struct DeconvolutionInfo {
+    Size3D stride{1, 1, 1};
+    Padding3D padding{};      ///< The outputs to drop at each end
+    Size3D output_padding{};  ///< The outputs to add at the far end
+    Size3D dilation{1, 1, 1};
+    ActivationLayerInfo act_info{};
+    bool enable_fast_math = false;
+    unsigned num_groups = 1;
+};
+
+/// Transposed convolution in 1D to 3D, in F16 or F32. The weights are laid out as those of the convolution with the
+/// same input and output channels, and `biases` may be null.
+class CLDeconvolutionLayer : public CLLayer<CLDeconvolutionLayer> {
+public:
+    using CLLayer::CLLayer;
+    using CLLayer::configure;
+
+    void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
+                   const DeconvolutionInfo &info);
+    void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
+                   const PadStrideInfo &window, const WeightsInfo &weights_info = {});
+    static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
+                           const TensorInfo *dst, const DeconvolutionInfo &info);
+    static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
+                           const TensorInfo *dst, const PadStrideInfo &window, const WeightsInfo &weights_info = {});
+};
+
+}  // namespace arm_like

@@ -1,0 +1,60 @@
+// The two ends of a transposed convolution. Its outputs fall into STRIDE_X * STRIDE_Y * STRIDE_Z phases by their
+// remainders, and each phase is an ordinary convolution of the input with some of the taps, reversed. One convolution
+// computes them all, with a set of filters for each phase; its result is COARSE. Nothing multiplies inserted zeros.
+#include "activation.h"
+#include "digits.h"
+#include "element.h"
+
+#define PHASES (STRIDE_X * STRIDE_Y * STRIDE_Z)
+#define FILTERS (DST_C / GROUPS)
+
+#define OFFSET(T, x, y, z, c, n)                                                            \
+    ((offset_t)(x) * T##_STEP_X + (offset_t)(y) * T##_STEP_Y + (offset_t)(z) * T##_STEP_Z + \
+     (offset_t)(c) * T##_STEP_C + (offset_t)(n) * T##_STEP_N)
+
+// The user's tap that a tap of a phase stands for, or -1. The phase's taps lie `spacing` outputs apart.
+INLINE int original_tap(int tap, int taps, int phase, int spacing, int dilation, int original_taps) {
+    const int distance = phase + (taps - 1 - tap) * spacing;
+    return distance % dilation == 0 && distance / dilation < original_taps ? distance / dilation : -1;
+}
+
+#define ORIGINAL_TAP(A, tap, phase) original_tap(tap, SPLIT_##A, phase, SPACING_##A, DILATION_##A, KERNEL_##A)
+
+// Writes the filters of the phases as dense [group][phase][filter][channel][z][y][x], one weight for each work-item.
+kernel void split_filters(TENSOR(element, split), TENSOR(const element, weights)) {
+    index_t rest = get_global_id(0);
+    const int tap_x = take_digit(&rest, SPLIT_X), tap_y = take_digit(&rest, SPLIT_Y),
+              tap_z = take_digit(&rest, SPLIT_Z);
+    const int channel = take_digit(&rest, SPLIT_C), filter = take_digit(&rest, FILTERS);
+    const int x = ORIGINAL_TAP(X, tap_x, take_digit(&rest, STRIDE_X));
+    const int y = ORIGINAL_TAP(Y, tap_y, take_digit(&rest, STRIDE_Y));
+    const int z = ORIGINAL_TAP(Z, tap_z, take_digit(&rest, STRIDE_Z));
+    if (rest >= GROUPS) return;
+    split[split_offset + get_global_id(0)] =
+        x < 0 || y < 0 || z < 0 ? 0
+                                : weights[weights_offset + OFFSET(WEIGHT, x, y, z, channel, rest * FILTERS + filter)];
+}
+
+// Puts the phases in their places, with the bias and the activation. A work-item moves RUN channels of one pixel.
+kernel void interleave(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const element, coarse),
+                       UNALIASED_TENSOR(const element, bias)) {
+    index_t rest = get_global_id(0);
+    int run = CHANNELS_LAST ? take_digit(&rest, COUNT_C) : 0;
+    const uint x = BEGIN_X + take_digit(&rest, COUNT_X), y = BEGIN_Y + take_digit(&rest, COUNT_Y),
+               z = BEGIN_Z + take_digit(&rest, COUNT_Z);
+    if (!CHANNELS_LAST) run = take_digit(&rest, COUNT_C);
+    if (rest >= COUNT_N) return;
+    const uint c = BEGIN_C + run * RUN, n = BEGIN_N + rest;
+
+    const uint full_x = x + PAD_X, full_y = y + PAD_Y, full_z = z + PAD_Z;
+    const uint phase = (full_z % STRIDE_Z * STRIDE_Y + full_y % STRIDE_Y) * STRIDE_X + full_x % STRIDE_X;
+    const uint filter = (c / FILTERS * PHASES + phase) * FILTERS + c % FILTERS;
+    float values[RUN];
+    load_run(
+        values,
+        coarse + coarse_offset + OFFSET(COARSE, full_x / STRIDE_X, full_y / STRIDE_Y, full_z / STRIDE_Z, filter, n),
+        RUN);
+    UNROLL for (int i = 0; i < RUN; ++i)
+        values[i] = activate(values[i] + (HAS_BIAS ? to_float(bias[bias_offset + (offset_t)(c + i) * BIAS_STEP]) : 0));
+    store_run(dst + dst_offset + OFFSET(DST, x, y, z, c, n), values, RUN);
+}

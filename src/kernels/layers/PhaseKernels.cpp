@@ -1,0 +1,124 @@
+#include "src/kernels/layers/PhaseKernels.h"
+
+#include <numeric>
+
+#include "src/core/Checks.h"
+#include "src/kernels/Defines.h"
+
+namespace arm_like {
+namespace {
+
+constexpr size_t longest_axis = size_t{1} << 30;
+
+/// Checks the operands as a convolution's. With the longest stride, any kernel has a window.
+ConvProblem deconv_operands(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
+                            const DeconvolutionInfo &info) {
+    const TensorInfo unknown;
+    return ConvProblem::of(src, weights, bias, &unknown,
+                           {.stride = {longest_axis, longest_axis, longest_axis},
+                            .act_info = info.act_info,
+                            .dilation = info.dilation,
+                            .round_type = DimensionRoundingType::CEIL,
+                            .enable_fast_math = info.enable_fast_math,
+                            .num_groups = info.num_groups});
+}
+
+Size3D as_size(const Xyz &v) { return {size_t(v[0]), size_t(v[1]), size_t(v[2])}; }
+
+}  // namespace
+
+DeconvProblem::DeconvProblem(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
+                             const TensorInfo *dst, const DeconvolutionInfo &info)
+    : user(deconv_operands(src, weights, bias, info)) {
+    Geometry &window = user.geometry;
+    window.stride = xyz(info.stride);
+    window.set_padding(info.padding);
+    require(std::ranges::count(window.stride, 0) == 0, "the stride {} has a zero", describe(window.stride));
+    const int64_t filters =
+        checked_product(checked_product(window.stride[0] * window.stride[1], window.stride[2]), user.dst.size.channel);
+
+    Axes size = user.dst.size;
+    Xyz taps{}, dilation{}, before{}, after{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const int64_t in = user.src.size.space[axis], stride = window.stride[axis];
+        const int64_t full = (in - 1) * stride + window.extent(axis) + xyz(info.output_padding)[axis];
+        require(full <= int64_t{longest_axis}, "an axis of the output has {} elements; the limit is 2^30", full);
+        size.space[axis] = full - window.pad_begin[axis] - window.pad_end[axis];
+        require(size.space[axis] > 0, "a padding of {} and {} leaves none of the {} outputs along the {}",
+                window.pad_begin[axis], window.pad_end[axis], full, std::array{"width", "height", "depth"}[axis]);
+
+        dilation[axis] = stride == 1 ? window.dilation[axis] : 1;
+        taps[axis] = ceil_div(window.extent(axis), dilation[axis] * stride);
+        before[axis] = (taps[axis] - 1) * dilation[axis];
+        after[axis] = std::max<int64_t>(0, ceil_div(full - window.pad_end[axis], stride) - in);
+    }
+    const TensorInfo result = resolve_destination(dst, make_volume(size, user.src.type, user.layout));
+    user.dst = {Volume(result, user.layout, "dst"), result, ACL_DST};
+    require(user.dst.size == size, "the output has a depth of {}, but layout {} has no such axis", size.space[2],
+            string_from_data_layout(user.layout));
+
+    TensorInfo split = make_volume({taps, user.channels(), filters}, user.src.type, DataLayout::NCDHW);
+    split.set_are_values_constant(weights->are_values_constant());
+    const TensorInfo coarse;
+    phases = ConvProblem::of(src, &split, nullptr, &coarse,
+                             {.padding = Padding3D(before[0], after[0], before[1], after[1], before[2], after[2]),
+                              .dilation = as_size(dilation),
+                              .enable_fast_math = info.enable_fast_math,
+                              .num_groups = info.num_groups});
+    phases.weights.role = ACL_INT_0;
+    phases.dst.role = ACL_INT_1;
+}
+
+void PhaseKernel::configure(const CLCompileContext &context, const DeconvProblem &problem, Job job) {
+    _problem = problem;
+    _job = job;
+    const auto uses = [&](const ConvTensor &tensor) { expect(tensor.role, &tensor.info); };
+    const bool splits = job == Job::SPLIT_FILTERS;
+    // The filters are one indivisible piece of work.
+    specialise(context, splits ? TensorShape(1) : problem.user.dst.info.tensor_shape());
+    for (const ConvProblem *conv : {&problem.user, &problem.phases}) uses(splits ? conv->weights : conv->dst);
+    if (!splits && problem.user.bias) uses(*problem.user.bias);
+}
+
+BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
+    const auto &[user, phases] = *_problem;
+    const auto [begin, end] = window_bounds(_job == Job::INTERLEAVE ? box : user.window(), user.layout);
+    const int64_t edges = std::gcd(user.filters(), std::gcd(begin.channel, end.channel));
+    const int64_t run = std::min(user.dst.channel_run(edges), phases.dst.channel_run(edges));
+    Axes count{{}, (end.channel - begin.channel) / run, end.batch - begin.batch};
+    Xyz spacing{};
+    for (int axis = 0; axis < 3; ++axis) {
+        count.space[axis] = end.space[axis] - begin.space[axis];
+        spacing[axis] = phases.geometry.dilation[axis] * user.geometry.stride[axis];
+    }
+
+    CLBuildOptions options;
+    define_elements(options, user.src.type,
+                    {user.weights.span(), user.dst.span(), phases.weights.span(), phases.dst.span()});
+    define_activation(options, user.activation);
+    define_geometry(options, user.geometry);
+    define_volume(options, "WEIGHT", user.weights);
+    define_volume(options, "SPLIT", phases.weights);
+    define_volume(options, "COARSE", phases.dst);
+    define_volume(options, "DST", user.dst);
+    define_xyz(options, "SPACING", spacing);
+    define_axes(options, "BEGIN", begin);
+    define_axes(options, "COUNT", count);
+    options.define("GROUPS", user.groups)
+        .define("RUN", run)
+        .define("CHANNELS_LAST", user.dst.stride.channel == 1)
+        .define("HAS_BIAS", user.bias.has_value())
+        .define("BIAS_STEP", user.bias ? user.bias->stride.channel : 0);
+    if (_job == Job::SPLIT_FILTERS) return {"layers/phases.cl", "split_filters", options, phases.weights.elements()};
+    return {"layers/phases.cl", "interleave", options, product(count.space) * count.channel * count.batch};
+}
+
+void PhaseKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {
+    const auto &[user, phases] = *_problem;
+    if (_job == Job::SPLIT_FILTERS)
+        function(argument(tensors, phases.weights.role), argument(tensors, user.weights.role));
+    else
+        function(argument(tensors, user.dst.role), argument(tensors, phases.dst.role), argument(tensors, ACL_BIAS));
+}
+
+}  // namespace arm_like
