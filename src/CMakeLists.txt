@@ -31,3 +31,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
         COMPILE_DEFINITIONS ARM_LIKE_COMPILER_EXECUTABLE="${compiler}" OBJECT_DEPENDS ${compiler})
     add_dependencies(arm_like arm_like_compiler)
 endif()
+
+if(TARGET clblast)
+    target_link_libraries(arm_like PRIVATE clblast)
+    set_source_files_properties(operators/ClBlastConv.cpp PROPERTIES COMPILE_DEFINITIONS ARM_LIKE_CLBLAST)
+endif()

@@ -3,11 +3,18 @@ find_package(doctest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS validation/*.cpp validation/support/*.cpp)
 add_executable(arm_like_validation ${sources})
 target_link_libraries(arm_like_validation PRIVATE arm_like doctest::doctest fmt::fmt ${CMAKE_DL_LIBS})
+if(TARGET clblast)
+    target_link_libraries(arm_like_validation PRIVATE clblast)
+    set_source_files_properties(validation/ClBlastTest.cpp PROPERTIES COMPILE_DEFINITIONS ARM_LIKE_CLBLAST)
+endif()
 # For DriverSpy, which stands in front of some OpenCL calls.
 set_target_properties(arm_like_validation PROPERTIES ENABLE_EXPORTS ON)
 target_precompile_headers(arm_like_validation PRIVATE ${PROJECT_SOURCE_DIR}/arm_like/core/CL/OpenCL.h <fmt/format.h>)
 # Optimising the assertions would take longer than running them.
 target_compile_options(arm_like_validation PRIVATE -O1)
+
+add_executable(arm_like_startup benchmark/startup.cpp)
+target_link_libraries(arm_like_startup PRIVATE arm_like fmt::fmt)
 
 # Each file NameTest.cpp holds the suite "Name", which is one test to CTest.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/validation validation/*Test.cpp)

@@ -2,6 +2,7 @@
 
 #include "arm_like/kernels/ClIndirectConv2dAddressPrecalculationKernel.h"
 #include "src/core/Arithmetic.h"
+#include "src/operators/ClBlastConv.h"
 #include "src/operators/Im2ColConv.h"
 
 namespace arm_like {
@@ -56,7 +57,7 @@ void propose_conv(const ConvImplementation &implementation, const std::shared_pt
 }  // namespace
 
 Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std::optional<ConvolutionMethod> only) {
-    Selection selection{.problem = problem.describe()};
+    Selection selection{.problem = problem.describe(), .fast_math = problem.fast_math};
     if (only) selection.problem += fmt::format(" method={}", conv_method_names.at(size_t(*only)));
     const auto shared = std::make_shared<const ConvProblem>(problem);
     for (const ConvImplementation &implementation : conv_implementations) {
@@ -65,6 +66,8 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
             fmt::format("{} {}", conv_method_names.at(size_t(implementation.method)), implementation.kernel),
             [&] { propose_conv(implementation, shared, facts, selection.candidates); });
     }
+    if (!only || only == ConvolutionMethod::GEMM)
+        selection.consider("im2col clblast", [&] { propose_clblast_conv(shared, facts, selection.candidates); });
     if (only == ConvolutionMethod::WINOGRAD)
         selection.declined.emplace_back("winograd: this version has no such kernel");
     if (facts.tensor_cores == TensorCores::NONE)

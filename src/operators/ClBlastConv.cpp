@@ -1,0 +1,131 @@
+#include "src/operators/ClBlastConv.h"
+
+#include "src/core/Arithmetic.h"
+
+#ifdef ARM_LIKE_CLBLAST
+
+#include <clblast.h>
+
+#include "arm_like/kernels/ClIm2ColKernel.h"
+#include "src/operators/ConvSelection.h"
+#include "src/operators/Im2ColConv.h"
+
+namespace arm_like {
+namespace {
+
+/// The plan's own roles come first; what it calls the matrix holds the products.
+constexpr int patches_role = ACL_INT_VEC + int{ConvPlan::NUM_ROLES}, scratch_role = patches_role + 1;
+constexpr auto row_major = clblast::Layout::kRowMajor;
+constexpr auto as_stored = clblast::Transpose::kNo;
+
+void check_clblast(clblast::StatusCode code) {
+    require(code == clblast::StatusCode::kSuccess, "CLBlast's GEMM failed with status {}", static_cast<int>(code));
+}
+
+ConvPlan clblast_plan(const ConvProblem &problem) {
+    ConvPlan plan(problem, Addressing::MATRIX, WeightSource::PACKED, "conv/clblast.cl");
+    plan.columns = problem.dst.size.channel;
+    plan.packed = TensorInfo::matrix(problem.depth(), plan.columns, DataType::F32);
+    plan.packing_items = problem.depth() * plan.columns;
+    plan.options.define("COLUMNS", plan.columns).define("DST_RUN", 1);
+    return plan;
+}
+
+/// For each chunk of output pixels: im2col, a GEMM for each group, and the epilogue.
+class ClBlastConv : public ClOperator {
+public:
+    ClBlastConv(const CLCompileContext &context, const ConvProblem &problem, int64_t rows)
+        : _plan(clblast_plan(problem)),
+          _rows(rows),
+          _epilogue(append_conv(*this, context, _plan)),
+          _im2col(add<opencl::kernels::ClIm2ColKernel>(Stage::RUN, context, problem, rows, patches_role)) {
+        using enum Workspace::Lifetime;
+        reserve(patches_role, problem.matrix_info(rows), RUN);
+        reserve(_plan.role(ConvPlan::MATRIX), TensorInfo::matrix(rows, _plan.columns, DataType::F32), RUN);
+        reserve(scratch_role, TensorInfo::vector(scratch_bytes(context), DataType::U8), RUN);
+    }
+
+    void prepare(ITensorPack &tensors, cl::CommandQueue &queue) override {
+        ClOperator::prepare(tensors, queue);
+        multiply(tensors, 0, queue);  // CLBlast compiles at its first call.
+    }
+
+    void run(ITensorPack &tensors, cl::CommandQueue &queue) override {
+        if (const Step &packer = steps().front(); packer.stage == Stage::RUN)
+            packer.kernel->run_op(tensors, packer.kernel->window(), queue);
+        const ConvProblem &problem = _plan.problem;
+        for (int64_t first = 0; first < problem.pixels(); first += _rows) {
+            _im2col.set_first_pixel(first);
+            _im2col.run_op(tensors, _im2col.window(), queue);
+            for (int64_t group = 0; group < problem.groups; ++group) multiply(tensors, group, queue);
+            _epilogue.set_pixels(first, std::min(_rows, problem.pixels() - first));
+            _epilogue.run_op(tensors, _epilogue.window(), queue);
+        }
+    }
+
+private:
+    /// CLBlast pads and transposes large operands, in a buffer that it would otherwise allocate at every call. The
+    /// last group needs the most, since an operand with an offset is always copied.
+    size_t scratch_bytes(const CLCompileContext &context) const {
+        const ConvProblem &p = _plan.problem;
+        cl::CommandQueue queue(context.context(), context.get_device());
+        const size_t group = p.groups - 1;
+        size_t bytes = 0;
+        check_clblast(clblast::GemmTempBufferSize<float>(row_major, as_stored, as_stored, _rows, p.filters(), p.depth(),
+                                                         group * p.matrix_depth(), p.groups * p.matrix_depth(),
+                                                         group * p.filters(), _plan.columns, group * p.filters(),
+                                                         _plan.columns, &queue(), bytes));
+        return std::max<size_t>(bytes, 1);
+    }
+
+    void multiply(const ITensorPack &tensors, int64_t group, cl::CommandQueue &queue) const {
+        const ConvProblem &p = _plan.problem;
+        const auto buffer = [&](int role) {
+            return static_cast<const ICLTensor *>(tensors.get_const_tensor(role))->cl_buffer()();
+        };
+        check_clblast(clblast::Gemm(row_major, as_stored, as_stored, _rows, p.filters(), p.depth(), 1.F,
+                                    buffer(patches_role), group * p.matrix_depth(), p.groups * p.matrix_depth(),
+                                    buffer(_plan.role(ConvPlan::PACKED_WEIGHTS)), group * p.filters(), _plan.columns,
+                                    0.F, buffer(_plan.role(ConvPlan::MATRIX)), group * p.filters(), _plan.columns,
+                                    &queue(), nullptr, buffer(scratch_role)));
+    }
+
+    ConvPlan _plan;
+    int64_t _rows;
+    opencl::kernels::ClConvKernel &_epilogue;
+    opencl::kernels::ClIm2ColKernel &_im2col;
+};
+
+}  // namespace
+
+void propose_clblast_conv(const std::shared_ptr<const ConvProblem> &problem, const DeviceFacts &facts,
+                          std::vector<Candidate> &candidates) {
+    require(problem->src.type == DataType::F32, "its F16 product would also sum in F16");
+    require(!problem->weights_in_image, "it cannot read weights from an image");
+    // Equal chunks, so that every product has one shape and the last has few rows of zeros.
+    const int64_t chunks = ceil_div(problem->pixels(), im2col_chunk_rows(*problem, facts));
+    const int64_t rows = ceil_div(problem->pixels(), chunks);
+    const int64_t elements = std::max(rows, problem->depth()) * problem->dst.size.channel;
+    require(elements < 1 << 30 && size_t(elements) * sizeof(float) <= facts.max_allocation,
+            "a matrix of {} elements is too large", elements);
+
+    // CLBlast's speed depends on its own table of devices, which the cost model cannot see, and it takes seconds to
+    // compile. So it ranks last, and only the tuner or the caller chooses it.
+    const double slowest =
+        candidates.empty() ? 0 : std::ranges::max(candidates, {}, &Candidate::predicted_us).predicted_us;
+    candidates.push_back({"im2col clblast", slowest + predict_im2col(*problem, facts, rows),
+                          [problem, rows](const CLCompileContext &context) {
+                              return std::make_unique<ClBlastConv>(context, *problem, rows);
+                          }});
+}
+
+}  // namespace arm_like
+
+#else
+
+void arm_like::propose_clblast_conv(const std::shared_ptr<const ConvProblem> &, const DeviceFacts &,
+                                    std::vector<Candidate> &) {
+    throw Error("the library was built without CLBlast");
+}
+
+#endif
