@@ -1,5 +1,6 @@
 // A compiler process, which the library embeds and starts; see CompilerFarm.h. Its arguments are a device's index and
-// name. It answers each source on its standard input, a socket, with the binary, or with nothing if the build fails.
+// name. On its standard input, a socket, it says that it is ready, and then answers each source with the binary, or
+// with nothing if the build fails.
 #include <poll.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ void serve(const cl::Device &device) {
     cl_int code = CL_SUCCESS;
     const cl::Context context(device, nullptr, nullptr, nullptr, &code);
     check_cl(code, "creating a context");
+    send_message(STDIN_FILENO, "ready");
     for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, idle_limit_ms) > 0;) {
         const std::optional<std::string> source = receive_message(STDIN_FILENO);
         if (!source) return;

@@ -13,6 +13,9 @@ namespace {
 
 /// Starting a process takes about as long as building these.
 constexpr size_t most_building_here = 2;
+/// The driver makes contexts one after another but finishes them together: of eight, none is ready for a
+/// second. So processes start a few at a time, for as long as programs wait.
+constexpr size_t most_starting = 3;
 /// One failure may be a process that ended just as it was hired. More mean that processes cannot work here.
 constexpr size_t most_failures = 3;
 
@@ -38,7 +41,11 @@ cl::Program CompilerFarm::compile(const cl::Context &context, const std::string 
     cl::Program program;
     if (std::unique_ptr<CompilerProcess> process = hire()) {
         const std::optional<std::string> binary = process->compile(source);
-        give_back(std::move(process), binary.has_value());
+        {
+            const std::scoped_lock lock(_mutex);
+            --_hired;
+            take_back(std::move(process), binary.has_value());
+        }
         if (binary && !binary->empty() && Status::of([&] { program = load_binary(context, _device, *binary); }))
             return program;
         return compile_source(context, _device, source);
@@ -52,29 +59,41 @@ cl::Program CompilerFarm::compile(const cl::Context &context, const std::string 
 
 std::unique_ptr<CompilerProcess> CompilerFarm::hire() {
     std::unique_lock lock(_mutex);
-    for (; _failures_in_a_row < most_failures; _process_free.wait(lock)) {
+    while (_failures_in_a_row < most_failures) {
         std::erase_if(_idle, [](const auto &process) { return process->has_ended(); });
-        // While there are processes, a build here would only keep their binaries from being loaded.
-        if (_idle.empty() && (_hired > 0 || _building_here >= most_building_here))
-            if (auto fresh = CompilerProcess::start(_device, _max_processes)) _idle.push_back(std::move(fresh));
         if (!_idle.empty()) {
             std::unique_ptr<CompilerProcess> process = std::move(_idle.back());
             _idle.pop_back();
             ++_hired;
             return process;
         }
-        if (_hired == 0) break;
+        // While there are processes, a build here would only keep their binaries from being loaded.
+        const bool farming = _hired + _starting > 0;
+        if (!farming && _building_here < most_building_here) break;
+        if (_starting < most_starting && start_process(lock)) continue;
+        if (!farming) break;
+        _changed.wait(lock);
     }
     ++_building_here;
     return nullptr;
 }
 
-void CompilerFarm::give_back(std::unique_ptr<CompilerProcess> process, bool answered) {
-    const std::scoped_lock lock(_mutex);
-    --_hired;
+bool CompilerFarm::start_process(std::unique_lock<std::mutex> &lock) {
+    std::unique_ptr<CompilerProcess> process = CompilerProcess::start(_device, _max_processes);
+    if (!process) return false;
+    ++_starting;
+    lock.unlock();
+    const bool ready = process->wait_until_ready();
+    lock.lock();
+    --_starting;
+    take_back(std::move(process), ready);
+    return true;
+}
+
+void CompilerFarm::take_back(std::unique_ptr<CompilerProcess> process, bool answered) {
     _failures_in_a_row = answered ? 0 : _failures_in_a_row + 1;
     if (answered) _idle.push_back(std::move(process));
-    _process_free.notify_all();
+    _changed.notify_all();
 }
 
 }  // namespace arm_like

@@ -26,13 +26,16 @@ public:
 private:
     /// Waits for a process. Returns null if the caller should build the program itself.
     std::unique_ptr<CompilerProcess> hire();
-    void give_back(std::unique_ptr<CompilerProcess> process, bool answered);
+    /// Waits for a new process, with the lock released. False if none may start.
+    bool start_process(std::unique_lock<std::mutex> &lock);
+    /// Needs the lock.
+    void take_back(std::unique_ptr<CompilerProcess> process, bool answered);
 
     cl::Device _device;
     std::mutex _mutex;
-    std::condition_variable _process_free;
+    std::condition_variable _changed;
     std::vector<std::unique_ptr<CompilerProcess>> _idle;
-    size_t _max_processes, _hired = 0, _building_here = 0, _failures_in_a_row = 0;
+    size_t _max_processes, _starting = 0, _hired = 0, _building_here = 0, _failures_in_a_row = 0;
 };
 
 }  // namespace arm_like

@@ -76,6 +76,8 @@ CompilerProcess::~CompilerProcess() {
     waitpid(_id, nullptr, 0);
 }
 
+bool CompilerProcess::wait_until_ready() const { return receive_message(_socket.get()).has_value(); }
+
 std::optional<std::string> CompilerProcess::compile(const std::string &source) const {
     return send_message(_socket.get(), source) ? receive_message(_socket.get()) : std::nullopt;
 }
@@ -93,6 +95,7 @@ namespace arm_like {
 
 std::unique_ptr<CompilerProcess> CompilerProcess::start(const cl::Device &, size_t) { return nullptr; }
 CompilerProcess::~CompilerProcess() = default;
+bool CompilerProcess::wait_until_ready() const { return false; }
 std::optional<std::string> CompilerProcess::compile(const std::string &) const { return {}; }
 bool CompilerProcess::has_ended() const { return _id < 0; }
 

@@ -21,6 +21,8 @@ public:
     CompilerProcess &operator=(const CompilerProcess &) = delete;
     ~CompilerProcess();
 
+    /// Call this once, first. False if the process could not get a context.
+    bool wait_until_ready() const;
     /// The binary, which is empty if the build failed. No answer if the process has ended.
     std::optional<std::string> compile(const std::string &source) const;
     bool has_ended() const;
