@@ -47,9 +47,6 @@ public:
         return weights.are_values_constant() ? Stage::PREPARE : Stage::RUN;
     }
 
-    void wait_for_build() const {
-        for (const Step &step : _steps) step.kernel->wait_for_build();
-    }
     /// Does the work that depends on the weights alone. It may be called again, for new weights.
     virtual void prepare(ITensorPack &tensors, cl::CommandQueue &queue) { enqueue(Stage::PREPARE, tensors, queue); }
     virtual void run(ITensorPack &tensors, cl::CommandQueue &queue) { enqueue(Stage::RUN, tensors, queue); }

@@ -35,7 +35,7 @@ BoundOperator::BoundOperator(std::unique_ptr<ClOperator> op, const ITensorPack &
 BoundOperator::~BoundOperator() = default;
 
 void BoundOperator::prepare(cl::CommandQueue &queue) {
-    _op->wait_for_build();
+    for (const ClOperator::Step &step : _op->steps()) step.kernel->wait_for_build();
     for (const auto &tensor : _kept) {
         if (tensor->memory()) continue;
         const size_t bytes = tensor->info()->total_size();

@@ -16,7 +16,10 @@ namespace {
 
 /// Moves the program cache to an empty folder while it lives.
 struct FreshCache : ScratchFolder {
-    FreshCache() { set_program_cache({path()}); }
+    FreshCache() {
+        CLScheduler::get().compile_context().wait_for_builds();  // Those of earlier tests
+        set_program_cache({path()});
+    }
     ~FreshCache() { set_program_cache(outer); }
 
     std::vector<fs::path> files() const { return {fs::directory_iterator(path()), {}}; }
@@ -151,6 +154,7 @@ TEST_CASE("a compiler process answers with binaries, and ends when it is idle") 
     CHECK(!CompilerProcess::start(test_device(), 0));
     const auto process = CompilerProcess::start(test_device(), 256);
     REQUIRE(process);
+    REQUIRE(process->wait_until_ready());
     CHECK(process->compile("not OpenCL C") == "");
     const std::optional<std::string> binary = process->compile(source_that_writes(5));
     REQUIRE(binary);

@@ -21,6 +21,13 @@ void catch_interruptions() {
     for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
+void print_step(const TuningProgress &step, const std::vector<CandidateInfo> &candidates) {
+    if (!step.failure.empty()) return fmt::print(stderr, "  skipped {}: {}\n", step.configuration, step.failure);
+    const auto plain = std::ranges::find(candidates, step.configuration, &CandidateInfo::name);
+    fmt::print(stderr, "  {:>10.2f} us  {}{}\n", step.us, step.configuration,
+               plain == candidates.end() ? "" : fmt::format(" (predicted {:.2f})", plain->predicted_us));
+}
+
 class Tune {
 public:
     explicit Tune(CLI::App &command) : _source(command) {
@@ -75,15 +82,12 @@ private:
         if (!known) {
             CLTuner &tuner = *c.settings.tuner();
             tuner.set_tuner_mode(_mode);
-            tuner.set_observer(
-                [this, title, verbose = c.settings.verbose, tried = 0](const TuningProgress &step) mutable {
-                    if (!step.failure.empty() && verbose)
-                        fmt::print(stderr, "  skipped {}: {}\n", step.configuration, step.failure);
-                    else if (verbose)
-                        fmt::print(stderr, "  {:>10.2f} us  {}\n", step.us, step.configuration);
-                    show_progress(fmt::format("{}: {} tried, {}", title, ++tried, step.configuration));
-                    return !must_stop();
-                });
+            tuner.set_observer([this, title, verbose = c.settings.verbose, tried = 0,
+                                candidates = workload->function().candidates()](const TuningProgress &step) mutable {
+                if (verbose) print_step(step, candidates);
+                show_progress(fmt::format("{}: {} tried, {}", title, ++tried, step.configuration));
+                return !must_stop();
+            });
             result = workload->function().tune();
             tuner.save_to_file(c.settings.tuning_file);
         }

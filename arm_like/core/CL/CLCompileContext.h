@@ -26,6 +26,8 @@ public:
     /// Starts to build an embedded program, such as "conv/tiled.cl", unless it was built with these options before.
     /// Programs build in parallel. A failure is thrown, with the compiler's log, by the result's `get()`.
     std::shared_future<cl::Program> program(const std::string &file, const CLBuildOptions &options) const;
+    /// Waits until every program that was asked for is built or has failed.
+    void wait_for_builds() const;
     /// How many different programs were asked for.
     size_t num_programs() const;
 

@@ -59,6 +59,13 @@ std::shared_future<cl::Program> CLCompileContext::program(const std::string &fil
     return program;
 }
 
+void CLCompileContext::wait_for_builds() const {
+    std::unique_lock lock(shared().mutex);
+    const auto programs = shared().programs;
+    lock.unlock();
+    for (const auto &[key, program] : programs) program.wait();
+}
+
 size_t CLCompileContext::num_programs() const {
     const std::scoped_lock lock(shared().mutex);
     return shared().programs.size();

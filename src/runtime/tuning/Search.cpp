@@ -207,11 +207,10 @@ private:
     bool _stopped = false;
 };
 
-/// Builds programs in parallel and waits for them, so that no compiler runs beside a timing. Failures show later.
+/// Builds programs in parallel and waits for all, so that no compiler runs beside a timing. Failures show later.
 void build_wave(const Selection &selection, const std::vector<size_t> &wave, const CLCompileContext &context) {
-    std::vector<std::unique_ptr<ClOperator>> operators;
-    for (const size_t i : wave) Status::of([&] { operators.push_back(selection.candidates[i].make(context)); });
-    for (const auto &op : operators) Status::of([&] { op->wait_for_build(); });
+    for (const size_t i : wave) Status::of([&] { selection.candidates[i].make(context); });
+    context.wait_for_builds();
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+#include <cstring>
 #include <numeric>
 #include <sstream>
 
@@ -11,24 +11,39 @@ namespace {
 
 /// The variances of the error's parts: one common to all candidates, one shared by similar ones, and each one's own.
 constexpr double common_variance = 1, shared_variance = 0.09, own_variance = 0.004;
-/// What a differing word leaves of the shared part. The first word is the method.
-constexpr double method_correlation = 0.3, word_correlation = 0.75;
+/// What a differing word, or a doubled number, leaves of the shared part. Another method counts as several.
+constexpr double trait_correlation = 0.85, method_weight = 5;
 /// How many deviations better than expected a candidate is hoped to be.
 constexpr double optimism = 1;
 
-/// The words of a name, with "64x128" as two.
-std::vector<std::string> words_of(std::string name) {
-    for (size_t i = 1; i < name.size(); ++i)
-        if (name[i] == 'x' && std::isdigit(static_cast<unsigned char>(name[i - 1]))) name[i] = ' ';
+/// "direct mma 64x32 teams=2" has the method "direct", the word "mma", and the numbers "mma 0", "mma 1" and "teams= 0".
+Shortlist::Traits traits_of(const std::string &name) {
+    Shortlist::Traits traits;
     std::istringstream text(name);
-    return {std::istream_iterator<std::string>(text), {}};
+    text >> traits.method;
+    std::string label = traits.method;
+    for (std::string word; text >> word;) {
+        const size_t digits = word.find_first_of("0123456789");
+        if (digits > 0) label = word.substr(0, digits);
+        if (digits == std::string::npos) traits.values[word] = 0;
+        const char *next = word.c_str() + std::min(digits, word.size());
+        for (int i = 0; *next; ++i, next += std::strcspn(next, "0123456789")) {
+            traits.values[label + ' ' + std::to_string(i)] =
+                std::log2(std::max(0.5, double(std::strtoul(next, nullptr, 10))));
+            next += std::strspn(next, "0123456789");
+        }
+    }
+    return traits;
 }
 
-double error_covariance(const std::vector<std::string> &a, const std::vector<std::string> &b) {
-    double shared = shared_variance;
-    for (size_t i = 0; i < std::max(a.size(), b.size()); ++i)
-        if (i >= std::min(a.size(), b.size()) || a[i] != b[i]) shared *= i == 0 ? method_correlation : word_correlation;
-    return common_variance + shared;
+double error_covariance(const Shortlist::Traits &a, const Shortlist::Traits &b) {
+    double distance = a.method == b.method ? 0 : method_weight;
+    for (const auto &[trait, value] : a.values) {
+        const auto twin = b.values.find(trait);
+        distance += twin == b.values.end() ? 0.5 : std::min(1., std::abs(value - twin->second));
+    }
+    for (const auto &[trait, value] : b.values) distance += a.values.contains(trait) ? 0 : 0.5;
+    return common_variance + shared_variance * std::pow(trait_correlation, distance);
 }
 
 double dot(const std::vector<double> &a, const std::vector<double> &b) {
@@ -39,7 +54,7 @@ double dot(const std::vector<double> &a, const std::vector<double> &b) {
 
 Shortlist::Shortlist(const std::vector<Candidate> &candidates) {
     for (const Candidate &candidate : candidates)
-        _points.push_back({.words = words_of(candidate.name),
+        _points.push_back({.traits = traits_of(candidate.name),
                            .predicted_us = std::max(candidate.predicted_us, 1e-3),
                            .variance = common_variance + shared_variance + own_variance});
 }
@@ -63,7 +78,7 @@ void Shortlist::add_pick(size_t index) {
     const double deviation = std::sqrt(pick.variance);
     for (Point &point : _points) {
         if (point.picked) continue;
-        const double share = (error_covariance(point.words, pick.words) - dot(point.factor, pick.factor)) / deviation;
+        const double share = (error_covariance(point.traits, pick.traits) - dot(point.factor, pick.factor)) / deviation;
         point.factor.push_back(share);
         point.variance = std::max(own_variance, point.variance - share * share);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "src/operators/Selection.h"
@@ -13,6 +14,13 @@ namespace arm_like {
 /// is predicted to be fast, resembles one that proved faster than predicted, or resembles none that was picked.
 class Shortlist {
 public:
+    /// What a name says of its candidate.
+    struct Traits {
+        std::string method;
+        /// Each further word, and the logarithm of each number.
+        std::map<std::string, double> values;
+    };
+
     explicit Shortlist(const std::vector<Candidate> &candidates);
 
     /// The indices of up to `count` candidates that were not picked before.
@@ -24,7 +32,7 @@ public:
 
 private:
     struct Point {
-        std::vector<std::string> words;
+        Traits traits;
         double predicted_us, measured_us = 0;
         /// Its row of the Cholesky factor of the covariance, with a column for each pick.
         std::vector<double> factor;
