@@ -52,11 +52,13 @@ struct Bench {
                        c.settings.precision_name(), us, tflops, gbps, function.method());
             return accuracy;
         }
-        if (!std::exchange(started, true)) fmt::print("name,type,us,method,tflops,gbps,error,predicted_us\n");
+        if (!std::exchange(started, true))
+            fmt::print("name,type,us,method,tflops,gbps,error,predicted_us,workspace_bytes\n");
         const std::vector<CandidateInfo> candidates = function.candidates();
-        fmt::print("{},{},{:.2f},{},{:.4g},{:.4g},{:.1e},{:.2f}\n", csv_text(c.name), c.settings.precision_name(), us,
-                   function.method(), tflops, gbps, accuracy.error,
-                   std::ranges::find(candidates, function.method(), &CandidateInfo::name)->predicted_us);
+        fmt::print("{},{},{:.2f},{},{:.4g},{:.4g},{:.1e},{:.2f},{}\n", csv_text(c.name), c.settings.precision_name(),
+                   us, function.method(), tflops, gbps, accuracy.error,
+                   std::ranges::find(candidates, function.method(), &CandidateInfo::name)->predicted_us,
+                   function.workspace_bytes());
         return accuracy;
     }
 
