@@ -2,6 +2,7 @@
 
 #include "utils/tool/ConvProblem.h"
 #include "utils/tool/LayerProblem.h"
+#include "utils/tool/LstmProblem.h"
 #include "utils/tool/PoolProblem.h"
 
 namespace arm_like::tool {
@@ -16,6 +17,7 @@ ProblemMenu::ProblemMenu(CLI::App &command, Data data) {
     add("conv", "Convolution in 1D, 2D or 3D", make_conv_problem());
     add("pool", "Pooling in 1D, 2D or 3D", make_pool_problem());
     if (data == Data::RANDOM) add("layer", "A small layer, such as an addition or a softmax", make_layer_problem());
+    add("lstm", "An LSTM over whole sequences", make_lstm_problem());
     command.require_subcommand(0, 1);
 }
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "utils/tool/Problem.h"
+
+namespace arm_like::tool {
+
+std::shared_ptr<Problem> make_lstm_problem();
+
+}  // namespace arm_like::tool
