@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 TOOL = os.environ.get("ARM_LIKE_TOOL", str(Path(__file__).parents[2] / "build/bin/arm_like"))
-os.environ.setdefault("ARM_LIKE_CACHE_DIR", "")  # The tests leave the user's program cache alone.
 
 
 class Tool:

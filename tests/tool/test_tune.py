@@ -1,6 +1,7 @@
 """The tune command, --tuning and the program cache."""
 
 import json
+import re
 import signal
 import subprocess
 
@@ -58,15 +59,18 @@ def test_bad_requests_name_the_cause(tool):
     assert (tool.folder / "t.json").read_text().endswith("oops")
 
 
-def test_the_cache_is_automatic_and_can_be_moved(tool, monkeypatch):
-    monkeypatch.delenv("ARM_LIKE_CACHE_DIR")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tool.folder / "caches"))
+def test_the_cache_is_automatic_except_on_pocl(tool, monkeypatch):
+    monkeypatch.delenv("ARM_LIKE_CACHE_DIR", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tool.folder))
     tool(f"check {LAYER}")
-    moved = (tool.folder / "caches/arm_like").rename(tool.folder / "moved")
-    files = {file: file.stat().st_ino for file in moved.iterdir()}
-    assert files
+    on_pocl = re.search(r": (pthread|cpu)-.*\(default\)", tool("devices"))
+    assert (tool.folder / "arm_like").exists() == (not on_pocl)
 
-    monkeypatch.setenv("ARM_LIKE_CACHE_DIR", str(moved))
+
+def test_a_second_run_rewrites_nothing_in_the_cache(tool, monkeypatch):
+    monkeypatch.setenv("ARM_LIKE_CACHE_DIR", "new/folder")
     tool(f"check {LAYER}")
-    assert {file: file.stat().st_ino for file in moved.iterdir()} == files
-    assert not (tool.folder / "caches/arm_like").exists()
+    files = {file: file.stat().st_ino for file in (tool.folder / "new/folder").iterdir()}
+    assert files
+    tool(f"check {LAYER}")
+    assert {file: file.stat().st_ino for file in (tool.folder / "new/folder").iterdir()} == files

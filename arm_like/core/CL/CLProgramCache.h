@@ -11,6 +11,9 @@ struct ProgramCacheSettings {
     std::filesystem::path folder;
     /// Beyond this size, the entries that were used longest ago are deleted.
     uintmax_t max_bytes = uintmax_t{512} << 20;
+    /// PoCL has a cache of its own, and must compile each kernel twice to give a binary. So the default settings leave
+    /// it out, unless ARM_LIKE_CACHE_DIR names a folder.
+    bool include_pocl = true;
 };
 
 /// The settings of this process. The folder starts as ARM_LIKE_CACHE_DIR if that is set, even to nothing; else as

@@ -20,16 +20,20 @@ constexpr std::string_view entry_suffix = ".clcache";
 
 std::string digest(std::string_view bytes) { return fmt::format("{:016x}", stable_hash(bytes)); }
 
-fs::path default_cache_folder() {
-    if (const char *folder = std::getenv("ARM_LIKE_CACHE_DIR")) return folder;
+fs::path user_cache_folder() {
     if (const char *caches = std::getenv("XDG_CACHE_HOME"); caches && *caches) return fs::path(caches) / "arm_like";
     if (const char *home = std::getenv("HOME"); home && *home) return fs::path(home) / ".cache/arm_like";
     return {};
 }
 
+ProgramCacheSettings default_cache_settings() {
+    if (const char *folder = std::getenv("ARM_LIKE_CACHE_DIR")) return {folder};
+    return {.folder = user_cache_folder(), .include_pocl = false};
+}
+
 struct ProcessCache {
     std::mutex mutex;
-    ProgramCacheSettings settings{default_cache_folder()};
+    ProgramCacheSettings settings = default_cache_settings();
 };
 
 ProcessCache &process_cache() {
@@ -64,12 +68,14 @@ void set_program_cache(const ProgramCacheSettings &settings) {
     process_cache().settings = settings;
 }
 
-CacheEntry::CacheEntry(const cl::Device &device, std::string_view question)
-    : _settings(program_cache()),
-      _key(fmt::format("\n{}\n{}\n{}\n{}\n{}\n{}", device.getInfo<CL_DEVICE_NAME>(),
+CacheEntry::CacheEntry(const cl::Device &device, std::string_view question) : _settings(program_cache()) {
+    const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+    if (!_settings.include_pocl && platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language")
+        _settings.folder.clear();
+    _key = fmt::format("\n{}\n{}\n{}\n{}\n{}\n{}", device.getInfo<CL_DEVICE_NAME>(),
                        device.getInfo<CL_DEVICE_VERSION>(), device.getInfo<CL_DRIVER_VERSION>(),
-                       cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>(),
-                       question.size(), question)) {}
+                       platform.getInfo<CL_PLATFORM_VERSION>(), question.size(), question);
+}
 
 fs::path CacheEntry::path() const { return _settings.folder / digest(_key).append(entry_suffix); }
 

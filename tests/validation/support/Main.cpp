@@ -39,8 +39,6 @@ void arm_like::test::report_skipped(const std::string &reason) {
 
 int main(int argc, char **argv) try {
     arm_like::CLScheduler::get().default_init();
-    // Saving a program makes PoCL compile it twice, and a test uses each only once.
-    if (arm_like::CLScheduler::get().facts().is_cpu()) arm_like::set_program_cache({});
     std::cout << "[doctest] device: " << arm_like::CLScheduler::get().facts().name << '\n';
     const int result = doctest::Context(argc, argv).run();
     if (skipped_tests > 0) std::cout << "[doctest] " << skipped_tests << " skipped on this device\n";
