@@ -134,8 +134,13 @@ void CLFunction::consult_tuner() {
     const CLTuner *tuner = s.scheduler.tuner();
     if (!tuner || s.settled) return;
     if (const std::optional<TuningResult> tuned = tuning()) return bind(tuned->candidate);
-    // A layer that cannot be tuned, say for lack of memory for the stand-ins, can still run.
-    if (!tuner->tune_new_kernels() || !Status::of([&] { tune(); })) bind(method());
+    if (tuner->tune_new_kernels()) {
+        const Status status = Status::of([&] { tune(); });
+        if (status) return;
+        // A layer that cannot be tuned, say for lack of memory for the stand-ins, can still run if the device can.
+        if (s.scheduler.queue().finish() != CL_SUCCESS) status.throw_if_error();
+    }
+    bind(method());
 }
 
 void CLFunction::prepare() {

@@ -147,6 +147,17 @@ TEST_CASE("the default stays if it is the fastest, and goes if it cannot run") {
     CHECK_FAILS(copy_method({{"broken", 0, CopyPlan::NO_BUILD}}, 3), "it does not build");
 }
 
+TEST_CASE("a candidate that takes the device down is named, and nothing is kept") {
+    TunedScheduler tuned;
+    DriverSpy spy;
+    tuned.tuner.set_observer([&](const TuningProgress &step) {
+        if (step.configuration == "second") spy.finish_code = CL_OUT_OF_RESOURCES;
+        return true;
+    });
+    CHECK_FAILS(copy_method({{"first"}, {"second"}, {"third"}}), "the device was lost while trying \"third\"");
+    CHECK(tuned.tuner.results().empty());
+}
+
 TEST_CASE("the mode bounds the search, and the observer can stop it") {
     TunedScheduler tuned;
     std::vector<CopyPlan> plans{{"default"}};

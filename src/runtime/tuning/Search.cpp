@@ -173,10 +173,13 @@ public:
     }
 
 private:
-    /// Does `work`, and tells the observer if it fails.
+    /// Does `work`, and tells the observer if it fails. Throws if it took the context along.
     Status attempt(const Contestant &contestant, const std::function<void()> &work) {
         Status status = Status::of(work);
-        if (!status) tell({.configuration = contestant.describe(), .failure = status.error_description()});
+        if (status) return status;
+        check_cl(CLScheduler::get().queue().finish(),
+                 fmt::format("the device was lost while trying \"{}\"", contestant.describe()));
+        tell({.configuration = contestant.describe(), .failure = status.error_description()});
         return status;
     }
 

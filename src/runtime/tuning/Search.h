@@ -5,7 +5,7 @@
 #include "src/runtime/tuning/Hints.h"
 
 /// The tuner's searches. They run on the current scheduler's queue, with stand-ins for `tensors`, and leave the
-/// result's key to the caller. They throw only if nothing can be run at all.
+/// result's key to the caller. They throw only if nothing can be run, or the device is lost.
 namespace arm_like {
 
 struct SearchOptions {

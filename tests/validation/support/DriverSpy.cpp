@@ -34,6 +34,13 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     return real(queue, kernel, axes, offset, global, local, waits, events, event);
 }
 
+cl_int clFinish(cl_command_queue queue) {
+    static const auto real = driver_function(clFinish, __func__);
+    const cl_int code = real(queue);
+    const auto *spy = active_spy.load();
+    return spy && code == CL_SUCCESS ? spy->finish_code : code;
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host, cl_int *code) {
     static const auto real = driver_function(clCreateBuffer, __func__);
     if (auto *spy = active_spy.load()) ++spy->buffers;

@@ -22,6 +22,8 @@ struct DriverSpy {
     /// The latest launch's local size, and the latest batch size modifier, which is not passed on.
     Size local_size{};
     int wbsm = 0;
+    /// What clFinish reports after it has waited.
+    cl_int finish_code = CL_SUCCESS;
     /// Is called before each launch, which fails with the code that it returns, if any.
     std::function<cl_int()> before_launch;
 };
