@@ -44,7 +44,7 @@ Selection select_lstm_sequence(const LstmSequenceProblem &problem, const DeviceF
                                const std::shared_ptr<RecoveryLog> &log) {
     const auto shared = std::make_shared<const LstmSequenceProblem>(problem);
     const LstmShape &layer = problem.top.shape;
-    Selection selection{.problem = problem.describe(), .allows_in_place = true};
+    Selection selection{.problem = problem.describe(), .allows_in_place = true, .fast_math = problem.fast_math};
 
     // Lengths may change, so padded sequences are taken to be full.
     const int64_t steps =

@@ -262,6 +262,32 @@ TEST_CASE("a kernel that the caller schedules is tuned once") {
     CHECK_FAILS(tuned.tuner.add_tuning_params("any", {1, 1, 1, 32}), "wbsm 32");
 }
 
+TEST_CASE("tuning an LSTM between two chunks of a stream leaves its state alone") {
+    TunedScheduler tuned(false);
+    int tried = 0;
+    tuned.tuner.set_observer([&](const TuningProgress &step) {
+        CHECK(step.failure == "");
+        return ++tried < 2;
+    });
+    reference::Random random(3);
+    const auto tensor = [&](const TensorShape &shape) {
+        return GuardedTensor(TensorInfo(shape, 1, DataType::F32), random.values(shape.total_size(), false, 0.5));
+    };
+    GuardedTensor src = tensor({4, 1, 3}), dst = tensor({4, 1, 3}), hidden = tensor({4}), cell = tensor({4});
+    const GuardedTensor input_weights = tensor({4, 16}), recurrent_weights = tensor({4, 16});
+    CLLSTMSequenceLayer lstm;
+    lstm.configure(&src, {{.weight_ih = &input_weights, .weight_hh = &recurrent_weights}}, &dst, {},
+                   {&hidden, &cell, &hidden, &cell});
+    lstm.run();
+    const std::array before{src.read(), dst.read(), hidden.read(), cell.read()};
+    lstm.tune();
+    lstm.prepare();
+    CHECK(tried >= 2);
+    CHECK(before == std::array{src.read(), dst.read(), hidden.read(), cell.read()});
+    lstm.run();
+    CHECK(cell.read() != before[3]);
+}
+
 TEST_CASE("a saved result applies only to its device, driver, features, problem and candidates") {
     const TunedScheduler tuned;
     copy_method(slow_then_fast);
