@@ -38,13 +38,13 @@ struct Selection {
 /// The selection of a layer that has one way to run: one kernel, configured with copies of these arguments after the
 /// compile context.
 template <typename Kernel, typename... Arguments>
-Selection only_kernel(std::string problem, std::string name, const Arguments &...arguments) {
+Selection only_kernel(const std::string &problem, const std::string &name, const Arguments &...arguments) {
     const auto make = [=](const CLCompileContext &context) {
         auto op = std::make_unique<ClOperator>();
         op->add<Kernel>(ClOperator::Stage::RUN, context, arguments...);
         return op;
     };
-    return {.problem = std::move(problem), .candidates = {{std::move(name), 0, make}}};
+    return {.problem = problem, .candidates = {{name, 0, make}}};
 }
 
 }  // namespace arm_like

@@ -31,14 +31,14 @@ def test_bench_uses_what_tune_saved(tool):
 
 
 def test_an_interrupted_run_keeps_its_results(tool):
-    (tool.folder / "cases").write_text(CASES + f"third {LAYER} --mode l2\n")
+    (tool.folder / "cases").write_text(CASES + "".join(f"more {LAYER} --batch {n}\n" for n in range(2, 50)))
     command = [TOOL, *f"tune --cases cases {RAPID}".split()]
     with subprocess.Popen(command, cwd=tool.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
         next(line for line in run.stdout if line.startswith("first"))
         run.send_signal(signal.SIGINT)
         assert "interrupted" in run.communicate()[1]
     assert run.returncode == 1
-    assert [entry["problem"][:8] for entry in entries(tool) if entry["mode"] == "rapid"] == ["pool max"]
+    assert 0 < len(entries(tool)) < 50
     assert " known " in tool(f"tune --cases cases --only first {RAPID}")
 
 

@@ -52,8 +52,10 @@ void trim_cache(const ProgramCacheSettings &settings) {
     }
     std::ranges::sort(entries, std::greater{});
     uintmax_t total = 0;
-    for (const auto &[used, bytes, path] : entries)
-        if ((total += bytes) > settings.max_bytes) fs::remove(path, vanished);
+    for (const auto &[used, bytes, path] : entries) {
+        total += bytes;
+        if (total > settings.max_bytes) fs::remove(path, vanished);
+    }
 }
 
 }  // namespace

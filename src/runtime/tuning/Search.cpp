@@ -127,7 +127,7 @@ public:
 
     /// Races the best of the challengers that were screened since the last final.
     void hold_final() {
-        std::ranges::stable_sort(_screened, {}, &Contestant::us);
+        std::ranges::sort(_screened, {}, &Contestant::us);
         std::vector<Contestant> field{_champion};
         double best_us = _champion.us;
         for (Contestant &challenger : std::exchange(_screened, {})) {
