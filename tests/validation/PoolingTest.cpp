@@ -222,6 +222,7 @@ TEST_CASE("adaptive windows shrink and enlarge") {
 }
 
 TEST_CASE("a split global mean of large F16 values stays finite, run after run") {
+    const PretendDevice device([](DeviceFacts &facts) { facts.compute_units = 100; });
     for (const bool channels_last : {true, false}) {
         Pooling pooling{
             .input = {1, 24, {1, 112, 112}, channels_last}, .mode = PoolMode::MEAN, .adaptive = {{1, 1, 1}}};
@@ -231,7 +232,7 @@ TEST_CASE("a split global mean of large F16 values stays finite, run after run")
             dst(info_for(pooling.output(), DataType::F16));
         CLPoolingLayer layer;
         layer.configure(&src, &dst, PoolingLayerInfo(PoolingType::AVG, DataLayout::UNKNOWN));
-        layer.use_candidate("team 16 splits=16 group=128");
+        layer.use_candidate("team 32 splits=32 group=128");  // Two rounds in local memory, and two forks.
         layer.run();
         const std::vector<float> first = dst.read();
         CHECK(relative_error(first, [&](size_t i) { return pooling.at(i).value; }) <= tolerance_for(DataType::F16));

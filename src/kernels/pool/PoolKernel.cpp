@@ -63,7 +63,7 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
 }
 
 TensorInfo PoolKernel::mailboxes(const PoolProblem &problem, const PoolPlan &plan) {
-    return TensorInfo::vector(problem.dst.elements() * (plan.splits - 1), DataType::U32);
+    return TensorInfo::vector(problem.dst.elements() * 2 * plan.splits, DataType::U32);
 }
 
 void PoolKernel::configure(const CLCompileContext &context, const PoolProblem &problem, const PoolPlan &plan) {
@@ -92,7 +92,7 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     }
 
     CLBuildOptions options;
-    define_elements(options, p.src.type, {reach, p.dst.span(), p.indices.span(), layout.items * layout.run});
+    define_elements(options, p.src.type, {reach, p.dst.span(), p.indices.span(), 2 * layout.items * layout.run});
     define_volume(options, "SRC", p.src);
     define_volume(options, "DST", p.dst);
     define_axes(options, "INDICES_STEP", p.indices.stride);
@@ -119,6 +119,7 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
         .define("LANES", layout.lanes)
         .define("PATCH", layout.patch)
         .define("GROUP", work.group_size)
+        .define("RADIX", PoolPlan::radix)
         .define("TEAM", work.team)
         .define("SPLITS", work.splits);
     return {"pool/" + work.method() + ".cl", "pool_" + work.method(), options, layout.items, work.group_size};

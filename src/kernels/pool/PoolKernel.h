@@ -16,8 +16,11 @@ struct PoolPlan {
     /// The channels that a work-group of pool/staged.cl takes, if any.
     int64_t staged = 0;
 
-    /// The work-items of one group that share a window in pool/team.cl, if any, and the groups that do. Powers of two.
+    /// The work-items of one group that share a window in pool/team.cl, if any, and the groups that do. Both are
+    /// powers of two, and only a team of two or more can be split.
     int64_t team = 0, splits = 1;
+    /// How many of their parts are merged in one step.
+    static constexpr int64_t radix = 16;
 
     /// The kernel: "team", "staged" or "tile".
     std::string method() const { return team > 0 ? "team" : staged > 0 ? "staged" : "tile"; }

@@ -5,6 +5,7 @@
 #include "pool/window.h"
 
 #define JOBS_IN_GROUP (GROUP / TEAM)
+#define OUTPUTS ((offset_t)COUNT_X * COUNT_Y * COUNT_Z * COUNT_C * COUNT_N * RUN)
 #define LOADS (TAPS / LOAD_X)
 #define STEPS CEIL_DIV(LOADS, TEAM *SPLITS)
 // The loads that are in flight at once. Summing them among themselves first also keeps long sums accurate.
@@ -40,17 +41,33 @@ INLINE void reduce_share(Partial *totals, global const element *src, Place out, 
     }
 }
 
-// Merges the parts of a split window up a binary tree with a mailbox at each fork. The first to reach a fork leaves its
-// value and stops; the second takes that, empties the mailbox and climbs on. Nobody waits, and all that is shared
-// passes through atomics on one word, so this needs no fence. Returns whether `total` is now the whole window's.
-INLINE bool climb(Partial *total, global uint *mailboxes, offset_t fork_stride, int split) {
-    for (int fork = (SPLITS + split) / 2; fork > 0; fork /= 2) {
-        global uint *mailbox = mailboxes + (fork - 1) * fork_stride;
-        // Zero means empty. Inverted, it is one of the NaNs, and another is sent in its place.
-        const uint letter = atomic_xchg(mailbox, max(~as_uint(total->value), 1u));
-        if (letter == 0) return false;
-        atomic_xchg(mailbox, 0);
-        *total = merge(*total, (Partial){as_float(~letter), NO_PIXEL});
+// Merges the parts of a split window up a tree with RADIX mailboxes and a counter at each fork. Whoever reaches a fork
+// posts its value and counts itself in. The last to come collects all the values, leaves the fork as it found it, and
+// climbs on. A full mailbox is never zero, so no fence is needed, and the only wait is for letters already posted.
+// Returns whether `total` is now the whole window's.
+INLINE bool climb(Partial *total, global uint *level, offset_t word_stride, int place) {
+    UNROLL for (int parts = SPLITS; parts > 1; parts /= RADIX) {
+        const int radix = MIN(parts, RADIX);
+        global uint *fork = level + place / radix * (radix + 1) * word_stride, *counter = fork + radix * word_stride;
+        // Inverted, zero is one of the NaNs, and another is sent in its place.
+        atomic_xchg(fork + place % radix * word_stride, max(~as_uint(total->value), 1u));
+        if (atomic_inc(counter) != radix - 1) return false;
+
+        uint letters[RADIX] = {0}, missing;
+        do {
+            UNROLL for (int i = 0; i < RADIX; ++i)
+                if (i < radix) letters[i] |= atomic_xchg(fork + i * word_stride, 0);
+            missing = 0;
+            UNROLL for (int i = 0; i < RADIX; ++i)
+                missing += i < radix && letters[i] == 0;
+        } while (missing > 0);
+        atomic_xchg(counter, 0);
+
+        *total = NOTHING;
+        UNROLL for (int i = 0; i < RADIX; ++i)
+            if (i < radix) *total = merge(*total, (Partial){as_float(~letters[i]), NO_PIXEL});
+        level += parts / radix * (radix + 1) * word_stride;
+        place /= radix;
     }
     return true;
 }
@@ -72,31 +89,35 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
 
     Partial totals[RUN];
     reduce_share(totals, src, out, out.n < END_N ? split * TEAM + member : LOADS);
-#if TEAM * SPLITS == 1
+#if TEAM == 1
     if (out.n < END_N) store(dst, indices, totals, out, RUN);
 #else
-    local float values[RUN][GROUP];
-    local uint pixels[RUN][WITH_INDICES ? GROUP : 1];
-    UNROLL for (int left = TEAM; left > 0; left /= 2) {
-        if (member < left) {
-            UNROLL for (int c = 0; c < RUN; ++c) {
-                const uint other = item + left * member_stride;
-                if (left < TEAM)
-                    totals[c] = merge(totals[c], (Partial){values[c][other], WITH_INDICES ? pixels[c][other] : 0});
-                values[c][item] = totals[c].value;
-                if (WITH_INDICES) pixels[c][item] = totals[c].pixel;
-            }
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
+    local float values[RUN][GROUP + 1];
+    local uint pixels[RUN][WITH_INDICES ? GROUP + 1 : 1];
+    UNROLL for (int c = 0; c < RUN; ++c) {
+        values[c][item] = totals[c].value;
+        if (WITH_INDICES) pixels[c][item] = totals[c].pixel;
     }
 
-    // Each channel of the run goes on with another member, so that their climbs overlap.
+    // Each round merges up to RADIX values into one. The channels of the run are dealt out among the members.
     const uint leader = item - member * member_stride;
-    for (int c = member; c < RUN && out.n < END_N; c += TEAM) {
-        Partial total = {values[c][leader], WITH_INDICES ? pixels[c][leader] : 0};
-        const offset_t outputs = (offset_t)COUNT_X * COUNT_Y * COUNT_Z * COUNT_C * COUNT_N * RUN;
-        if (climb(&total, mailboxes + job * RUN + c, outputs, split))
-            store(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
+    UNROLL for (int left = TEAM; left > 1; left /= RADIX) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const int next = CEIL_DIV(left, RADIX);
+        for (uint task = member; task < RUN * next && out.n < END_N; task += TEAM) {
+            const uint c = task / next, first = leader + task % next * member_stride;
+            Partial total = NOTHING;
+            UNROLL for (int i = 0; i < RADIX; ++i) {
+                const uint other = first + i * next * member_stride;
+                if (i < left) total = merge(total, (Partial){values[c][other], WITH_INDICES ? pixels[c][other] : 0});
+            }
+            if (next > 1) {
+                values[c][first] = total.value;
+                if (WITH_INDICES) pixels[c][first] = total.pixel;
+            } else if (climb(&total, mailboxes + job * RUN + c, OUTPUTS, split)) {
+                store(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
+            }
+        }
     }
 #endif
 }

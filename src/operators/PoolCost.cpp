@@ -1,0 +1,152 @@
+// Counts what one work-item does, and turns that into the cycles of a compute unit. The weights were fitted to an H100.
+#include "src/operators/PoolCost.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace arm_like {
+namespace {
+
+struct PoolWork {
+    double loads, stores, instructions, registers;
+    /// Round trips to memory that follow one another.
+    double trips;
+    /// How many times each input is fetched from beyond the compute unit's cache.
+    double fetches = 1;
+    double local_bytes = 0;  ///< Of the work-group
+};
+
+PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const PoolLayout &layout) {
+    const Geometry &window = problem.geometry;
+    const auto span = [&](int axis, double outputs) {
+        return (outputs - 1) * window.stride[axis] + window.extent(axis);
+    };
+    const auto used = [&](int axis) {
+        return std::min<double>(span(axis, plan.tile[axis]), plan.tile[axis] * window.kernel[axis]);
+    };
+    const auto open = [&](int axis) -> double {
+        return std::min(plan.tile[axis], ceil_div(window.extent(axis), window.stride[axis]));
+    };
+
+    const double rows = used(2) * used(1), row = plan.tile[0] * layout.run / layout.pack,
+                 results = row * plan.tile[1] * plan.tile[2];
+    const double loads = rows * std::min(used(0), std::ceil((layout.skew + span(0, plan.tile[0])) / layout.load_x));
+    const double stores = product(plan.tile) / layout.store_x;
+    const double merges = row * (rows * (window.kernel[0] - 1) + used(2) * plan.tile[1] * (window.kernel[1] - 1)) +
+                          results * (window.kernel[2] - 1);
+    const double conversions = problem.src.type == DataType::F16 && layout.pack == 1 ? rows * used(0) * layout.run : 0;
+    const double live =
+        row * (open(1) + (window.kernel[2] > 1 ? open(2) * plan.tile[1] : 0)) * (problem.indices_info ? 2 : 1);
+    PoolWork work{.loads = loads,
+                  .stores = stores,
+                  .instructions = 65 + 2.4 * loads + 3.5 * stores + 1.6 * conversions +
+                                  0.92 * merges * (problem.indices_info ? 5 : 1) + results,
+                  .registers = 24 + 1.9 * live + 0.45 * loads,
+                  .trips = 1 + loads / 16};
+    if (plan.staged > 0) {
+        work.instructions += 57;
+        work.trips = 4.1;
+        work.local_bytes = plan.staged * (product(problem.src.size.space) + product(problem.dst.size.space)) *
+                           problem.src.element_bytes();
+        return work;
+    }
+
+    // The tiles of a work-group share their edges through the cache.
+    double neighbours = std::max(1., double(plan.group_size) / layout.lanes);
+    for (int axis = 0; axis < 3; ++axis) {
+        const double tiles = std::clamp<double>(neighbours, 1, layout.count.space[axis]),
+                     covered = tiles * plan.tile[axis];
+        work.fetches *= std::max(
+            1., std::min<double>(span(axis, covered), problem.src.size.space[axis]) / (covered * window.stride[axis]));
+        neighbours /= tiles;
+    }
+    return work;
+}
+
+PoolWork pool_team_work(const PoolProblem &problem, const PoolPlan &plan, const PoolLayout &layout) {
+    const double taps = product(problem.geometry.kernel);
+    const double loads = std::ceil(taps / double(layout.load_x * plan.team * plan.splits));
+    const auto rounds = [](double parts) { return std::ceil(std::log2(parts) / std::log2(PoolPlan::radix)); };
+    const double tasks = std::ceil(double(layout.run) / plan.team);
+    const double addressing = problem.geometry.kernel[0] == taps ? 3.8 : 27;
+    return {.loads = loads,
+            .stores = plan.team == 1 ? 1 : tasks * (plan.splits > 1 ? 2.9 : 0.73),
+            .instructions = 70 + loads * (addressing + 4.1 * layout.run * layout.load_x) +
+                            rounds(plan.team) * (5.4 + 2 * layout.run),
+            .registers = 32,
+            .trips = std::ceil(loads / 8) * 0.98 + 0.09 * rounds(plan.team) + 2 * rounds(plan.splits) +
+                     0.2 * std::log2(plan.splits),
+            .fetches = std::max(1., taps * problem.dst.elements() / problem.src.elements() / 4)};
+}
+
+/// The blocks of memory that one access of a warp touches. Its work-items form rows: they lie `pitch` bytes apart
+/// within a row, and the rows lie `row_pitch` apart.
+struct WarpFootprint {
+    double row_items;
+    int64_t pitch, row_pitch;
+
+    double blocks(int64_t block_bytes) const {
+        const double items = std::min(row_items, 32.), rows = 32 / items;
+        const double straddles = 1 - double(std::gcd(row_pitch, block_bytes)) / block_bytes;
+        const double row = std::max(1., items * std::min(pitch, block_bytes) / block_bytes + straddles);
+        return std::min(rows * row, std::max(row, rows * row_pitch / block_bytes + straddles));
+    }
+};
+
+/// `step` is the pixels of the tensor from one tile to the next.
+WarpFootprint warp_footprint(const PoolProblem &problem, const PoolPlan &plan, const PoolLayout &layout,
+                             const Volume &tensor, const Xyz &step) {
+    const int64_t bytes = tensor.element_bytes();
+    const auto pitch_along = [&](int axis) {
+        while (axis < 3 && layout.count.space[axis] == 1) ++axis;
+        return bytes * (axis < 3 ? step[axis] * tensor.stride.space[axis] : tensor.stride.channel);
+    };
+    const bool shared = plan.team > 1 && &tensor == &problem.src;
+    if (problem.channels_are_inner())
+        return {double(std::min(layout.lanes, plan.group_size / std::max<int64_t>(plan.team, 1))), bytes * layout.run,
+                shared || product(layout.count.space) == 1 ? bytes * tensor.size.channel : pitch_along(0)};
+    if (shared) return {double(plan.team), bytes * layout.load_x, pitch_along(0)};
+    return {double(layout.count.space[0]), bytes * step[0], pitch_along(1)};
+}
+
+}  // namespace
+
+std::optional<double> predict_pool(const PoolProblem &problem, const PoolPlan &plan, const PoolLayout &layout,
+                                   const DeviceFacts &facts) {
+    const PoolWork work = plan.team > 0 ? pool_team_work(problem, plan, layout) : pool_tile_work(problem, plan, layout);
+    if (plan.team == 0 && (work.registers > (facts.has_fast_local_memory() ? 160 : 64) ||
+                           work.instructions > (facts.is_cpu() ? 1000 : 6000)))
+        return std::nullopt;
+
+    const double groups = ceil_div(ceil_div(layout.items, plan.group_size), facts.compute_units);
+    const double group_warps = ceil_div(plan.group_size, 32), warps = groups * group_warps;
+    const double issue = warps * work.instructions / 4;
+    // A CPU runs work-items one after another.
+    if (facts.is_cpu()) return 32 * issue / facts.clock_mhz;
+
+    const double share = double(problem.src.element_bytes()) / facts.compute_units;
+    const double src_bytes = share * problem.src.elements(), dst_bytes = share * problem.dst.elements();
+    Xyz src_step = plan.tile;
+    for (int axis = 0; axis < 3; ++axis) src_step[axis] *= problem.geometry.stride[axis];
+    const WarpFootprint reads = warp_footprint(problem, plan, layout, problem.src, src_step),
+                        writes = warp_footprint(problem, plan, layout, problem.dst, plan.tile);
+
+    // Loads pass through the compute unit's cache by lines. Stores go on to the shared cache by sectors, full or not.
+    const bool staged = plan.staged > 0;
+    const double lines = staged
+                             ? 0.92 * (work.loads + work.stores)
+                             : work.loads * (0.72 + 0.28 * reads.blocks(128)) + 3.7 * work.stores * writes.blocks(128);
+    const double written = staged ? dst_bytes : warps * work.stores * writes.blocks(32) * 32;
+    const double fits =
+        std::min({52 / group_warps, 2048 / work.registers / group_warps, 88000 / (work.local_bytes + 1)});
+    const double life = 660 * work.trips + 1.7 * work.instructions + 6.6 * lines;
+
+    const std::array limits{(src_bytes + dst_bytes) / 11, src_bytes * work.fetches / 40 + written / 17, warps * lines,
+                            issue, groups / std::max(1., std::floor(fits)) * life};
+    // The limits hinder each other a little before any is reached. The last work-items end alone.
+    double sum = 0;
+    for (const double cycles : limits) sum += std::pow(cycles, 4);
+    return 1.2 + (std::pow(sum, 0.25) + 0.93 * life + 5 * groups) / facts.clock_mhz;
+}
+
+}  // namespace arm_like
