@@ -48,14 +48,17 @@ public:
     void teams() {
         const PoolLayout whole(*_problem, {.team = 1}, _facts);
         const int64_t loads = product(_problem->geometry.kernel) / whole.load_x;
+        const bool sums = _problem->options.pool_type != PoolingType::MAX;
         for (const int64_t wanted : {128, 512}) {
             // Twice what the partial results take leaves room for their padding.
             const int64_t group = fitting_group_size(_facts, wanted, 2 * whole.run * (_problem->indices_info ? 8 : 4));
             for (int64_t team = 1; team <= std::min(group, loads); team *= 2) {
-                // A mailbox has no room for an index, and a full device gains nothing from splitting.
+                // A long sum in one work-item loses accuracy, and a full device gains nothing from splitting.
+                const int64_t least = sums ? std::bit_ceil<uint64_t>(ceil_div(loads, team * 2048)) : 1;
+                const int64_t useful = std::min(loads, _facts.compute_units * 4096 / whole.jobs) / team;
                 const bool may_split = team > 1 && team >= whole.run && !_problem->indices_info;
-                const int64_t most = may_split ? std::min(loads, _facts.compute_units * 4096 / whole.jobs) / team : 1;
-                for (int64_t splits = 1; splits <= std::clamp<int64_t>(most, 1, 4096); splits *= 2)
+                const int64_t most = may_split ? std::min<int64_t>(std::max(least, useful), 4096) : 1;
+                for (int64_t splits = least; splits <= most; splits *= 2)
                     add({.group_size = group, .team = team, .splits = splits});
             }
         }

@@ -407,6 +407,25 @@ TEST_CASE("a transposed convolution adds each input times the filters to the out
           {}, {.bias = false, .fit = RAGGED});
 }
 
+TEST_CASE("offsets reach beyond 2^31 elements") {
+    constexpr size_t apart = (size_t{1} << 32) + 64;
+    if (CLScheduler::get().facts().max_allocation < apart + 64) return report_skipped("no buffer of over 4 GiB");
+    Operand src(TensorInfo::nhwc(2, 2, 2, 8, F16));
+    TensorInfo spread = *src.info();
+    spread.init(spread.tensor_shape(), 1, F16, {2, 16, 32, apart}, 0, apart + 64);
+    CLTensor far(spread);
+    run_layer<CLCopy>(&src, &far);
+
+    GuardedTensor dst(TensorInfo::nhwc(2, 2, 2, 8, F16));
+    const auto unchanged = [&](Coordinates at) { return src[at]; };
+    run_layer<CLPoolingLayer>(&far, &dst, PoolingLayerInfo(PoolingType::MAX, 1, DataLayout::NHWC));
+    check_elements(dst, unchanged, true);
+    run_layer<CLSoftmaxLayer>(&far, &dst, 1.F, 3);
+    check_elements(dst, softmax_of(src, 3, 1, false));
+    run_layer<CLPadLayer>(&far, &dst, PaddingList{});
+    check_elements(dst, unchanged, true);
+}
+
 TEST_CASE("the kernels honour a part of their window") {
     Operand src(TensorInfo::matrix(12, 12, F32));
     GuardedTensor dst(TensorInfo::matrix(12, 12, F32));

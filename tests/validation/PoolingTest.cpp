@@ -244,6 +244,12 @@ TEST_CASE("a split global mean of large F16 values stays finite, run after run")
     }
 }
 
+TEST_CASE("the mean of two million equal values keeps F32's accuracy") {
+    Pooling pooling{.input = {1, 1, {128, 128, 128}}, .mode = PoolMode::MEAN, .adaptive = {{1, 1, 1}}};
+    pooling.src.assign(pooling.input.count(), 0.7F);
+    PoolTrial(pooling).check();
+}
+
 TEST_CASE("a NaN of all ones, which looks like an empty mailbox, survives a split") {
     Pooling pooling{.input = {1, 2, {1, 9, 70}, false}, .adaptive = {{1, 1, 1}}};
     pooling.src = reference::Random(7).values(pooling.input.count(), false);
