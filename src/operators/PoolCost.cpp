@@ -39,13 +39,13 @@ PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const 
         row * (open(1) + (window.kernel[2] > 1 ? open(2) * plan.tile[1] : 0)) * (problem.indices_info ? 2 : 1);
     PoolWork work{.loads = loads,
                   .stores = stores,
-                  .instructions = 65 + 2.4 * loads + 3.5 * stores + 1.6 * conversions +
-                                  0.92 * merges * (problem.indices_info ? 5 : 1) + results,
-                  .registers = 24 + 1.9 * live + 0.45 * loads,
-                  .trips = 1 + loads / 16};
+                  .instructions = 58 + 2.1 * loads + 4.4 * stores + 1.6 * conversions +
+                                  0.69 * merges * (problem.indices_info ? 5 : 1) + results,
+                  .registers = 24 + 1.6 * live + 0.47 * loads,
+                  .trips = 1 + loads / 29};
     if (plan.staged > 0) {
-        work.instructions += 57;
-        work.trips = 4.1;
+        work.instructions += 55;
+        work.trips = 3.8;
         work.local_bytes = plan.staged * (product(problem.src.size.space) + product(problem.dst.size.space)) *
                            problem.src.element_bytes();
         return work;
@@ -68,14 +68,14 @@ PoolWork pool_team_work(const PoolProblem &problem, const PoolPlan &plan, const 
     const double loads = std::ceil(taps / double(layout.load_x * plan.team * plan.splits));
     const auto rounds = [](double parts) { return std::ceil(std::log2(parts) / std::log2(PoolPlan::radix)); };
     const double tasks = std::ceil(double(layout.run) / plan.team);
-    const double addressing = problem.geometry.kernel[0] == taps ? 3.8 : 27;
+    const double addressing = problem.geometry.kernel[0] == taps ? 3.7 : 21;
     return {.loads = loads,
-            .stores = plan.team == 1 ? 1 : tasks * (plan.splits > 1 ? 2.9 : 0.73),
-            .instructions = 70 + loads * (addressing + 4.1 * layout.run * layout.load_x) +
-                            rounds(plan.team) * (5.4 + 2 * layout.run),
+            .stores = plan.team == 1 ? 1 : tasks * (plan.splits > 1 ? 1.1 : 1.2),
+            .instructions = 90 + loads * (addressing + 5.4 * layout.run * layout.load_x) +
+                            rounds(plan.team) * (5.9 + 2 * layout.run),
             .registers = 32,
-            .trips = std::ceil(loads / 8) * 0.98 + 0.09 * rounds(plan.team) + 2 * rounds(plan.splits) +
-                     0.2 * std::log2(plan.splits),
+            .trips = std::ceil(loads / 8) * 0.96 + 0.12 * rounds(plan.team) +
+                     rounds(plan.splits) * (1.6 + 0.33 * std::min(plan.splits, PoolPlan::radix)),
             .fetches = std::max(1., taps * problem.dst.elements() / problem.src.elements() / 4)};
 }
 
@@ -134,19 +134,19 @@ std::optional<double> predict_pool(const PoolProblem &problem, const PoolPlan &p
     // Loads pass through the compute unit's cache by lines. Stores go on to the shared cache by sectors, full or not.
     const bool staged = plan.staged > 0;
     const double lines = staged
-                             ? 0.92 * (work.loads + work.stores)
-                             : work.loads * (0.72 + 0.28 * reads.blocks(128)) + 3.7 * work.stores * writes.blocks(128);
+                             ? 1 * (work.loads + work.stores)
+                             : work.loads * (0.5 + 0.25 * reads.blocks(128)) + 4.6 * work.stores * writes.blocks(128);
     const double written = staged ? dst_bytes : warps * work.stores * writes.blocks(32) * 32;
     const double fits =
-        std::min({52 / group_warps, 2048 / work.registers / group_warps, 88000 / (work.local_bytes + 1)});
-    const double life = 660 * work.trips + 1.7 * work.instructions + 6.6 * lines;
+        std::min({32 / group_warps, 2048 / work.registers / group_warps, 87000 / (work.local_bytes + 1)});
+    const double life = 540 * work.trips + 1.2 * work.instructions + 16 * lines;
 
-    const std::array limits{(src_bytes + dst_bytes) / 11, src_bytes * work.fetches / 40 + written / 17, warps * lines,
+    const std::array limits{(src_bytes + dst_bytes) / 11, src_bytes * work.fetches / 31 + written / 28, warps * lines,
                             issue, groups / std::max(1., std::floor(fits)) * life};
     // The limits hinder each other a little before any is reached. The last work-items end alone.
     double sum = 0;
     for (const double cycles : limits) sum += std::pow(cycles, 4);
-    return 1.2 + (std::pow(sum, 0.25) + 0.93 * life + 5 * groups) / facts.clock_mhz;
+    return 1.3 + (std::pow(sum, 0.25) + 0.87 * life + 2.1 * groups) / facts.clock_mhz;
 }
 
 }  // namespace arm_like

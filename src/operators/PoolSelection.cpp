@@ -20,10 +20,12 @@ public:
         : _problem(std::make_shared<PoolProblem>(problem)), _facts(facts), _selection(selection) {}
 
     void tiles() {
+        // With a cache line of channels, or half of one, a work-group has room for more tiles that share their edges.
+        const int64_t lanes = PoolLayout(*_problem, {}, _facts).count.channel % 8 == 0 ? 8 : 4;
         for (const Xyz &shape : tile_shapes({1, 2, 4, 8})) {
             add({.group_size = fitting(128), .tile = shape});
-            add({.group_size = fitting(128), .tile = shape, .lanes = 8});
-            add({.group_size = fitting(256), .tile = shape, .lanes = 8});
+            add({.group_size = fitting(128), .tile = shape, .lanes = lanes});
+            add({.group_size = fitting(256), .tile = shape, .lanes = lanes});
         }
     }
 
