@@ -22,6 +22,7 @@ private:
     void enqueue(const ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) override;
 
     std::shared_ptr<const ConvPlan> _plan;
+    CLEntryPoint _pack_bias;
     cl::Image2D _image;
 };
 

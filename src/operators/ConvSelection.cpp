@@ -100,19 +100,19 @@ opencl::kernels::ClConvKernel &append_conv(ClOperator &op, const CLCompileContex
     using enum Workspace::Lifetime;
     const ConvProblem &problem = plan.problem;
     plan.set_roles(first_role);
-    if (plan.weights == WeightSource::PACKED) op.reserve(plan.role(ConvPlan::PACKED_WEIGHTS), plan.packed, FUNCTION);
-    auto &packer = op.add<ClPackWeightsKernel>(ClOperator::stage_for(problem.weights.info), context, plan);
+    if (plan.weights == WeightSource::PACKED)
+        op.reserve(plan.role(ConvPlan::PACKED_WEIGHTS), plan.kept().info, FUNCTION);
+    const ClOperator::Stage packing = std::max(ClOperator::stage_for(problem.weights.info),
+                                               ClOperator::stage_for(problem.bias.value_or(problem.weights).info));
+    auto &packer = op.add<ClPackWeightsKernel>(packing, context, plan);
     if (plan.addressing == Addressing::TABLE) {
         op.reserve(plan.role(ConvPlan::TABLE), problem.table_info(), FUNCTION);
         op.add<ClIndirectConv2dAddressPrecalculationKernel>(ClOperator::Stage::PREPARE, context, problem,
                                                             plan.role(ConvPlan::TABLE));
     }
-    if (plan.splits > 1) {
-        const int64_t jobs = plan.launch_tiles * plan.columns;
-        op.reserve(plan.role(ConvPlan::PARTIALS), TensorInfo::matrix(jobs, plan.job_sums, DataType::F32), RUN);
-        op.reserve(plan.role(ConvPlan::ARRIVALS), TensorInfo::matrix(jobs / plan.splits, plan.job_crews, DataType::U32),
-                   FUNCTION);
-    }
+    if (plan.splits > 1)
+        op.reserve(plan.role(ConvPlan::PARTIALS),
+                   TensorInfo::matrix(plan.launch_tiles * plan.columns, plan.job_sums, DataType::F32), RUN);
     return op.add<ClConvKernel>(ClOperator::Stage::RUN, context, plan, &packer);
 }
 

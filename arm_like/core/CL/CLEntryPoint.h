@@ -3,6 +3,7 @@
 #include <future>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "arm_like/core/CL/OpenCL.h"
 
@@ -27,7 +28,7 @@ public:
     /// Waits for the build.
     cl::Kernel &kernel();
 
-    /// Sets all the arguments, in the order of the function's parameters.
+    /// Sets all the arguments, in the order of the function's parameters. Unchanged values cost no driver call.
     template <typename... Arguments>
     CLEntryPoint &operator()(const Arguments &...arguments) {
         cl_uint index = 0;
@@ -40,20 +41,24 @@ private:
     template <typename T>
     void bind(cl_uint &index, const T &value) {
         if constexpr (std::is_same_v<T, TensorArgument>) {
-            bind_bytes(index++, sizeof(cl_mem), static_cast<const void *>(&value.buffer));
+            bind(index, value.buffer);
             bind(index, value.offset);
         } else if constexpr (std::is_base_of_v<cl::Memory, T>) {
-            bind_bytes(index++, sizeof(cl_mem), static_cast<const void *>(&value()));
+            bind(index, value());
+        } else if constexpr (std::is_same_v<T, cl_mem>) {
+            // A new buffer may have the handle of a released one, so only an absent one is known to be unchanged.
+            bind_bytes(index++, sizeof(cl_mem), static_cast<const void *>(&value), value != nullptr);
         } else {
             static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>);
-            bind_bytes(index++, sizeof(T), &value);
+            bind_bytes(index++, sizeof(T), &value, false);
         }
     }
-    void bind_bytes(cl_uint index, size_t size, const void *value);
+    void bind_bytes(cl_uint index, size_t size, const void *value, bool always);
 
     std::shared_future<cl::Program> _program;
     std::string _name;
     cl::Kernel _kernel;
+    std::vector<std::string> _bound;  ///< The bytes of each argument as last set
 };
 
 }  // namespace arm_like

@@ -22,8 +22,8 @@ struct CandidateInfo {
 /// What every function object shares: it holds the tensors it was configured with, the chosen kernels and their
 /// workspace. The tensors must outlive it, and need memory only from prepare() on.
 ///
-/// Weights are read once, by prepare(). To change them later, call reload_weights(), or mark their TensorInfo as not
-/// constant before `configure`.
+/// Weights and biases are read once, by prepare(). To change them later, call reload_weights(), or mark their
+/// TensorInfo as not constant before `configure`.
 class CLFunction : public IFunction {
 public:
     /// Functions that are given one manager share their temporary workspace.

@@ -14,9 +14,13 @@ cl::Kernel &CLEntryPoint::kernel() {
     return _kernel;
 }
 
-void CLEntryPoint::bind_bytes(cl_uint index, size_t size, const void *value) {
+void CLEntryPoint::bind_bytes(cl_uint index, size_t size, const void *value, bool always) {
+    const std::string_view bytes(static_cast<const char *>(value), size);
+    if (index >= _bound.size()) _bound.resize(index + 1);
+    if (!always && _bound[index] == bytes) return;
     if (const cl_int code = kernel().setArg(index, size, value))
         check_cl(code, fmt::format("setting argument {} of kernel {}", index, _name));
+    _bound[index] = bytes;
 }
 
 void CLEntryPoint::enqueue(cl::CommandQueue &queue, const cl::NDRange &global, const cl::NDRange &local) {

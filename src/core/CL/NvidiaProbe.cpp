@@ -21,8 +21,9 @@ bool run_probe(const cl::Device &device, const std::string &source) {
     cl_int passed = 0;
     const cl::Context context(device);
     const cl::CommandQueue queue(context, device);
-    const cl::Buffer result(context, CL_MEM_READ_WRITE, sizeof passed);
-    check_cl(queue.enqueueWriteBuffer(result, CL_TRUE, 0, sizeof passed, &passed), "probing");
+    const std::array<char, 8192> zeros{};
+    const cl::Buffer result(context, CL_MEM_READ_WRITE, zeros.size());
+    check_cl(queue.enqueueWriteBuffer(result, CL_TRUE, 0, zeros.size(), zeros.data()), "probing");
     const Status status = Status::of([&] {
         cl::Kernel kernel(build_program(context, device, source), "probe");
         check_cl(kernel.setArg(0, result), "probing");

@@ -1,33 +1,58 @@
-// Tries what NVIDIA's driver does not document. One work-group fills LOCAL_BYTES of local memory with ones and
-// multiplies the far end of it on the tensor cores. Each work-item that gets the right sum counts itself.
+// Tries what NVIDIA's driver does not document, with one work-group that uses the far end of LOCAL_BYTES of local
+// memory. Each work-item that gets the right sums counts itself in scratch[0].
 #define ELEMENT_BYTES 2
 #define OPERAND_BYTES 2
+#define CELLS (LOCAL_BYTES / 16 - 128)
+
+#if TENSOR_CORES == 2
 #define WGMMA_N 16
-#define CELLS (LOCAL_BYTES / 16)
-
-#include "ptx/mma.h"
-#if TENSOR_CORES == 2
-#include "ptx/mbarrier.h"
+#include "ptx/tensor_map.h"
 #include "ptx/wgmma.h"
-#endif
 
-kernel WORK_GROUP(128) void probe(global int *passed) {
-    local uint4 cells[CELLS] ALIGNED(128);
-    for (int i = get_local_id(0); i < CELLS; i += 128) cells[i] = halves_from_floats(1, 1);
-    const Operand ones = {address_of_cell(cells + CELLS - 128), 64, 8};
+// Fetches 8 rows of zeros and then 64 rows that hold their number, through a tensor map. Squares them, starting at an
+// odd row of the swizzled box.
+kernel WORK_GROUP(128) void probe(global uint *scratch) {
+    local uint4 cells[CELLS] ALIGNED(1024);
+    local mbarrier landed;
+    local uint4 *box = cells + CELLS - 320;
+    global TensorMap *map = (global TensorMap *)(scratch + 64);
+    global uint4 *rows = (global uint4 *)(scratch + 128);
+    const uint id = get_local_id(0);
+    rows[id / 2 * 4 + id % 2] = halves_from_floats(id / 2, id / 2);
+    asm volatile("membar.gl; fence.proxy.async;" ::: "memory");
+    if (id == 0) mbarrier_init(&landed, 1);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (id == 0) {
+        const MapAxis axes[5] = {{32, 32, 1, 0}, {64, 72, 1, 64}, {1, 1, 1, 16}, {1, 1, 1, 16}, {1, 1, 1, 16}};
+        describe_tensor(map, rows, axes);
+        acquire_map(map);
+        copy_box(box, map, 0, (int4)(-8, 0, 0, 0), 72 * 64, &landed);
+        mbarrier_arrive(&landed);
+    }
+    mbarrier_wait(&landed, 0);
+
+    const Operand from_fifth = {address_of_cell(box + 5 * 4), 1, 4, 32};
     float sums[8] = {0};
-#if TENSOR_CORES == 2
-    fence_async_proxy();
-    barrier(CLK_LOCAL_MEM_FENCE);
     wgmma_pin(sums);
     wgmma_begin();
-    wgmma(sums, ones, ones);
+    wgmma(sums, from_fifth, from_fifth);
     wgmma_commit();
     wgmma_wait(0);
     wgmma_pin(sums);
-#else
-    barrier(CLK_LOCAL_MEM_FENCE);
-    mma(sums, load_fragment(ones), load_fragment(ones));
-#endif
-    if (sums[0] == 16 && sums[7] == 16) atomic_inc(passed);
+    const int a_row = id / 32 * 16 + id % 32 / 4, b_row = id % 4 * 2 + 8;
+    if (sums[4] == 16 * max(a_row - 3, 0) * (b_row - 3)) atomic_inc(scratch);
 }
+#else
+#include "ptx/mma.h"
+
+// Squares a matrix of ones.
+kernel WORK_GROUP(128) void probe(global uint *scratch) {
+    local uint4 cells[CELLS];
+    for (int i = get_local_id(0); i < CELLS; i += 128) cells[i] = halves_from_floats(1, 1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const Fragment ones = load_fragment((Operand){address_of_cell(cells + CELLS - 32), 16, 1, 8});
+    float sums[8] = {0};
+    mma(sums, ones, ones);
+    if (sums[0] == 16 && sums[7] == 16) atomic_inc(scratch);
+}
+#endif

@@ -20,9 +20,16 @@ cl_int8 pixel_and_channel(const Axes &at) {
 void ClPackWeightsKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan) {
     _plan = std::make_shared<ConvPlan>(plan);
     _image = cl::Image2D();
-    build(compile_context, plan.file, "pack_weights", plan.options, Window());
+    build(compile_context, plan.file, "pack_weights", plan.all_options(), Window());
     expect(plan.problem.weights.role, &plan.problem.weights.info);
-    if (plan.weights == WeightSource::PACKED) expect(plan.role(ConvPlan::PACKED_WEIGHTS), &plan.packed);
+    _pack_bias = {};
+    if (plan.weights != WeightSource::PACKED) return;
+    const TensorInfo kept = plan.kept().info;
+    expect(plan.role(ConvPlan::PACKED_WEIGHTS), &kept);
+    if (const std::optional<ConvTensor> &bias = plan.problem.bias) {
+        expect(bias->role, &bias->info);
+        _pack_bias = {compile_context.program(plan.file, plan.all_options()), "pack_bias"};
+    }
 }
 
 const cl::Image2D &ClPackWeightsKernel::image() {
@@ -42,21 +49,23 @@ void ClPackWeightsKernel::wait_for_build() {
 }
 
 void ClPackWeightsKernel::enqueue(const ITensorPack &tensors, const Window &, cl::CommandQueue &queue) {
-    const TensorArgument weights = shifted(argument(tensors, _plan->problem.weights.role), _plan->problem.weights);
-    if (_plan->weights == WeightSource::IMAGE)
-        _main(weights, image());
-    else
-        _main(weights, argument(tensors, _plan->role(ConvPlan::PACKED_WEIGHTS)));
-    launch_items(queue, _main, _plan->packing_items);
+    const ConvProblem &p = _plan->problem;
+    const TensorArgument weights = shifted(argument(tensors, p.weights.role), p.weights);
+    const TensorArgument packed = argument(tensors, _plan->role(ConvPlan::PACKED_WEIGHTS));
+    if (_pack_bias)
+        launch_items(queue, _pack_bias(shifted(argument(tensors, p.bias->role), *p.bias), packed.buffer),
+                     p.dst.size.channel);
+    launch_items(queue, _plan->weights == WeightSource::IMAGE ? _main(weights, image()) : _main(weights, packed),
+                 _plan->packing_items);
 }
 
 void ClConvKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan,
                              ClPackWeightsKernel *packer) {
     const ConvProblem &p = plan.problem;
     _plan = std::make_shared<ConvPlan>(plan);
-    build(compile_context, plan.file, "convolve", plan.options, p.window());
+    build(compile_context, plan.file, "convolve", plan.all_options(), p.window());
     _finish = _windowed = _windowed_finish = {};
-    if (plan.second_launch) _finish = {compile_context.program(plan.file, plan.options), "finish_splits"};
+    if (plan.second_launch) _finish = {compile_context.program(plan.file, plan.all_options()), "finish_splits"};
     set_pixels(0, p.pixels());
 
     _own_packer.reset();
@@ -73,7 +82,8 @@ void ClConvKernel::configure(const CLCompileContext &compile_context, const Conv
         expect(plan.role(ConvPlan::TABLE), &table);
     }
     if (plan.weights == WeightSource::RAW) expect(p.weights.role, &p.weights.info);
-    if (p.bias) expect(p.bias->role, &p.bias->info);
+    if (p.bias && plan.weights != WeightSource::PACKED) expect(p.bias->role, &p.bias->info);
+    if (p.residual) expect(p.residual->role, &p.residual->info);
     expect(p.dst.role, &p.dst.info);
 }
 
@@ -107,7 +117,7 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
         end_tile = std::min(end_tile, plan.tile_of({{x - 1, y - 1, z - 1}, 0, bounds[1].batch - 1}) + 1);
         if (first_tile >= end_tile) return;
         if (!_windowed) {
-            const auto program = _context.program(plan.file, CLBuildOptions(plan.options).define("WINDOWED", true));
+            const auto program = _context.program(plan.file, plan.all_options().define("WINDOWED", true));
             _windowed = {program, "convolve"};
             _windowed_finish = {program, "finish_splits"};
         }
@@ -115,11 +125,17 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
 
     const auto workspace = [&](ConvPlan::Role role) { return argument(tensors, plan.role(role)); };
     const auto user = [&](const ConvTensor &tensor) { return shifted(argument(tensors, tensor.role), tensor); };
+    const TensorArgument src = plan.addressing == Addressing::MATRIX ? workspace(ConvPlan::MATRIX) : user(p.src);
+    const TensorArgument weights =
+        plan.weights == WeightSource::RAW ? user(p.weights) : workspace(ConvPlan::PACKED_WEIGHTS);
+    const TensorArgument bias = p.bias && plan.weights != WeightSource::PACKED ? user(*p.bias) : TensorArgument{};
+    const TensorArgument residual = p.residual ? user(*p.residual) : TensorArgument{};
+    const TensorArgument table = workspace(ConvPlan::TABLE), dst = user(p.dst);
     const auto bind = [&](CLEntryPoint &function, const auto &...extra) -> CLEntryPoint & {
-        return function(plan.addressing == Addressing::MATRIX ? workspace(ConvPlan::MATRIX) : user(p.src),
-                        plan.weights == WeightSource::RAW ? user(p.weights) : workspace(ConvPlan::PACKED_WEIGHTS),
-                        p.bias ? user(*p.bias) : TensorArgument{}, workspace(ConvPlan::TABLE), user(p.dst),
-                        workspace(ConvPlan::PARTIALS), workspace(ConvPlan::ARRIVALS), pixel_and_channel(bounds[0]),
+        return function(src.buffer, weights.buffer, bias.buffer, residual.buffer, table.buffer, dst.buffer,
+                        workspace(ConvPlan::PARTIALS).buffer,
+                        cl_ulong8{{src.offset, weights.offset, bias.offset, residual.offset, table.offset, dst.offset}},
+                        p.blend ? *p.blend : std::array{1.F, 1.F}, pixel_and_channel(bounds[0]),
                         pixel_and_channel(bounds[1]), cl_long4{{first_tile, end_tile - first_tile, _first_pixel}},
                         extra...);
     };

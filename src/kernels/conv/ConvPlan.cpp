@@ -16,6 +16,23 @@ ConvPlan::ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weig
     set_roles(ACL_INT_VEC);
 }
 
+ConvPlan::Kept ConvPlan::kept() const {
+    constexpr int64_t map_bytes = 256;
+    const int64_t bias_at = round_up(packed.total_size(), map_bytes);
+    const int64_t maps_at = bias_at + (problem.bias ? round_up(problem.dst.size.channel * 4, map_bytes) : 0);
+    const int64_t arrivals_at = maps_at + (tensor_maps ? max_groups * map_bytes : 0);
+    const int64_t counters = splits > 1 ? launch_tiles * columns / splits * job_crews : 0;
+    return {bias_at, maps_at, arrivals_at, TensorInfo::vector(arrivals_at + 4 * counters, DataType::U8)};
+}
+
+CLBuildOptions ConvPlan::all_options() const {
+    const Kept parts = kept();
+    return CLBuildOptions(options)
+        .define("BIAS_AT", parts.bias_at)
+        .define("MAPS_AT", parts.maps_at)
+        .define("ARRIVALS_AT", parts.arrivals_at);
+}
+
 Axes ConvPlan::last_pixel() const {
     const Axes &size = problem.dst.size;
     return {{size.space[0] - 1, size.space[1] - 1, size.space[2] - 1}, 0, size.batch - 1};

@@ -17,7 +17,7 @@ enum class WeightSource { RAW, PACKED, IMAGE };
 
 /// One configuration of one kernel, worked out to what building and launching it take.
 struct ConvPlan {
-    enum Role { PACKED_WEIGHTS, TABLE, MATRIX, PARTIALS, ARRIVALS, NUM_ROLES };
+    enum Role { PACKED_WEIGHTS, TABLE, MATRIX, PARTIALS, NUM_ROLES };
 
     ConvProblem problem;
     Addressing addressing;
@@ -36,10 +36,20 @@ struct ConvPlan {
     int64_t packing_items = 0;                              ///< The work-items that write them
     int64_t splits = 1;                                     ///< The jobs that share one reduction
     int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< What sizes their workspace
+    bool tensor_maps = false;                               ///< Whether each work-group keeps one
     bool second_launch = false;                             ///< Whether finish_splits adds up the parts
 
     /// A plan with the constants that all kernels share.
     ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weight_source, std::string program);
+
+    /// The buffer in role PACKED_WEIGHTS, and where its later parts start; see launch.h.
+    struct Kept {
+        int64_t bias_at, maps_at, arrivals_at;
+        TensorInfo info;
+    };
+    Kept kept() const;
+    /// `options`, with those places.
+    CLBuildOptions all_options() const;
 
     int role(Role which) const { return roles[which]; }
     /// Gives the workspace NUM_ROLES consecutive roles.

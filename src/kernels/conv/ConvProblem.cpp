@@ -121,9 +121,19 @@ TensorInfo ConvProblem::table_info() const {
 
 Window ConvProblem::window() const { return Window(make_volume(dst.size, dst.type, layout).tensor_shape()); }
 
+int64_t ConvProblem::dst_run(int64_t start) const {
+    return std::min(dst.channel_run(start), residual.value_or(dst).channel_run(start));
+}
+
+int64_t ConvProblem::src_pixel_step() const {
+    const bool in_order =
+        src.size.space == dst.size.space && geometry.stride == Xyz{1, 1, 1} && geometry.pad_begin == Xyz{};
+    return taps() == 1 && in_order ? pixel_step(src) : 0;
+}
+
 CLBuildOptions ConvProblem::options() const {
-    const bool pointwise = taps() == 1 && src.size.space == dst.size.space && geometry.stride == Xyz{1, 1, 1} &&
-                           geometry.pad_begin == Xyz{};
+    require(!residual || (residual->type == dst.type && residual->size == dst.size && residual->stride == dst.stride),
+            "the residual must have the type, shape and strides of dst");
     CLBuildOptions options;
     // Tiles overhang the output, so a launch can count more work-items than there are elements.
     define_elements(options, src.type, {padded_span(*this), weights.span(), dst.span(), 4 * dst.elements()});
@@ -133,9 +143,11 @@ CLBuildOptions ConvProblem::options() const {
     define_geometry(options, geometry);
     define_activation(options, activation);
     return options.define("GROUPS", groups)
-        .define("SRC_PIXEL_STEP", pointwise ? pixel_step(src) : 0)
+        .define("SRC_PIXEL_STEP", src_pixel_step())
         .define("DST_PIXEL_STEP", pixel_step(dst))
         .define("DST_BYTES", dst.element_bytes())
+        .define("HAS_RESIDUAL", residual.has_value())
+        .define("BLENDED", blend != nullptr)
         .define("HAS_BIAS", bias.has_value())
         .define("BIAS_STEP", bias ? bias->stride.channel : 0);
 }
@@ -145,7 +157,8 @@ std::string ConvProblem::describe() const {
         "conv {}{}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
         string_from_data_type(src.type), dst.type == src.type ? "" : " to F32", fast_math ? " fast-math" : "",
         src.size.batch, src.size.channel, arm_like::describe(src.size.space), dst.size.channel, groups,
-        geometry.describe(), arm_like::describe(dst.size.space), bias ? "bias " : "",
+        geometry.describe(), arm_like::describe(dst.size.space),
+        std::string(bias ? "bias " : "") + (residual ? "residual " : "") + (blend ? "blend " : ""),
         string_from_activation_func(activation.activation()), weights_in_image ? " weights-image" : "",
         describe_strides(src), describe_strides(dst));
 }

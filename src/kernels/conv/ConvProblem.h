@@ -31,9 +31,14 @@ struct ConvProblem {
     };
 
     ConvTensor src;
-    ConvTensor weights;                    ///< A batch of filters, with the channels of one group
-    ConvTensor dst;                        ///< Of src's type, or F32
-    std::optional<ConvTensor> bias;        ///< Of dst's type, along the channel axis
+    ConvTensor weights;              ///< A batch of filters, with the channels of one group
+    ConvTensor dst;                  ///< Of src's type, or F32
+    std::optional<ConvTensor> bias;  ///< Of dst's type, along the channel axis
+    /// Added before the activation. It has dst's type, sizes and strides, and may be dst itself.
+    std::optional<ConvTensor> residual;
+    /// Alpha, which scales the convolution with its bias, and beta, which scales the residual: read at each run.
+    /// Null stands for ones. With a beta of zero the residual is not read.
+    std::shared_ptr<const std::array<float, 2>> blend;
     DataLayout layout = DataLayout::NHWC;  ///< Orders the dimensions of a window over dst
     Geometry geometry;
     int64_t groups = 1;
@@ -54,6 +59,11 @@ struct ConvProblem {
     int64_t taps() const { return product(geometry.kernel); }
     int64_t image_pixels() const { return product(dst.size.space); }
     int64_t pixels() const { return image_pixels() * dst.size.batch; }
+
+    /// Neighbouring output channels that one access can move, when accesses start at multiples of `start`.
+    int64_t dst_run(int64_t start) const;
+    /// For a pointwise convolution whose input pixels are evenly spaced, the elements between them; else zero.
+    int64_t src_pixel_step() const;
 
     /// The terms of one group in a row of an im2col matrix, with the zeros that align the next.
     int64_t matrix_depth() const;

@@ -38,7 +38,7 @@ ConvPlan depthwise_plan(const ConvProblem &p, const DepthwiseTile &tile) {
     plan.options.define("RUN", tile.run)
         .define("COLUMNS", plan.columns)
         .define("INPUT_RUN", depthwise_input_run(p, tile))
-        .define("DST_RUN", p.dst.channel_run());
+        .define("DST_RUN", p.dst_run(0));
     return plan;
 }
 
@@ -81,7 +81,7 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
                 // Rows and columns are unrolled, those that no output uses too.
                 const int64_t width = (x - 1) * window.stride[0] + window.extent(0);
                 const int64_t rows = y == 1 ? 1 : (y - 1) * window.stride[1] + window.extent(1);
-                if (run > p.dst.channel_run() || x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
+                if (run > p.dst_run(0) || x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
                 if (width > 256 || rows > 256 || width * rows > 512 || tile.registers(window) > max_registers) continue;
                 options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run),
                                    predict_depthwise(p, request.facts, tile),

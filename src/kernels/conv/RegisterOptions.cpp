@@ -57,7 +57,7 @@ ConvPlan register_plan(const ConvRequest &request, int m0, int n0, int k0) {
         .define("SIMD", uses_simd(request.facts, {m0, n0, k0}))
         .define("PACKED_RUN", packed_run)
         .define("INPUT_RUN", std::gcd(k0, std::gcd(request.src_run(), p.channels())))
-        .define("DST_RUN", std::gcd(n0, p.dst.channel_run(p.filters())));
+        .define("DST_RUN", std::gcd(n0, p.dst_run(p.filters())));
 
     if (p.weights_in_image) {
         const auto [width, height] = plan.image_size();

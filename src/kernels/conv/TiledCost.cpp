@@ -21,7 +21,7 @@ struct Rates {
     double barrier = 80;        ///< Of a step in lockstep
     double core_bytes = 36;     ///< What a core can take from the shared cache in a cycle
     double shared_bytes = 21;   ///< The same when all do
-    double line = 1.0;          ///< For each cache line that a load touches
+    double line = 2.0;          ///< For each cache line that a load touches
     double narrow_copy = 2.0;   ///< For a warp's access of less than a cell
     double copy = 5;            ///< Instructions for one piece
     double folded_copy = 2;     ///< And more for each folded axis
@@ -74,26 +74,28 @@ struct LoadCycles {
         const double input_bytes =
             halo.positions * (layout.channels_adjacent ? std::max(32.0, run_bytes) : run_bytes) / (cached ? 3 : 1);
         const double bytes = input_bytes + (layout.resident ? 0 : 16 * layout.weight_cells());
-        const double lines = layout.channels_adjacent ? pieces / layout.cell_lanes() : pieces / 16;
+        const double lines = layout.channels_adjacent ? pieces / layout.row_cells() : pieces / 16;
         const double narrow = layout.piece < layout.cell() ? rates.narrow_copy * pieces / 32 : 0;
         transfer = std::max(bytes / std::min(rates.core_bytes, rates.shared_bytes / busy_share),
                             halo.positions * (rates.line * lines + narrow));
 
         const double folds = halo.depth > p.channels() ? halo.folded[0] + halo.folded[1] + halo.folded[2] : 0;
-        const double item_pieces = pieces / layout.cell_lanes();
+        const double item_pieces = pieces / layout.row_cells();
         const double weights = layout.loaders ? 0 : 3.0 * layout.weight_cells() / layout.threads();
         const double instructions =
             item_pieces * (layout.loader_positions() * (rates.copy + rates.folded_copy * folds) +
                            (layout.steps() > 1 ? 8 * folds : 0)) +
             weights;
-        issue = instructions * (layout.loaders ? rates.loader_instruction : layout.threads() / 128.0);
+        issue = layout.tensor_maps
+                    ? 0
+                    : instructions * (layout.loaders ? rates.loader_instruction : layout.threads() / 128.0);
     }
 };
 
 /// Storing one job's results.
 double store_cycles(const ConvProblem &p, const TiledLayout &layout) {
     const Teams &t = layout.teams;
-    const int64_t dst_run = p.dst.channel_run(p.filters());
+    const int64_t dst_run = p.dst_run(p.filters());
     const double stores = double(t.sums()) / std::min<int64_t>(dst_run, layout.run(dst_run));
     const double lines = t.filters_first ? 4 : p.dst.stride.channel > 1 ? 4 : 8;
     return stores * std::max(rates.store, rates.store_line * lines * t.multipliers() / 32);
@@ -113,7 +115,7 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout) {
     const double multiply = multiply_cycles(layout, together * teams.multipliers() / 32);
     const LoadCycles load(request, layout, cores / machine.cores);
     const double table = layout.halo.addressing == Addressing::TABLE ? rates.held_latency / 2 : 0;
-    const double aim = rates.origin * layout.loader_positions() * rates.loader_instruction;
+    const double aim = layout.tensor_maps ? 0 : rates.origin * layout.loader_positions() * rates.loader_instruction;
     const double steps = layout.job_steps();
 
     // What one group's step takes when it is alone bounds the pace too: only other groups can hide it.

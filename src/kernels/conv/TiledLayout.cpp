@@ -58,14 +58,17 @@ Halo::Halo(const ConvProblem &problem, const Xyz &folded_axes, const Axes &outpu
       positions(outputs.batch),
       tiles(ceil_div(problem.dst.size.batch, outputs.batch)) {
     const Geometry &window = problem.geometry;
-    int64_t last_output = box.batch - 1;
+    int64_t last_output = box.batch - 1, phases = 1;
     for (int axis = 2; axis >= 0; --axis) {
         size.space[axis] += margin(window, folded, axis);
-        positions *= size.space[axis] * Phasing(window, folded, axis).phases;
+        positions *= size.space[axis];
+        phases *= Phasing(window, folded, axis).phases;
         taps *= folded[axis] ? 1 : window.kernel[axis];
         tiles *= ceil_div(problem.dst.size.space[axis], box.space[axis]);
         last_output = last_output * size.space[axis] + box.space[axis] - 1;
     }
+    phase_pitch = round_up(positions, 8);
+    positions += (phases - 1) * phase_pitch;
     depth = problem.depth() / taps;
     reach = positions + (column_blocks ? 0 : slots - 1 - last_output);
 }
@@ -91,25 +94,42 @@ int64_t TiledLayout::steps() const { return ceil_div(halo.depth, cells * cell())
 
 int64_t TiledLayout::job_steps() const { return ceil_div(steps(), splits); }
 
-int TiledLayout::cell_lanes() const { return channels_adjacent ? std::min(cells & -cells, 8) : 1; }
+int TiledLayout::row_cells() const { return channels_adjacent ? std::min(cells & -cells, 8) : 1; }
 
-int64_t TiledLayout::loader_positions() const { return ceil_div(halo.positions * cell_lanes(), loading_threads()); }
+int TiledLayout::row_step() const { return teams.loop == MainLoop::WGMMA ? row_cells() : row_cells() | 1; }
 
-int64_t TiledLayout::pitch() const {
-    // Eight neighbouring loaders write eight cells at once, which this puts in different banks.
-    const int64_t skew = 8 / cell_lanes();
-    return cell_lanes() == 1 ? halo.reach : round_up(halo.reach + skew, 2 * skew) - skew;
+int64_t TiledLayout::pitch() const { return round_up(halo.reach, 8); }
+
+int64_t TiledLayout::loader_positions() const {
+    return tensor_maps ? 1 : ceil_div(halo.positions * row_cells(), loading_threads());
+}
+
+bool TiledLayout::suits_tensor_maps(const ConvProblem &problem) const {
+    // A row may overhang the last channel only where zeros follow it, not another tap or group.
+    const bool whole_rows = problem.channels() % (row_cells() * cell()) == 0 && halo.depth % (cells * cell()) == 0;
+    if (!async || piece < cell() || row_cells() == 1 || problem.src.span() >= int64_t{1} << 37) return false;
+    if (!whole_rows && (problem.groups > 1 || halo.depth > problem.channels())) return false;
+    if (halo.addressing == Addressing::GATHER)
+        return problem.src_pixel_step() > 0 && problem.pixels() < 1 << 30 &&
+               teams.slots() % (8 * ceil_div(teams.slots(), 256)) == 0;
+    if (halo.addressing != Addressing::HALO) return false;
+    for (int axis = 0; axis < 3; ++axis) {
+        const int64_t stride = problem.geometry.stride[axis];
+        if (stride > 8 || (halo.size.space[axis] - 1) * stride >= 256 || problem.src.stride.space[axis] < 0)
+            return false;
+    }
+    return halo.size.batch <= 256;
 }
 
 int64_t TiledLayout::local_bytes() const {
-    const int64_t notes = (loaders ? teams.filter_teams : 1) * teams.slots() * 8 + 256;
-    return 16 * (stages * cells * pitch() + (resident ? job_steps() : stages) * weight_cells()) + notes;
+    const int64_t notes = (loaders ? teams.filter_teams : 1) * teams.slots() * 8 + (loaders ? 1280 : 64);
+    return 16 * (stages * panels() * pitch() * row_step() + (resident ? job_steps() : stages) * weight_cells()) + notes;
 }
 
 int64_t TiledLayout::registers() const {
     const int64_t checked_axes =
         halo.addressing == Addressing::MATRIX ? 0 : halo.folded[0] + halo.folded[1] + halo.folded[2];
-    const int64_t loading = loader_positions() * (1 + checked_axes + (async ? 0 : 4 * loader_cells()));
+    const int64_t loading = loader_positions() * (1 + checked_axes + (async ? 0 : 4 * panels()));
     const int64_t operands = teams.loop == MainLoop::FMA   ? teams.block / 2 + teams.team_filters / 2 + 8
                              : teams.loop == MainLoop::MMA ? 8 * teams.blocks + 8
                                                            : 0;
@@ -127,7 +147,7 @@ int TiledLayout::groups_per_core(const DeviceFacts &facts) const {
     // NVIDIA reports what one work-group may have, which is a fraction of an SM's.
     const int64_t local_of_core = facts.target == GPUTarget::NVIDIA ? 228 * 1024 : facts.local_bytes + 1024;
     return std::min<int64_t>({local_of_core / (local_bytes() + 1024), threads_of_core / threads(),
-                              registers_of_core / (threads() * round_up(registers(), 8))});
+                              registers_of_core / 128 / round_up(registers(), 8) * 128 / threads()});
 }
 
 int64_t TiledLayout::groups(const DeviceFacts &facts) const {
@@ -148,6 +168,7 @@ std::string TiledLayout::name() const {
     }
     text += fmt::format(" teams={}x{} blocks={}{} stages={}", teams.pixel_teams, teams.filter_teams, teams.blocks,
                         teams.filters_first ? " filters-first" : "", stages);
+    if (tensor_maps) text += " tma";
     if (loaders > 128) text += fmt::format(" loaders={}", loaders);
     if (resident) text += " resident";
     if (splits > 1) text += fmt::format(" splits={}", splits);
@@ -161,6 +182,7 @@ ConvPlan TiledLayout::plan(const ConvProblem &problem, const DeviceFacts &facts,
     if (loaders) plan.max_groups = groups(facts);
     plan.packing_items = filter_columns * steps() * weight_cells();
     plan.packed = TensorInfo::matrix(plan.packing_items, 16, DataType::U8);
+    plan.tensor_maps = tensor_maps;
     plan.splits = splits;
     plan.launch_tiles = halo.tiles;
     plan.job_sums = teams.slots() * teams.filters();
@@ -184,7 +206,7 @@ ConvPlan TiledLayout::plan(const ConvProblem &problem, const DeviceFacts &facts,
     } else {
         plan.tile_pixels = teams.slots();
     }
-    const int64_t dst_run = problem.dst.channel_run(problem.filters());
+    const int64_t dst_run = problem.dst_run(problem.filters());
     define_xyz(options, "UNROLLED", unrolled_taps(problem.geometry, *this));
     options.define("LOOP", int(teams.loop))
         .define("OPERAND_BYTES", operand_bytes)
@@ -202,7 +224,11 @@ ConvPlan TiledLayout::plan(const ConvProblem &problem, const DeviceFacts &facts,
         .define("COLUMN_BLOCKS", halo.column_blocks)
         .define("OCTET_STEP", halo.column_blocks ? halo.size.space[0] : 8)
         .define("CELLS", cells)
-        .define("CELL_LANES", cell_lanes())
+        .define("ROW_CELLS", row_cells())
+        .define("ROW_STEP", row_step())
+        .define("SWIZZLED", loaders > 0)
+        .define("PHASE_PITCH", halo.phase_pitch)
+        .define("TENSOR_MAPS", tensor_maps)
         .define("PIECE", piece)
         .define("ASYNC", async);
     options.define("SPECIALISED", loaders > 0)

@@ -36,8 +36,9 @@ struct Halo {
     Xyz folded{1, 1, 1};
     Axes box, size;
     bool column_blocks = false;
-    int64_t taps = 1;   ///< Those that the halo serves
-    int64_t depth;      ///< The terms of each
+    int64_t taps = 1;  ///< Those that the halo serves
+    int64_t depth;     ///< The terms of each
+    int64_t phase_pitch = 0;
     int64_t positions;  ///< Those that are loaded
     int64_t reach;      ///< Those that are read, by dropped slots too
     int64_t tiles;
@@ -50,7 +51,8 @@ struct TiledLayout {
     int cells;  ///< Those of one step
     int stages = 2;
     int splits = 1;
-    int loaders = 0;  ///< Work-items that only load; zero in lockstep
+    int loaders = 0;           ///< Work-items that only load; zero in lockstep
+    bool tensor_maps = false;  ///< Whether the copy engine loads the inputs
     bool resident = false;
 
     /// @name What the problem and the device fix
@@ -72,11 +74,14 @@ struct TiledLayout {
     int64_t columns() const { return filter_columns * splits; }
     int64_t jobs() const { return halo.tiles * columns(); }
 
-    int cell_lanes() const;
+    int row_cells() const;
+    int row_step() const;
+    int panels() const { return cells / row_cells(); }
+    int64_t pitch() const;
     /// The positions whose origins one work-item keeps.
     int64_t loader_positions() const;
-    int64_t loader_cells() const { return cells / cell_lanes(); }
-    int64_t pitch() const;
+    /// Whether a tensor map can describe the tile's rows and boxes.
+    bool suits_tensor_maps(const ConvProblem &problem) const;
     int64_t weight_cells() const { return halo.taps * cells * teams.filters(); }
     int64_t local_bytes() const;
     /// An estimate of the registers that one work-item needs.

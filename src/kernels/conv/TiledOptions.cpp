@@ -53,8 +53,8 @@ std::vector<Teams> team_shapes(MainLoop loop, int64_t filters) {
 
 /// The sets of axes worth folding while the others keep a halo. Folding the slow axes shrinks a step's weights and
 /// halo; folding the fast ones fills cells that a few channels would leave empty.
-std::set<Xyz> fold_choices(const ConvProblem &p) {
-    std::vector<Xyz> wishes{{0, 0, 0}, {0, 0, 1}, {0, 1, 1}};
+std::set<Xyz> fold_choices(const ConvProblem &p, bool copy_engine) {
+    std::vector<Xyz> wishes{{0, 0, 0}, {0, 0, 1}, {0, 1, 1}, {1, 1, 1}};
     if (p.channels() < 16) wishes.insert(wishes.end(), {{1, 0, 0}, {1, 1, 0}});
     std::set<Xyz> choices;
     for (Xyz folded : wishes) {
@@ -64,7 +64,8 @@ std::set<Xyz> fold_choices(const ConvProblem &p) {
             taps *= folded[axis] ? 1 : p.geometry.kernel[axis];
             span *= folded[axis] ? 1 : std::min<int64_t>(p.geometry.extent(axis), 1 << 16);
         }
-        if (taps > 1 && span < 1 << 16) choices.insert(folded);
+        // With no tap left to it, a box is of use only to the copy engine, which takes a pointwise input as a run.
+        if (taps > 1 ? span < 1 << 16 : copy_engine && p.src_pixel_step() == 0) choices.insert(folded);
     }
     return choices;
 }
@@ -159,7 +160,7 @@ private:
         const int64_t room = _request.standalone ? 1 : std::min<int64_t>({places / layout.jobs(), layout.steps(), 32});
         for (int64_t splits = std::max<int64_t>(1, room); splits >= 1; splits /= 2) {
             layout.splits = ceil_div(layout.steps(), ceil_div(layout.steps(), splits));
-            layout.teams.loop == MainLoop::WGMMA &&_request.facts.ptx > 0 ? try_rings(layout) : try_lockstep(layout);
+            layout.teams.loop == MainLoop::WGMMA &&_request.facts.ptx > 0 ? try_loaders(layout) : try_lockstep(layout);
         }
     }
 
@@ -169,24 +170,33 @@ private:
             score(layout);
     }
 
+    /// Loads with the copy engine where it can, else with one or two warpgroups.
+    void try_loaders(TiledLayout layout) {
+        layout.tensor_maps = layout.suits_tensor_maps(_request.problem);
+        layout.loaders = 32;
+        if (layout.tensor_maps) try_rings(layout);
+        layout.tensor_maps = false;
+        for (layout.loaders = 128; layout.loaders <= (layout.piece < layout.cell() ? 256 : 128); layout.loaders += 128)
+            try_rings(layout);
+    }
+
     /// The deepest ring that fits once on a core, and the deepest that fits twice.
     void try_rings(TiledLayout layout) {
         const int64_t core_jobs = ceil_div(layout.jobs(), _cores);
         const int64_t deepest = std::min<int64_t>(8, layout.job_steps() * core_jobs);
-        for (layout.loaders = 128; layout.loaders <= (layout.piece < layout.cell() ? 256 : 128); layout.loaders += 128)
-            for (const bool resident : {false, true}) {
-                if (resident && (core_jobs == 1 || layout.columns() > _cores)) continue;
-                layout.resident = resident;
-                layout.stages = 0;
-                const int64_t fixed = layout.local_bytes();
-                layout.stages = 1;
-                const int64_t each = layout.local_bytes() - fixed;
-                for (int sharing = 1; sharing <= std::min<int64_t>(2, core_jobs); ++sharing) {
-                    const int64_t room = (int64_t(_request.facts.local_bytes) + 1024) / sharing - 1024 - fixed;
-                    layout.stages = std::min(deepest, room / each);
-                    if (layout.stages >= std::min<int64_t>(2, deepest)) score(layout);
-                }
+        for (const bool resident : {false, true}) {
+            if (resident && (core_jobs == 1 || layout.columns() > _cores)) continue;
+            layout.resident = resident;
+            layout.stages = 0;
+            const int64_t fixed = layout.local_bytes();
+            layout.stages = 1;
+            const int64_t each = layout.local_bytes() - fixed;
+            for (int sharing = 1; sharing <= std::min<int64_t>(2, core_jobs); ++sharing) {
+                const int64_t room = (int64_t(_request.facts.local_bytes) + 1024) / sharing - 1024 - fixed;
+                layout.stages = std::min(deepest, room / each);
+                if (layout.stages >= std::min<int64_t>(2, deepest)) score(layout);
             }
+        }
     }
 
     void score(const TiledLayout &layout) {
@@ -199,14 +209,16 @@ private:
                               teams.filters(),
                               int(std::bit_width(unsigned(teams.slots() - 1))),
                               teams.count(),
-                              int(layout.splits > 1)};
+                              int(layout.splits > 1),
+                              int(layout.tensor_maps),
+                              layout.row_cells()};
         const auto [place, added] = _best.try_emplace(kind, Entry{layout, us});
         if (!added && us < place->second.us) place->second = {layout, us};
     }
 
     const ConvRequest &_request;
     int64_t _cores;
-    std::map<std::array<int, 6>, Entry> _best;
+    std::map<std::array<int, 8>, Entry> _best;
 };
 
 }  // namespace
@@ -214,11 +226,13 @@ private:
 std::vector<ConvOption> tiled_options(const ConvRequest &request) {
     const ConvProblem &p = request.problem;
     require(!p.weights_in_image, "it reads its weights from a buffer");
-    const std::set<Xyz> folds = request.addressing == Addressing::HALO ? fold_choices(p) : std::set<Xyz>{};
+    const MainLoop loop = strongest_loop(p, request.facts);
+    const std::set<Xyz> folds =
+        request.addressing == Addressing::HALO ? fold_choices(p, loop == MainLoop::WGMMA) : std::set<Xyz>{};
     TiledSearch search(request);
-    for (const Teams &teams : team_shapes(strongest_loop(p, request.facts), p.filters()))
+    for (const Teams &teams : team_shapes(loop, p.filters()))
         for (const Halo &halo : tiles_for(request, teams, folds)) search.try_steps(teams, halo);
-    std::vector<ConvOption> options = search.best(48);
+    std::vector<ConvOption> options = search.best(64);
     require(!options.empty(), "no tile fits in {} bytes of local memory and {} work-items", request.facts.local_bytes,
             request.facts.max_work_group);
     return options;

@@ -16,8 +16,8 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     offset_t pixel;
     int channel;
     if (!claim_item(&launch, &pixel, &channel)) return;
-    const float sum = initial_sum(&launch, channel / FILTERS, channel % FILTERS) +
-                      launch.src[(pixel - launch.first_row) * DST_C + channel];
-    const offset_t place = nth_output_offset(&launch, pixel);
-    if (place != NOWHERE) store_sums(&launch, place, channel, DST_C, &sum, 1);
+    float sum = initial_sum(&launch, channel / FILTERS, channel % FILTERS) +
+                launch.src[(pixel - launch.first_row) * DST_C + channel];
+    const Outputs place = {nth_output_offset(&launch, pixel), channel, INT_MAX, 1};
+    FOR_EACH_PASS (pass) finish_sums(&launch, pass, place, &sum);
 }

@@ -71,10 +71,11 @@ kernel void convolve(LAUNCH_PARAMETERS) {
 #endif
     }
 
-    UNROLL for (int y = 0; y < BOX_Y; ++y) UNROLL
-        for (int x = 0; x < BOX_X; ++x) {
-            const offset_t offset = output_offset(&launch, first_output + (int4)(x, y, 0, 0));
-            if (offset != NOWHERE) store_sums(&launch, offset, channel, DST_C, sums[y][x], RUN);
+    FOR_EACH_PASS (pass) UNROLL
+        for (int p = 0; p < BOX_Y * BOX_X; ++p) {
+            const int x = p % BOX_X, y = p / BOX_X;
+            const Outputs place = {output_offset(&launch, first_output + (int4)(x, y, 0, 0)), channel, INT_MAX, RUN};
+            finish_sums(&launch, pass, place, sums[y][x]);
         }
 }
 

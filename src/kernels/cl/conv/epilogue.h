@@ -1,14 +1,43 @@
-// From sums to outputs. Sums start as the bias, and end by being activated, rounded and stored.
+// From sums to outputs: activation(alpha * (bias + sum) + beta * residual). Sums start as the bias.
 #pragma once
 
 #include "activation.h"
 #include "conv/launch.h"
 
+#if HAS_BIAS && WEIGHTS == WEIGHTS_PACKED
+kernel void pack_bias(TENSOR(const output, bias), global char *packed) {
+    const size_t channel = get_global_id(0);
+    if (channel < DST_C) KEPT(output, packed, BIAS_AT)[channel] = bias[bias_offset + channel * BIAS_STEP];
+}
+#endif
+
+// load_run_or and store_run for outputs, which may be wider than inputs.
+INLINE void load_outputs(float *values, global const output *from, int count, bool present) {
+#if DST_BYTES == ELEMENT_BYTES
+    load_run_or(values, from, count, present, 0);
+#else
+    uint words[4] = {0};
+    if (present) load_words(words, from, count);
+    UNROLL for (int i = 0; i < 4; ++i)
+        values[i] = as_float(words[i]);
+#endif
+}
+
+INLINE void store_outputs(global output *to, const float *values, int count) {
+#if DST_BYTES == ELEMENT_BYTES
+    store_run(to, values, count);
+#else
+    const uint words[4] = {as_uint(values[0]), as_uint(values[1]), as_uint(values[2]), as_uint(values[3])};
+    store_words(to, words, count);
+#endif
+}
+
 // `filter` counts within the group, and may lie beyond its last.
 INLINE float initial_sum(const Launch *launch, int group, int filter) {
-    if (!HAS_BIAS) return 0;
-    const output bias = launch->bias[(offset_t)(group * FILTERS + min(filter, FILTERS - 1)) * BIAS_STEP];
-    return DST_BYTES == ELEMENT_BYTES ? to_float(bias) : bias;
+    const offset_t channel = group * FILTERS + min(filter, FILTERS - 1);
+    float bias[8];
+    load_outputs(bias, launch->bias + channel * (WEIGHTS == WEIGHTS_PACKED ? 1 : BIAS_STEP), 1, HAS_BIAS);
+    return bias[0];
 }
 
 // Where a pixel's first channel goes; NOWHERE if the pixel is not to be written.
@@ -25,24 +54,56 @@ INLINE offset_t nth_output_offset(const Launch *launch, offset_t index) {
     return DST_PIXEL_STEP && !WINDOWED ? index * DST_PIXEL_STEP : output_offset(launch, unravel(index, XYZN(DST)));
 }
 
-// Finishes the sums of `count` neighbouring channels from `channel` on, but none from `end` on. `count` is a constant
-// power of two. Where DST_RUN is above one, `channel` and `end` are multiples of the smaller of the two.
-INLINE void store_sums(const Launch *launch, offset_t pixel_offset, int channel, int end, const float *sums,
-                       int count) {
-    const int run = WINDOWED ? 1 : min(count, DST_RUN);
-    UNROLL for (int first = 0; first < 16; first += run) {
-        if (first >= count) break;
-        const int c = channel + first;
-        if (c >= end || (WINDOWED && (c < launch->window_begin.s4 || c >= launch->window_end.s4))) continue;
+// The sums of `count` neighbouring channels of one pixel, from `channel` on, of which those before `end` are real.
+// `count` is a constant. `channel` and `end` are multiples of it or of DST_RUN, whichever is smaller.
+typedef struct {
+    offset_t pixel_offset;
+    int channel, end, count;
+} Outputs;
+
+INLINE int access_width(Outputs outputs) { return WINDOWED ? 1 : min(outputs.count, DST_RUN); }
+
+INLINE bool is_wanted(const Launch *launch, Outputs outputs, int i) {
+    const int c = outputs.channel + i;
+    return (outputs.pixel_offset != NOWHERE) & (c < outputs.end) &
+           (!WINDOWED || (c >= launch->window_begin.s4 && c < launch->window_end.s4));
+}
+
+INLINE offset_t offset_of(Outputs outputs, int i) { return (offset_t)(outputs.channel + i) * DST_STEP_C; }
+
+// Scales the sums and adds the residual, which is not read if beta is zero. It may be dst itself, so loads cannot move
+// past stores: blend all of a work-item's sums before storing any.
+INLINE void blend_sums(const Launch *launch, Outputs outputs, float *sums) {
+    const float alpha = BLENDED ? launch->alpha : 1, beta = BLENDED ? launch->beta : 1;
+    const int width = access_width(outputs);
+    UNROLL for (int first = 0; first < 16; first += width) {
+        if (first >= outputs.count) break;
+        float residual[8];
+        load_outputs(residual, launch->residual + offset_of(outputs, first) + outputs.pixel_offset, width,
+                     HAS_RESIDUAL && beta != 0 && is_wanted(launch, outputs, first));
+        UNROLL for (int i = 0; i < 8; ++i)
+            if (i < width) sums[first + i] = alpha * sums[first + i] + beta * residual[i];
+    }
+}
+
+INLINE void store_sums(const Launch *launch, Outputs outputs, const float *sums) {
+    const int width = access_width(outputs);
+    UNROLL for (int first = 0; first < 16; first += width) {
+        if (first >= outputs.count) break;
         float values[8];
         UNROLL for (int i = 0; i < 8; ++i)
-            values[i] = i < run ? activate(sums[first + i]) : 0;
-        global output *to = launch->dst + (offset_t)c * DST_STEP_C + pixel_offset;
-#if DST_BYTES == ELEMENT_BYTES
-        store_run(to, values, run);
-#else
-        const uint words[4] = {as_uint(values[0]), as_uint(values[1]), as_uint(values[2]), as_uint(values[3])};
-        store_words(to, words, run);
-#endif
+            values[i] = i < width ? activate(sums[first + i]) : 0;
+        if (is_wanted(launch, outputs, first))
+            store_outputs(launch->dst + offset_of(outputs, first) + outputs.pixel_offset, values, width);
     }
+}
+
+// A kernel calls finish_sums on all its sums in each pass.
+#define FOR_EACH_PASS(pass) UNROLL for (int pass = BLENDED || HAS_RESIDUAL ? 0 : 1; pass < 2; ++pass)
+
+INLINE void finish_sums(const Launch *launch, int pass, Outputs outputs, float *sums) {
+    if (pass == 0)
+        blend_sums(launch, outputs, sums);
+    else
+        store_sums(launch, outputs, sums);
 }

@@ -22,7 +22,7 @@
 
 INLINE int tap_position(int4 tap) {
     const int4 phases = XYZ(PHASES, 1);
-    return ravel(tap % phases, phases) * PHASE_POSITIONS + ravel(tap / phases * XYZ(SHIFT, 0), XYZN(HALO));
+    return ravel(tap % phases, phases) * PHASE_PITCH + ravel(tap / phases * XYZ(SHIFT, 0), XYZN(HALO));
 }
 
 INLINE int block_position(int block) {
@@ -32,12 +32,13 @@ INLINE int block_position(int block) {
 }
 
 INLINE Origin position_origin(const Launch *launch, offset_t tile, int group, uint position) {
-    const int4 phase = unravel(position / PHASE_POSITIONS, XYZ(PHASES, 1));
-    const int4 output = BOX_CORNER(tile) + unravel(position % PHASE_POSITIONS, XYZN(HALO));
+    const int4 phase = unravel(position / PHASE_PITCH, XYZ(PHASES, 1));
+    const int4 output = BOX_CORNER(tile) + unravel(position % PHASE_PITCH, XYZN(HALO));
     const int4 input = first_input(output) + phase * XYZ(DILATION, 0);
     const bool real = (FOLD_X ? output.x < DST_X : within(input.x, SRC_X)) &
                       (FOLD_Y ? output.y < DST_Y : within(input.y, SRC_Y)) &
-                      (FOLD_Z ? output.z < DST_Z : within(input.z, SRC_Z)) & (output.w < DST_N);
+                      (FOLD_Z ? output.z < DST_Z : within(input.z, SRC_Z)) & (output.w < DST_N) &
+                      (position % PHASE_PITCH < PHASE_POSITIONS);
     return origin_at(input, group, real);
 }
 

@@ -17,32 +17,39 @@ typedef float output;
 
 typedef struct {
     global const element *src, *weights;
-    global const output *bias;
+    global const output *bias, *residual;
     global const int *table;
     global output *dst;
     global float4 *partials;
-    global uint *arrivals;
+    float alpha, beta;
     int8 window_begin, window_end;  // A pixel and a channel each; read only if WINDOWED
     offset_t first_tile, tiles;
     offset_t first_row;  // The pixel in the first row of an im2col matrix
 } Launch;
 
-#define LAUNCH_PARAMETERS                                                                                             \
-    TENSOR(const element, src), TENSOR(const element, weights), TENSOR(const output, bias), TENSOR(const int, table), \
-        TENSOR(output, dst), TENSOR(float4, partials), TENSOR(uint, arrivals), int8 begin, int8 end, long4 range
+// Each buffer that is not null makes a launch slower on the host. So whatever else a plan keeps between launches
+// follows its packed weights, at byte offsets BIAS_AT, MAPS_AT and ARRIVALS_AT.
+#define KEPT(type, weights, at) ((global type *)((global char *)(weights) + (at)))
 
-#define LAUNCH                 \
-    {src + src_offset,         \
-     weights + weights_offset, \
-     bias + bias_offset,       \
-     table + table_offset,     \
-     dst + dst_offset,         \
-     partials,                 \
-     arrivals,                 \
-     begin,                    \
-     end,                      \
-     range.x,                  \
-     range.y,                  \
+#define LAUNCH_PARAMETERS                                                                                    \
+    global const element *src, global const element *weights, global const output *bias,                     \
+        global const output *residual, global const int *table, global output *dst, global float4 *partials, \
+        long8 offsets, float2 blend, int8 begin, int8 end, long4 range
+
+#define LAUNCH                                                                             \
+    {src + offsets.s0,                                                                     \
+     weights + offsets.s1,                                                                 \
+     WEIGHTS == WEIGHTS_PACKED ? KEPT(const output, weights, BIAS_AT) : bias + offsets.s2, \
+     residual + offsets.s3,                                                                \
+     table + offsets.s4,                                                                   \
+     dst + offsets.s5,                                                                     \
+     partials,                                                                             \
+     blend.x,                                                                              \
+     blend.y,                                                                              \
+     begin,                                                                                \
+     end,                                                                                  \
+     range.x,                                                                              \
+     range.y,                                                                              \
      range.z}
 
 // For kernels in which each work-item takes one column of one tile. Neighbours share whichever is faster in dst.

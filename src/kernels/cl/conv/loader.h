@@ -1,6 +1,6 @@
 // Brings one step's inputs and weights into local memory, with LOADERS work-items. Include a main loop first.
 //
-// A work-item keeps the origins of a few positions for a whole tile. CELL_LANES neighbouring work-items share each
+// A work-item keeps the origins of a few positions for a whole tile. ROW_CELLS neighbouring work-items share each
 // position, so that together they read a contiguous run of channels. A cell is read in pieces of PIECE terms, as wide
 // as the input's alignment allows. With ASYNC, pieces go straight to local memory. Otherwise they wait in registers
 // between start_loading and finish_loading.
@@ -8,19 +8,23 @@
 
 #include "ptx/async_copy.h"
 
-#define LOADER_ROWS (LOADERS / CELL_LANES)
+#define LOADER_ROWS (LOADERS / ROW_CELLS)
 #define LOADER_POSITIONS CEIL_DIV(POSITIONS, LOADER_ROWS)
-#define LOADER_CELLS (CELLS / CELL_LANES)
 #define LOADER_WEIGHTS CEIL_DIV(WEIGHT_CELLS, LOADERS)
 #define PIECE_WORDS (PIECE * OPERAND_BYTES / 4)
 
 typedef struct {
     Origin origins[LOADER_POSITIONS];
-    uint inputs[LOADER_CELLS][LOADER_POSITIONS][4];
+    uint inputs[PANELS][LOADER_POSITIONS][4];
 } Loader;
 
-INLINE uint loader_position(uint id, int p) { return id / CELL_LANES + p * LOADER_ROWS; }
-INLINE uint loader_cell(uint id, int c) { return id % CELL_LANES + c * CELL_LANES; }
+INLINE uint loader_position(uint id, int p) { return id / ROW_CELLS + p * LOADER_ROWS; }
+INLINE uint loader_cell(uint id, int c) { return id % ROW_CELLS + c * ROW_CELLS; }
+// LOADER_ROWS is a multiple of eight, so all of a work-item's positions are swizzled alike.
+INLINE int loader_place(uint id, int c, int p) {
+    const uint swizzle = SWIZZLED ? id / 8 % ROW_CELLS : 0;
+    return input_cell(id / ROW_CELLS, id % ROW_CELLS ^ swizzle) + input_cell(p * LOADER_ROWS, c * ROW_CELLS);
+}
 INLINE bool loads_position(uint id, int p) {
     return (p + 1) * LOADER_ROWS <= POSITIONS || loader_position(id, p) < POSITIONS;
 }
@@ -48,14 +52,14 @@ INLINE void read_piece(uint *words, int piece, global const element *from, bool 
 }
 
 INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int step, local uint4 *cells) {
-    UNROLL for (int c = 0; c < LOADER_CELLS; ++c) {
+    UNROLL for (int c = 0; c < PANELS; ++c) {
         const uint cell = loader_cell(id, c), first_term = ((STEPS > 1 ? step : 0) * CELLS + cell) * CELL;
         UNROLL for (int piece = 0; piece < CELL / PIECE; ++piece) {
             const Term term = term_at(first_term + piece * PIECE);
             UNROLL for (int p = 0; p < LOADER_POSITIONS; ++p) {
                 offset_t offset;
                 const bool real = reach(loader->origins[p], term, launch->table, &offset);
-                local uint *to = (local uint *)(cells + cell * PITCH + loader_position(id, p)) + piece * PIECE_WORDS;
+                local uint *to = (local uint *)(cells + loader_place(id, c, p)) + piece * PIECE_WORDS;
                 if (!ASYNC)
                     read_piece(loader->inputs[c][p], piece, launch->src + offset, real & loads_position(id, p));
                 else if (loads_position(id, p))
@@ -66,12 +70,10 @@ INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int ste
 }
 
 INLINE void finish_loading(const Loader *loader, uint id, local uint4 *cells) {
-    UNROLL for (int c = 0; c < (ASYNC ? 0 : LOADER_CELLS); ++c) UNROLL
+    UNROLL for (int c = 0; c < (ASYNC ? 0 : PANELS); ++c) UNROLL
         for (int p = 0; p < LOADER_POSITIONS; ++p) {
             const uint *words = loader->inputs[c][p];
-            if (loads_position(id, p))
-                cells[loader_cell(id, c) * PITCH + loader_position(id, p)] =
-                    (uint4)(words[0], words[1], words[2], words[3]);
+            if (loads_position(id, p)) cells[loader_place(id, c, p)] = (uint4)(words[0], words[1], words[2], words[3]);
         }
 }
 

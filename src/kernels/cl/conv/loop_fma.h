@@ -25,7 +25,7 @@ INLINE float packed_value(float weight) { return weight; }
 INLINE void multiply_cell(float *sums, local const float4 *inputs, local const float4 *weights) {
     float values[ITEM_SLOTS][4];
     UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
-        const float4 cell = inputs[s * OCTET_STEP];
+        const float4 cell = inputs[input_cell(s * OCTET_STEP, 0)];
         values[s][0] = cell.x, values[s][1] = cell.y, values[s][2] = cell.z, values[s][3] = cell.w;
     }
     UNROLL for (int k = 0; k < MIN(DEPTH, 4); ++k) {
@@ -44,17 +44,17 @@ INLINE void multiply_cell(float *sums, local const float4 *inputs, local const f
 
 INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, local const uint4 *weight_cells) {
     local const float4 *inputs =
-        (local const float4 *)input_cells + block_position(seat.first_block) + pixel_lane(seat.lane);
+        (local const float4 *)input_cells + input_cell(block_position(seat.first_block) + pixel_lane(seat.lane), 0);
     local const float4 *weights = (local const float4 *)weight_cells + seat.first_filter / 4 + filter_lane(seat.lane);
     NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) NO_UNROLL
         for (int x = 0; x < HALO_KERNEL.x; ++x) NO_UNROLL
             for (int first = 0; first < CELLS; first += CELLS_AT_ONCE) {
                 const int4 column = (int4)(x, 0, z, 0);
-                local const float4 *a = inputs + first * PITCH + tap_position(column);
+                local const float4 *a = inputs + input_cell(tap_position(column), first);
                 local const float4 *b = weights + (ravel(column, HALO_KERNEL) * CELLS + first) * TILE_FILTERS;
                 UNROLL for (int cell = 0; cell < CELLS_AT_ONCE; ++cell) UNROLL
                     for (int y = 0; y < KERNEL_Y / FOLDED_Y; ++y)
-                        multiply_cell(sums, a + cell * PITCH + tap_position((int4)(0, y, 0, 0)),
+                        multiply_cell(sums, a + input_cell(tap_position((int4)(0, y, 0, 0)), cell),
                                       b + (y * HALO_KERNEL.x * CELLS + cell) * TILE_FILTERS);
             }
 }

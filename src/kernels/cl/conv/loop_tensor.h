@@ -42,19 +42,20 @@ INLINE void start_run(void);
 INLINE void multiply_pair(float *sums, Seat seat, cell_address inputs, Operand filters);
 
 INLINE Operand block_operand(cell_address inputs, int block) {
-    const Operand slots = {inputs + block_position(block), PITCH, OCTET_STEP};
+    const Operand slots = {inputs + input_cell(block_position(block), 0), input_cell(0, 1), ROW_STEP,
+                           OCTET_STEP * ROW_STEP};
     return slots;
 }
 
 // The UNROLLED_X by UNROLLED_Y taps from `first` on.
 INLINE void multiply_run(float *sums, Seat seat, cell_address inputs, cell_address weights, int4 first) {
-    inputs += tap_position(first);
+    inputs += input_cell(tap_position(first), 0);
     weights += ravel(first, HALO_KERNEL) * CELLS * TILE_FILTERS + seat.first_filter;
     start_run();
     UNROLL for (int tap = 0; tap < UNROLLED_X * UNROLLED_Y; ++tap) UNROLL
         for (int cell = 0; cell < CELLS; cell += 2) {
-            const Operand filters = {weights + (tap * CELLS + cell) * TILE_FILTERS, TILE_FILTERS, 8};
-            multiply_pair(sums, seat, inputs + cell * PITCH + tap_position(unravel(tap, HALO_KERNEL)), filters);
+            const Operand filters = {weights + (tap * CELLS + cell) * TILE_FILTERS, TILE_FILTERS, 1, 8};
+            multiply_pair(sums, seat, inputs + input_cell(tap_position(unravel(tap, HALO_KERNEL)), cell), filters);
         }
 }
 

@@ -91,11 +91,12 @@ kernel void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
         add_terms(sums, inputs, whole, CHANNELS - whole, launch.weights, column, k + whole IMAGE_ARGUMENT);
     }
 
-    UNROLL for (int m = 0; m < M0; ++m) {
-        const offset_t offset = nth_output_offset(&launch, tile * M0 + m);
-        if (offset != NOWHERE)
-            store_sums(&launch, offset, group * FILTERS + first_filter, (group + 1) * FILTERS, sums[m], N0);
-    }
+    FOR_EACH_PASS (pass) UNROLL
+        for (int m = 0; m < M0; ++m) {
+            const Outputs place = {nth_output_offset(&launch, tile * M0 + m), group * FILTERS + first_filter,
+                                   (group + 1) * FILTERS, N0};
+            finish_sums(&launch, pass, place, sums[m]);
+        }
 }
 
 #if WEIGHTS == WEIGHTS_IMAGE

@@ -33,27 +33,25 @@ INLINE void start_sums(float *sums, const Launch *launch, Seat seat, Job job) {
     }
 }
 
-INLINE void store_tile(const float *sums, local const CrewNotes *notes, const Launch *launch, Seat seat, Job job) {
+INLINE void store_tile(float *sums, local const CrewNotes *notes, const Launch *launch, Seat seat, Job job) {
     const int first_channel = job.group * FILTERS + first_filter_of(job, seat);
     const int end = FILTERS % TILE_FILTERS ? (job.group + 1) * FILTERS : INT_MAX;
     local const offset_t *outputs = notes->outputs + seat.first_block * BLOCK - crew_start(seat);
-    offset_t offsets[ITEM_SLOTS];
-    UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
-        // Reading a few ahead hides local memory's latency, which a store in between would expose.
-        UNROLL for (int i = 0; i < 8; ++i)
-            if (s % 8 == 0 && s + i < ITEM_SLOTS) offsets[s + i] = outputs[team_slot(seat.lane, s + i)];
-        UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
-            float run[RUN];
-            UNROLL for (int i = 0; i < RUN; ++i)
-                run[i] = sums[sum_index(s, f + i)];
-
-#ifdef X_NOSTORE
-            if (offsets[s] == NOWHERE + 1)
-#else
-            if (offsets[s] != NOWHERE)
-#endif
-
-                store_sums(launch, offsets[s], first_channel + team_filter(seat.lane, f), end, run, RUN);
+    FOR_EACH_PASS (pass) {
+        offset_t offsets[ITEM_SLOTS];
+        UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
+            // Reading a few ahead hides local memory's latency, which a store in between would expose.
+            UNROLL for (int i = 0; i < 8; ++i)
+                if (s % 8 == 0 && s + i < ITEM_SLOTS) offsets[s + i] = outputs[team_slot(seat.lane, s + i)];
+            UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
+                const Outputs place = {offsets[s], first_channel + team_filter(seat.lane, f), end, RUN};
+                float run[RUN];
+                UNROLL for (int i = 0; i < RUN; ++i)
+                    run[i] = sums[sum_index(s, f + i)];
+                finish_sums(launch, pass, place, run);
+                UNROLL for (int i = 0; i < RUN; ++i)
+                    sums[sum_index(s, f + i)] = run[i];
+            }
         }
     }
 }
@@ -86,12 +84,16 @@ INLINE void add_partials(float *sums, const Launch *launch, uint id, Job job) {
 // Ends a job. Of the crews that share a split reduction, the last to arrive adds it up, so none ever waits for another.
 // Without ONE_LAUNCH that is left to the kernel finish_splits.
 INLINE void finish_job(float *sums, local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
+    // A sum that goes straight into a wide store is tied to a register in its weight's bank, which slows every fma.
+    UNROLL for (int i = 0; i < (LOOP == LOOP_FMA ? SUMS : 0); ++i)
+        sums[i] += 0.0f;
 #if SPLITS > 1
     save_partials(sums, launch, id, job);
 #if ONE_LAUNCH
     sync_crew(id);
     if (id % CREW == 0)
-        notes->is_last = arrive_last(launch->arrivals + job.index / SPLITS * (MULTIPLIERS / CREW) + id / CREW, SPLITS);
+        notes->is_last = arrive_last(
+            KEPT(uint, launch->weights, ARRIVALS_AT) + job.index / SPLITS * (MULTIPLIERS / CREW) + id / CREW, SPLITS);
     sync_crew(id);
     if (notes->is_last) {
         add_partials(sums, launch, id, job);

@@ -1,7 +1,9 @@
 // One step of a tile's reduction in local memory, and the teams that multiply it.
 //
-// Both operands are made of 16-byte cells of CELL terms. A step covers CELLS of them. Its inputs are
-// [CELLS][PITCH positions], and its weights [HALO_TAPS][CELLS][TILE_FILTERS].
+// Both operands are made of 16-byte cells of CELL terms. A step covers CELLS of them. Its weights are
+// [HALO_TAPS][CELLS][TILE_FILTERS]. Its inputs are [PANELS][PITCH positions][ROW_CELLS], so that what is contiguous in
+// global memory stays so, which copies need for speed. Eight rows fall in different banks because rows are swizzled
+// (wgmma.h) or padded to an odd ROW_STEP.
 //
 // A team is a warp or a warpgroup. It computes BLOCKS blocks of slots for TEAM_FILTERS filters.
 #pragma once
@@ -10,15 +12,22 @@
 
 #define CELL (16 / OPERAND_BYTES)
 #define STEPS CEIL_DIV(DEPTH, CELLS *CELL)
-#define INPUT_CELLS (CELLS * PITCH)
+#define PANELS (CELLS / ROW_CELLS)
+#define INPUT_CELLS (PANELS * PITCH * ROW_STEP)
 #define WEIGHT_CELLS (HALO_TAPS * CELLS * TILE_FILTERS)
 
 #define TEAM_SLOTS (BLOCKS * BLOCK)
 #define TILE_SLOTS (PIXEL_TEAMS * TEAM_SLOTS)
 #define TILE_FILTERS (FILTER_TEAMS * TEAM_FILTERS)
 #define FILTER_TILES CEIL_DIV(FILTERS, TILE_FILTERS)
-#define MULTIPLIERS (PIXEL_TEAMS * FILTER_TEAMS * TEAM_SIZE)
+#define TEAMS (PIXEL_TEAMS * FILTER_TEAMS)
+#define MULTIPLIERS (TEAMS * TEAM_SIZE)
 #define SUMS (TEAM_SLOTS * TEAM_FILTERS / TEAM_SIZE)
+
+// Where a cell of the inputs lies, before any swizzle. It is linear in the position.
+INLINE int input_cell(int position, uint cell) {
+    return (cell / ROW_CELLS * PITCH + position) * ROW_STEP + cell % ROW_CELLS;
+}
 
 // A multiplying work-item's place.
 typedef struct {

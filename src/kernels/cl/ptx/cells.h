@@ -1,7 +1,7 @@
 // How tensor cores see a matrix in local memory.
 //
-// A *cell* is 16 bytes of one row: 8 halves if OPERAND_BYTES is 2, or 4 floats, read as TF32. The cells of eight
-// consecutive rows, an *octet*, lie side by side. One instruction reduces over two cells of each row.
+// A *cell* is 16 bytes of one row: 8 halves if OPERAND_BYTES is 2, or 4 floats, read as TF32. One instruction reduces
+// over two cells of each row. Rows come in *octets*, eight at equal distances.
 #pragma once
 
 #include "element.h"
@@ -18,6 +18,7 @@ INLINE cell_address address_of_cell(local const uint4 *cell) { return cell; }
 typedef struct {
     cell_address start;
     int cell_step;   // From a row's first cell to its second
+    int row_step;    // From a row to the next of its octet
     int octet_step;  // From a row to the eighth after it
 } Operand;
 
@@ -32,8 +33,8 @@ INLINE float round_to_tf32(float value) {
 INLINE float dot_rows(Operand a, int a_row, Operand b, int b_row) {
     float sum = 0;
     for (int cell = 0; cell < 2; ++cell) {
-        cell_address x = a.start + cell * a.cell_step + a_row / 8 * a.octet_step + a_row % 8;
-        cell_address y = b.start + cell * b.cell_step + b_row / 8 * b.octet_step + b_row % 8;
+        cell_address x = a.start + cell * a.cell_step + a_row / 8 * a.octet_step + a_row % 8 * a.row_step;
+        cell_address y = b.start + cell * b.cell_step + b_row / 8 * b.octet_step + b_row % 8 * b.row_step;
 #if OPERAND_BYTES == 2
         const float8 products = vload_half8(0, (local const half *)x) * vload_half8(0, (local const half *)y);
         sum += dot(products.lo + products.hi, (float4)1);

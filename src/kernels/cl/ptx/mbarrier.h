@@ -31,15 +31,20 @@ INLINE void mbarrier_wait(local mbarrier *b, uint parity) {
         : "memory");
 }
 
+// Makes the barrier's phase last until the copy engine has delivered this many more bytes.
+INLINE void mbarrier_expect_bytes(local mbarrier *b, uint bytes) {
+    asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%0], %1;" ::"r"(shared_address(b)), "r"(bytes)
+                 : "memory");
+}
+
 // Starts the copy engine on a multiple of 16 aligned bytes. The barrier's phase lasts until they have landed.
 // Call it before the work-item's own arrival.
 INLINE void copy_bulk(local void *to, global const void *from, uint bytes, local mbarrier *b) {
-    asm volatile(
-        "mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;\n"
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-            shared_address(to)),
-        "l"(from), "r"(bytes), "r"(shared_address(b))
-        : "memory");
+    mbarrier_expect_bytes(b, bytes);
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                     shared_address(to)),
+                 "l"(from), "r"(bytes), "r"(shared_address(b))
+                 : "memory");
 }
 
 // Orders ordinary accesses to local memory with those of wgmma and the copy engine.

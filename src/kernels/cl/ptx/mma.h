@@ -11,7 +11,8 @@ typedef uint4 Fragment;
 // The operand's first 16 rows, spread over the warp.
 INLINE Fragment load_fragment(Operand rows) {
     const uint lane = get_local_id(0) % 32;
-    const uint address = 16 * (rows.start + lane % 8 + lane / 8 % 2 * rows.octet_step + lane / 16 * rows.cell_step);
+    const uint address =
+        16 * (rows.start + lane % 8 * rows.row_step + lane / 8 % 2 * rows.octet_step + lane / 16 * rows.cell_step);
     uint x, y, z, w;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(x), "=r"(y), "=r"(z), "=r"(w)

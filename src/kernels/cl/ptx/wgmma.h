@@ -19,8 +19,12 @@
 #define WGMMA_MODES "1, 1, 1"
 #endif
 
+// Rows are one cell apart, or else 2, 4 or 8 cells wide and *swizzled*: within each 128 bytes of local memory, a
+// cell's place is XORed with the number of those 128 bytes, modulo the width. That depends on the address alone, so
+// an operand may start at any row.
 INLINE ulong wgmma_descriptor(Operand rows) {
-    return upsample((uint)rows.octet_step, rows.start + (rows.cell_step << 16));
+    const uint swizzle = rows.row_step == 8 ? 1 : rows.row_step == 4 ? 2 : rows.row_step == 2 ? 3 : 0;
+    return upsample(swizzle << 30 | rows.octet_step, rows.start + (rows.cell_step << 16));
 }
 
 INLINE void wgmma(float *sums, Operand a, Operand b) {

@@ -1,0 +1,69 @@
+// Hopper's tensor copy engine, which fetches a box of a five-dimensional tensor, fills what lies outside the tensor
+// with zeros, and swizzles the rows as wgmma reads them. It works from a description in global memory, the tensor map,
+// which a kernel can write for itself.
+#pragma once
+
+#include "ptx/mbarrier.h"
+
+// Starts as zeros.
+typedef struct {
+    uint4 opaque[8];
+    ulong address;  // Of the tensor that it describes
+} ALIGNED(128) TensorMap;
+
+typedef struct {
+    uint size, box, box_stride;  // In elements. A box takes every box_stride-th of `box` elements.
+    ulong byte_step;             // A multiple of 16; unused for the first dimension, which is dense
+} MapAxis;
+
+#define REPLACE(field, bits) "//sm_90a tensormap.replace.tile." field ".global.b1024.b" #bits " [%0], "
+
+#define DESCRIBE_AXIS(map, index, axis)                                                   \
+    asm volatile(REPLACE("global_dim", 32) #index ", %1;\n" REPLACE("box_dim", 32) #index \
+                 ", %2;\n" REPLACE("element_stride", 32) #index ", %3;" ::"l"(map),       \
+                 "r"(axis.size), "r"(axis.box), "r"(axis.box_stride)                      \
+                 : "memory")
+
+#define DESCRIBE_STEP(map, index, axis) \
+    asm volatile(REPLACE("global_stride", 64) #index ", %1;" ::"l"(map), "l"(axis.byte_step) : "memory")
+
+// A row of the box, along the first dimension, has 32, 64 or 128 bytes.
+INLINE void describe_tensor(global TensorMap *map, global const void *address, const MapAxis *axes) {
+    const int row_bytes = axes[0].box * ELEMENT_BYTES;
+    asm volatile(REPLACE("global_address", 64) "%1;\n" REPLACE("rank", 32) "4;" ::"l"(map), "l"(address) : "memory");
+    asm volatile(REPLACE("elemtype", 32) "%1;" ::"l"(map), "n"(ELEMENT_BYTES == 2 ? 6 : 7) : "memory");
+    if (row_bytes == 32) asm volatile(REPLACE("swizzle_mode", 32) "1;" ::"l"(map) : "memory");
+    if (row_bytes == 64) asm volatile(REPLACE("swizzle_mode", 32) "2;" ::"l"(map) : "memory");
+    if (row_bytes == 128) asm volatile(REPLACE("swizzle_mode", 32) "3;" ::"l"(map) : "memory");
+    DESCRIBE_AXIS(map, 0, axes[0]);
+    DESCRIBE_AXIS(map, 1, axes[1]);
+    DESCRIBE_AXIS(map, 2, axes[2]);
+    DESCRIBE_AXIS(map, 3, axes[3]);
+    DESCRIBE_AXIS(map, 4, axes[4]);
+    DESCRIBE_STEP(map, 0, axes[1]);
+    DESCRIBE_STEP(map, 1, axes[2]);
+    DESCRIBE_STEP(map, 2, axes[3]);
+    DESCRIBE_STEP(map, 3, axes[4]);
+    map->address = (ulong)address;
+    asm volatile("fence.proxy.tensormap::generic.release.gpu;" ::: "memory");
+}
+
+// Comes between writing a map, in this launch or an earlier one, and using it.
+INLINE void acquire_map(global const TensorMap *map) {
+    asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
+}
+
+INLINE void prefetch_map(global const TensorMap *map) {
+    asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory");
+}
+
+// Starts to copy the box of `bytes` whose first element is at `first` and `rest`. `to` is aligned to eight rows.
+// The barrier's phase lasts until it has landed. Call it before the work-item's own arrival.
+INLINE void copy_box(local void *to, global const TensorMap *map, int first, int4 rest, uint bytes, local mbarrier *b) {
+    mbarrier_expect_bytes(b, bytes);
+    asm volatile(
+        "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes "
+        "[%0], [%1, {%2, %3, %4, %5, %6}], [%7];" ::"r"(shared_address(to)),
+        "l"(map), "r"(first), "r"(rest.x), "r"(rest.y), "r"(rest.z), "r"(rest.w), "r"(shared_address(b))
+        : "memory");
+}
