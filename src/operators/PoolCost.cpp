@@ -70,11 +70,11 @@ PoolWork pool_team_work(const PoolProblem &problem, const PoolPlan &plan, const 
     const double tasks = std::ceil(double(layout.run) / plan.team);
     const double addressing = problem.geometry.kernel[0] == taps ? 3.7 : 21;
     return {.loads = loads,
-            .stores = plan.team == 1 ? 1 : tasks * (plan.splits > 1 ? 1.1 : 1.2),
+            .stores = plan.team == 1 ? 1 : 1.15 * tasks,
             .instructions = 90 + loads * (addressing + 5.4 * layout.run * layout.load_x) +
                             rounds(plan.team) * (5.9 + 2 * layout.run),
             .registers = 32,
-            .trips = std::ceil(loads / 8) * 0.96 + 0.12 * rounds(plan.team) +
+            .trips = std::ceil(loads / 8) + 0.12 * rounds(plan.team) +
                      rounds(plan.splits) * (1.6 + 0.33 * std::min(plan.splits, PoolPlan::radix)),
             .fetches = std::max(1., taps * problem.dst.elements() / problem.src.elements() / 4)};
 }
@@ -134,7 +134,7 @@ std::optional<double> predict_pool(const PoolProblem &problem, const PoolPlan &p
     // Loads pass through the compute unit's cache by lines. Stores go on to the shared cache by sectors, full or not.
     const bool staged = plan.staged > 0;
     const double lines = staged
-                             ? 1 * (work.loads + work.stores)
+                             ? work.loads + work.stores
                              : work.loads * (0.5 + 0.25 * reads.blocks(128)) + 4.6 * work.stores * writes.blocks(128);
     const double written = staged ? dst_bytes : warps * work.stores * writes.blocks(32) * 32;
     const double fits =

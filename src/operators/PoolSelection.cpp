@@ -35,6 +35,7 @@ public:
         require(!p.channels_last() && p.src_info.is_dense() && p.dst_info.is_dense(),
                 "the tensors are not dense and channels-first");
         const int64_t channel_bytes = (product(p.src.size.space) + product(p.dst.size.space)) * p.src.element_bytes();
+        // Each of the two stages starts and ends on a 16-byte chunk.
         const int64_t room = (std::min<int64_t>(_facts.local_bytes, 48 << 10) - 64) / channel_bytes;
         require(room > 0, "a channel does not fit in local memory");
         for (const Xyz &shape : tile_shapes({1, 2, 3, 5})) {

@@ -1,6 +1,6 @@
 // The tiles of tile.h for dense channels-first tensors with short or odd rows, which no wide access fits. A work-group
-// takes STAGED whole channels. They are one stretch of memory, which it moves to and from local memory 16 bytes at a
-// time.
+// takes STAGED whole channels. They are one stretch of memory, which it moves to and from local memory in 16-byte
+// chunks.
 #include "pool/window.h"
 
 #define SPACE local
@@ -17,7 +17,7 @@ INLINE void write_outputs(local element *to, const Partial *totals, Place out) {
 
 #define CHUNK (16 / ELEMENT_BYTES)
 #define PIXELS(T) (T##_X * T##_Y * T##_Z)
-#define CHUNKS(T) CEIL_DIV(STAGED *PIXELS(T) + CHUNK - 1, CHUNK)
+#define CHUNKS(T) CEIL_DIV(PIXELS(T) * STAGED + CHUNK - 1, CHUNK)
 #define TILES (COUNT_X * COUNT_Y * COUNT_Z)
 
 // Moves the elements from `first` to before `last` into or out of a stage, which starts with the chunk of the first.

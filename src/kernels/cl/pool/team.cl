@@ -7,12 +7,13 @@
 #define JOBS_IN_GROUP (GROUP / TEAM)
 #define OUTPUTS ((offset_t)COUNT_X * COUNT_Y * COUNT_Z * COUNT_C * COUNT_N * RUN)
 #define LOADS (TAPS / LOAD_X)
-#define STEPS CEIL_DIV(LOADS, TEAM *SPLITS)
+#define SHARES (TEAM * SPLITS)
+#define STEPS CEIL_DIV(LOADS, SHARES)
 // The loads that are in flight at once. Summing them among themselves first also keeps long sums accurate.
 #define BATCHES CEIL_DIV(STEPS, 8)
 #define BATCH CEIL_DIV(STEPS, BATCHES)
 
-// Reduces every (TEAM * SPLITS)th load of a window, from `first_load` on.
+// Reduces every SHARES-th load of a window, from `first_load` on.
 INLINE void reduce_share(Partial *totals, global const element *src, Place out, uint first_load) {
     const Place start = first_input(out);
     const int taps_x = window_taps(AXIS(X), out.x), taps_y = window_taps(AXIS(Y), out.y),
@@ -23,7 +24,7 @@ INLINE void reduce_share(Partial *totals, global const element *src, Place out, 
     NO_UNROLL for (int batch = 0; batch < BATCHES; ++batch) {
         Partial sums[RUN];
         UNROLL for (int step = 0; step < BATCH; ++step) {
-            const uint load = first_load + (batch * BATCH + step) * TEAM * SPLITS;
+            const uint load = first_load + (batch * BATCH + step) * SHARES;
             index_t rest = load;
             const int x = (TAPS == KERNEL_X ? rest : take_digit(&rest, KERNEL_X / LOAD_X)) * LOAD_X;
             const int y = TAPS == KERNEL_X ? 0 : take_digit(&rest, KERNEL_Y), z = KERNEL_Z == 1 ? 0 : rest;
