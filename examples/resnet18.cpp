@@ -168,7 +168,7 @@ int main(int argc, char **argv) try {
 
     std::vector<size_t> ranking(classes);
     std::iota(ranking.begin(), ranking.end(), 0);
-    std::ranges::stable_sort(ranking, std::greater{}, [&](size_t i) { return scores[i]; });
+    std::ranges::partial_sort(ranking, ranking.begin() + 5, std::greater{}, [&](size_t i) { return scores[i]; });
     for (const size_t i : std::span(ranking).first(5)) std::printf("%.6f %4zu %s\n", scores[i], i, labels[i].c_str());
     return 0;
 } catch (const std::exception &error) {

@@ -28,10 +28,10 @@ PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const 
         return std::min(plan.tile[axis], ceil_div(window.extent(axis), window.stride[axis]));
     };
 
-    const double rows = used(2) * used(1), row = plan.tile[0] * layout.run / layout.pack,
+    const double rows = used(2) * used(1), row = double(plan.tile[0] * layout.run) / layout.pack,
                  results = row * plan.tile[1] * plan.tile[2];
     const double loads = rows * std::min(used(0), std::ceil((layout.skew + span(0, plan.tile[0])) / layout.load_x));
-    const double stores = product(plan.tile) / layout.store_x;
+    const double stores = double(product(plan.tile)) / layout.store_x;
     const double merges = row * (rows * (window.kernel[0] - 1) + used(2) * plan.tile[1] * (window.kernel[1] - 1)) +
                           results * (window.kernel[2] - 1);
     const double conversions = problem.src.type == DataType::F16 && layout.pack == 1 ? rows * used(0) * layout.run : 0;

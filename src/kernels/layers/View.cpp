@@ -123,7 +123,7 @@ TensorArgument View::argument(const ITensorPack &tensors, const Window &box) con
 void simplify_together(std::span<View> views) {
     std::array<size_t, MAX_DIMS> order{};
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](size_t d) { return std::abs(views[0].axes[d].step); });
+    std::ranges::sort(order, {}, [&](size_t d) { return std::pair(std::abs(views[0].axes[d].step), d); });
     for (View &view : views) view = view.permuted(order);
     merge_axes(views);
 }
