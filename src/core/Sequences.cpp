@@ -10,7 +10,7 @@ int64_t element_stride(const TensorInfo &info, size_t dimension) {
     return info.dimension(dimension) == 1 ? 0 : info.strides_in_bytes()[dimension] / info.element_size();
 }
 
-const TensorInfo &require_rows(const TensorInfo &info, size_t rank, std::string_view role) {
+TensorInfo require_rows(const TensorInfo &info, size_t rank, std::string_view role) {
     require(info.num_dimensions() <= rank, "{} is {}, but must have at most {} dimensions", role, info.describe(),
             rank);
     require(element_stride(info, 0) <= 1, "{} has gaps between the elements of a row", role);

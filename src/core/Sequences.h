@@ -12,7 +12,7 @@ namespace arm_like {
 /// A tensor's stride in elements; zero along a dimension of size 1, where it cannot matter.
 int64_t element_stride(const TensorInfo &info, size_t dimension);
 /// Requires at most `rank` dimensions, of which the fastest has no gaps.
-const TensorInfo &require_rows(const TensorInfo &info, size_t rank, std::string_view role);
+TensorInfo require_rows(const TensorInfo &info, size_t rank, std::string_view role);
 /// The most elements, up to 16 bytes of them, that one aligned access can move when it starts at a multiple of itself
 /// in any row and `width` is a multiple too.
 int64_t row_run(const TensorInfo &info, int64_t width);

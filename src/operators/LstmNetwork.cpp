@@ -82,10 +82,11 @@ ConvProblem LstmProducts::product(LstmParameter::Kind kind, int plane) const {
 }
 
 ConvOption LstmProducts::best_option(const ConvProblem &conv) const {
+    const std::vector<ConvOption> options = direct_options(conv, _facts);
+    require(!options.empty(), "no kernel can run {}", conv.describe());
     // Only tiles that are runs of rows can stop at the last real step.
-    for (ConvOption &option : direct_options(conv, _facts))
-        if (!option.plan(conv).box) return std::move(option);
-    throw Error("no kernel can run " + conv.describe());
+    const auto found = std::ranges::find_if(options, [&](const ConvOption &option) { return !option.plan(conv).box; });
+    return found != options.end() ? *found : options.front();
 }
 
 LstmNetwork::LstmNetwork(const CLCompileContext &context, const LstmSequenceProblem &problem,

@@ -54,7 +54,7 @@ LstmCellProblem::LstmCellProblem(const Data &data, const CellParameters<TensorIn
                                  const ActivationLayerInfo &activation, float cell_threshold,
                                  float projection_threshold) {
     const LSTMParams<TensorInfo> &params = given.params;
-    const TensorInfo &input = require_rows(require_float_tensor(data.input, "input"), 2, "input");
+    const TensorInfo input = require_rows(require_float_tensor(data.input, "input"), 2, "input");
     const TensorInfo &recurrent = require_tensor(given.recurrent_weights[0], "recurrent_to_forget_weights");
     shape = {.type = input.data_type(),
              .batch = int64_t(input.dimension(1)),

@@ -77,7 +77,7 @@ struct LstmSetup {
     DataType type = DataType::F32;
     TensorFit fit = TensorFit::DENSE;
     enum { NO_STATES, SEPARATE, IN_PLACE } states = SEPARATE;
-    bool fast_math = false;
+    bool fast_math = false, constant_weights = true;
 };
 
 /// A network on guarded tensors. Padding in the source is NaN, so reading it spoils the result.
@@ -86,14 +86,24 @@ public:
     LstmTrial(Lstm lstm, Sequences sequences, const LstmSetup &setup = {})
         : _lstm(std::move(lstm)), _sequences(std::move(sequences)), _setup(setup), _store{setup.fit} {
         _lstm.randomise(_random, true);
-        const auto given = [&](const std::vector<float> &values, size_t rows) {
-            return _store.matrix(values, rows, setup.type);
+        const auto given = [&](std::vector<float> &values, size_t rows) {
+            GuardedTensor *tensor = _store.matrix(values, rows, setup.type);
+            if (tensor)
+                _parameters.emplace_back(tensor, &values),
+                    tensor->info()->set_are_values_constant(setup.constant_weights);
+            return tensor;
         };
-        std::vector<LSTMWeights<ICLTensor>> weights;
-        for (const reference::LstmPlane &p : _lstm.planes)
-            weights.push_back({given(p.weight_ih, 4 * _lstm.units), given(p.weight_hh, 4 * _lstm.units),
-                               given(p.bias_ih, 1), given(p.bias_hh, 1), given(p.weight_hr, _lstm.projection),
-                               given(p.bias_hr, 1), given(p.peepholes, 1), given(p.layer_norm, 1)});
+        std::vector<LSTMWeights<ICLTensor>> weights(_lstm.planes.size());
+        std::ranges::transform(_lstm.planes, weights.begin(), [&](reference::LstmPlane &p) -> LSTMWeights<ICLTensor> {
+            return {given(p.weight_ih, 4 * _lstm.units),
+                    given(p.weight_hh, 4 * _lstm.units),
+                    given(p.bias_ih, 1),
+                    given(p.bias_hh, 1),
+                    given(p.weight_hr, _lstm.projection),
+                    given(p.bias_hr, 1),
+                    given(p.peepholes, 1),
+                    given(p.layer_norm, 1)};
+        });
         _src = _store.make(sequences_info(_sequences, _lstm.inputs, setup.type));
         _dst = _store.make(sequences_info(_sequences, width(), setup.type));
         for (int i = 0; i < 2 && setup.states != LstmSetup::NO_STATES; ++i) {
@@ -154,6 +164,13 @@ public:
         check();
     }
 
+    void negate_weights() {
+        for (const auto &[tensor, values] : _parameters) {
+            std::ranges::transform(*values, values->begin(), std::negate{});
+            write_tensor(*tensor, *values);
+        }
+    }
+
     CLLSTMSequenceLayer layer;
 
 private:
@@ -164,6 +181,7 @@ private:
     LstmSetup _setup;
     reference::Random _random{7};
     GuardedStore _store;
+    std::vector<std::pair<GuardedTensor *, std::vector<float> *>> _parameters;
     GuardedTensor *_src, *_dst;
     std::array<GuardedTensor *, 2> _initial{}, _final{};
 };
@@ -301,6 +319,30 @@ TEST_CASE("projected and normalised layers, packed, with gaps in every tensor") 
         trial.check_lengths(mixed_lengths);
         trial.check_lengths({1, 20, 0, 3, 3, 2, 1});
     }
+}
+
+TEST_CASE("weights are read once, unless they are reloaded or not constant") {
+    for (const bool constant : {true, false}) {
+        LstmTrial trial({.inputs = 4, .units = 8}, {Sequences::TIME_MAJOR, 3, {3}}, {.constant_weights = constant});
+        trial.check();
+        trial.negate_weights();
+        if (constant) trial.layer.reload_weights();
+        trial.check();
+    }
+}
+
+TEST_CASE("dst may be src, but not an initial state") {
+    const auto filled = [](size_t rows) {
+        return GuardedTensor(TensorInfo::matrix(rows, 2, DataType::F32), std::vector(2 * rows, 0.5F));
+    };
+    GuardedTensor weights = filled(8), x = filled(1), y = filled(1);
+    CLLSTMSequenceLayer layer;
+    layer.configure(&x, {{&weights, &weights}}, &x);
+    layer.run();
+    const double gate = 1 / (1 + std::exp(-0.5));
+    CHECK(x.read()[1] == doctest::Approx(gate * std::tanh(gate * std::tanh(0.5))));
+    layer.configure(&x, {{&weights, &weights}}, &y, {}, {.initial_hidden = &y});
+    CHECK_FAILS(layer.run(), "dst shares its memory with an initial state");
 }
 
 TEST_CASE("stacked layers overlap, and a NaN stays in its sequence") {

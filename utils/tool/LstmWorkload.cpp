@@ -57,6 +57,7 @@ public:
         };
         const int64_t gates = 4 * _lstm.units;
         std::vector<LSTMWeights<ICLTensor>> weights;
+        weights.reserve(_lstm.layers * _lstm.directions);
         for (int64_t p = 0; p < _lstm.layers * _lstm.directions; ++p)
             weights.push_back({matrix(gates, _lstm.inputs_of(p)), matrix(gates, _lstm.outputs()), matrix(1, gates),
                                matrix(1, gates), matrix(_lstm.projection, _lstm.units),
