@@ -92,7 +92,8 @@ double resident_exchange_clocks(const ResidentTiling &t, const LstmShape &shape,
     const int64_t lag = std::clamp<int64_t>(t.threads() / (shape.hidden_chunks() * t.sequences), 1, 8);
     if (t.groups(shape) == 1) return shape.stacked ? 60 + 700 / double(lag) + box : 0;
     const bool splits_lines = !std::has_single_bit(unsigned(t.group_units));
-    return 720 + 50 * std::sqrt(t.groups(shape)) + (splits_lines ? 120 : 0) + box * (shape.stacked ? 2 : 1);
+    return (t.groups(shape) < 16 ? 700 : 800) + 40 * std::sqrt(t.groups(shape)) + (splits_lines ? 120 : 0) +
+           box * (shape.stacked ? 2 : 1);
 }
 
 double resident_us(const ResidentTiling &t, const LstmShape &shape, int64_t steps, const DeviceFacts &facts) {

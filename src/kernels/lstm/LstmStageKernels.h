@@ -56,7 +56,7 @@ struct ResidentTiling {
     int64_t blocks(const LstmShape &shape) const { return ceil_div(shape.gate_chunks(), parts); }
     /// The slots that one pass over the weights multiplies.
     int pass(const LstmShape &shape) const {
-        return shape.tensor_cores ? 8 : std::gcd(sequences, sequences > 8 ? 4 : 2);
+        return shape.tensor_cores ? 8 : std::gcd(sequences, sequences > 8 || register_blocks < blocks(shape) ? 4 : 2);
     }
     /// Whether work-groups wait for each other.
     bool uses_mail(const LstmShape &shape) const { return groups(shape) > 1 || shape.stacked; }

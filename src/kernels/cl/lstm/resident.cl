@@ -29,7 +29,8 @@ INLINE Block own_block(global const uint4 *weights, int i, int part, int unit) {
     return load_block(weights, UNITS, i * PARTS + part, unit);
 }
 
-INLINE Block kept_block(local const uint4 *kept, int i) {
+// Volatile, or the compiler would lift these out of the loop over slots, into registers that it does not have.
+INLINE Block kept_block(volatile local const uint4 *kept, int i) {
     Block block;
     UNROLL for (int g = 0; g < 4; ++g)
         block.gate[g] = kept[(i * 4 + g) * THREADS + get_local_id(0)];

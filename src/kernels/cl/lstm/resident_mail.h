@@ -53,12 +53,11 @@ INLINE Share request(global const uint4 *box, int first, int live, uint stamp) {
 INLINE void await(Share *share, Alarm *alarm) {
     NO_UNROLL for (int polls = 1;; ++polls) {
         bool complete = true;
-        UNROLL for (int i = 0; i < LETTERS; ++i) {
-            const bool arrived = has_arrived(share->letter[i], share->stamp);
-            poll_if(!arrived, &share->letter[i], share->box + i * THREADS);
-            complete &= arrived;
-        }
+        UNROLL for (int i = 0; i < LETTERS; ++i)
+            complete &= has_arrived(share->letter[i], share->stamp);
         if (complete || gives_up(alarm, polls)) return;
+        UNROLL for (int i = 0; i < LETTERS; ++i)
+            poll_if(!has_arrived(share->letter[i], share->stamp), &share->letter[i], share->box + i * THREADS);
     }
 }
 
