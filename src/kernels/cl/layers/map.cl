@@ -31,8 +31,12 @@ INLINE uint map_add(const uint *in) { return result(number(in, 0) + number(in, 1
 INLINE uint map_subtract(const uint *in) { return result(number(in, 0) - number(in, 1)); }
 INLINE uint map_multiply(const uint *in) { return result(number(in, 0) * number(in, 1) * PARAMETER); }
 INLINE uint map_divide(const uint *in) { return result(number(in, 0) / number(in, 1)); }
+INLINE uint map_power(const uint *in) { return result(pow(number(in, 0), number(in, 1))); }
 INLINE uint map_max(const uint *in) { return result(max_or_nan(number(in, 0), number(in, 1))); }
 INLINE uint map_min(const uint *in) { return result(-max_or_nan(-number(in, 0), -number(in, 1))); }
+
+INLINE uint map_multiply_add(const uint *in) { return result(number(in, 0) * number(in, 1) + number(in, 2)); }
+INLINE uint map_blend(const uint *in) { return result(number(in, 0) * number(in, 1) + number(in, 2) * number(in, 3)); }
 
 // The sources are x, mean, variance, beta and gamma.
 INLINE uint map_normalise(const uint *in) {

@@ -1,0 +1,119 @@
+#pragma once
+
+#include "arm_like/function_info/ConvolutionInfo.h"
+#include "arm_like/function_info/LSTMSequenceInfo.h"
+#include "arm_like/function_info/LayerInfo.h"
+#include "arm_like/function_info/PoolingInfo.h"
+#include "arm_like/graph/Network.h"
+#include "arm_like/runtime/CL/functions/CLDeconvolutionLayer.h"
+
+namespace arm_like::graph {
+
+/// A tensor of one graph, or none.
+struct Value {
+    int index = -1;
+
+    explicit operator bool() const { return index >= 0; }
+    bool operator==(const Value &) const = default;
+};
+
+enum class Arithmetic { ADD, SUBTRACT, MULTIPLY, DIVIDE, MIN, MAX, POWER };
+
+struct ResizeInfo {
+    /// Where output x lies in the source.
+    enum class Grid {
+        CENTRES,  ///< (x + 1/2) / scale - 1/2
+        ORIGINS,  ///< x / scale
+        CORNERS   ///< x * (inputs - 1) / (outputs - 1)
+    };
+    /// What it takes there: the line between its neighbours, or the neighbour to which it rounds.
+    enum class Sampling { LINEAR, FLOOR, CEIL, HALF_DOWN, HALF_UP };
+
+    Grid grid = Grid::CENTRES;
+    Sampling sampling = Sampling::LINEAR;
+    /// For each axis, a numerator and a denominator. If empty, a scale is the outputs over the inputs.
+    std::vector<std::pair<int64_t, int64_t>> scales;
+};
+
+/// The parameters of one direction of an LSTM, as in LSTMWeights. All but the first two are optional.
+struct LSTMDirection {
+    Value weight_ih, weight_hh, bias_ih, bias_hh, peepholes;
+};
+
+struct LSTMResults {
+    Value sequence, final_hidden, final_cell;
+};
+
+struct BuildOptions {
+    /// If false, every operator is a layer of its own.
+    bool fuse = true;
+};
+
+/// Operators over tensors. Each call checks its arguments, infers the shape of its result, and throws an Error that
+/// says what is wrong. A result is virtual until it is made an output, and one of constants alone is a constant.
+/// Constants take the type of the tensors that they meet. A negative axis counts back from the last.
+class Graph {
+public:
+    Graph();
+    Graph(Graph &&) noexcept;
+    Graph &operator=(Graph &&) noexcept;
+    ~Graph();
+
+    Value input(const TensorDescriptor &descriptor);
+    /// A packed input, with a negative id of the graph's choosing.
+    Value input(const std::string &name, const Shape &shape, DataType type, bool channels_last = false);
+    Value constant(Array array);
+
+    /// Makes a value an output. If the descriptor is virtual, only checks its dimensions and type.
+    void output(Value value, const TensorDescriptor &descriptor);
+    /// A packed output, with a negative id of the graph's choosing.
+    void output(Value value, const std::string &name);
+    /// dst = alpha * value + beta * dst, for by-value inputs alpha and beta. While beta is zero, dst is not read.
+    void output(Value value, const TensorDescriptor &dst, Value alpha, Value beta);
+
+    /// `weights` are [filters, channels / groups, kernel...], and `bias` is [filters] or none.
+    Value convolution(Value x, Value weights, Value bias = {}, const Conv3dInfo &info = {});
+    Value deconvolution(Value x, Value weights, Value bias = {}, const DeconvolutionInfo &info = {});
+    /// Multiplies the last axis of `x` by `weights`, which are [outputs, inputs].
+    Value fully_connected(Value x, Value weights, Value bias = {}, bool enable_fast_math = false);
+    /// `indices`, if asked for, count the elements of a batch item in reading order.
+    Value pooling(Value x, const Pooling3dLayerInfo &info, Value *indices = nullptr);
+    /// `x` is [steps, batch, inputs] or, if `info` says so, batch-major. The states are as in LSTMStates.
+    LSTMResults lstm(Value x, const std::vector<LSTMDirection> &weights, const LSTMSequenceInfo &info = {},
+                     Value initial_hidden = {}, Value initial_cell = {});
+
+    Value activation(Value x, const ActivationLayerInfo &info);
+    /// Broadcasts as NumPy does.
+    Value arithmetic(Arithmetic operation, Value a, Value b);
+    Value add(Value a, Value b) { return arithmetic(Arithmetic::ADD, a, b); }
+    Value multiply(Value a, Value b) { return arithmetic(Arithmetic::MULTIPLY, a, b); }
+    Value batch_normalisation(Value x, Value mean, Value variance, Value beta, Value gamma, float epsilon);
+    Value softmax(Value x, int64_t axis, bool logarithm = false);
+    Value cast(Value x, DataType type);
+
+    Value pad(Value x, const Shape &before, const Shape &after, PaddingMode mode = PaddingMode::CONSTANT,
+              float fill = 0);
+    Value resize(Value x, const Shape &shape, const ResizeInfo &info = {});
+    Value concatenate(const std::vector<Value> &parts, int64_t axis);
+    Value reshape(Value x, const Shape &shape);
+    /// Axis i of the result is axis `order[i]` of `x`.
+    Value transpose(Value x, const Shape &order);
+    /// `count` elements of one axis: `first`, and every `step`th after it. The step may be negative.
+    Value slice(Value x, int64_t axis, int64_t first, int64_t count, int64_t step = 1);
+    Value broadcast(Value x, const Shape &shape);
+
+    /// Names the operators that are added from now on, for Network::layers().
+    void set_layer_name(std::string name);
+    Shape shape(Value value) const;
+    DataType data_type(Value value) const;
+    /// The elements of a constant; null for any other value.
+    std::shared_ptr<const Array> known(Value value) const;
+
+    /// Fuses, lays out and plans what the outputs need, and starts to build its programs.
+    Network build(const BuildOptions &options = {}) const;
+
+private:
+    std::unique_ptr<Program> _program;
+};
+
+}  // namespace arm_like::graph

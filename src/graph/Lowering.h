@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+
+#include "arm_like/runtime/CL/CLSubTensor.h"
+#include "arm_like/runtime/CL/CLTensor.h"
+#include "src/graph/Placement.h"
+
+namespace arm_like::graph {
+
+/// Where a storage is on the device.
+struct Home {
+    CLTensor *buffer = nullptr;
+    size_t offset_in_bytes = 0;
+    /// For a by-value input, what the host set last. The buffer holds it too.
+    std::optional<float> value;
+};
+
+/// A node as a configured function, with the tensors that it points to.
+struct Step {
+    CLFunction &function() const { return without_beta && *beta == 0.F ? *without_beta : *usual; }
+    /// Hands the by-value scales to a convolution that blends.
+    void update_scales() const {
+        if (scales) *scales = {**alpha, **beta};
+    }
+
+    std::deque<CLTensor> constants;
+    std::deque<CLSubTensor> views;
+    std::unique_ptr<CLFunction> usual, without_beta;
+    const std::optional<float> *alpha = nullptr, *beta = nullptr;
+    std::shared_ptr<std::array<float, 2>> scales;
+};
+
+/// Uploads a node's constants and configures its function.
+std::unique_ptr<Step> lower(const Node &node, const Program &program, const Placement &placement,
+                            const std::vector<Home> &homes, const std::shared_ptr<IMemoryManager> &workspace);
+
+}  // namespace arm_like::graph

@@ -1,0 +1,215 @@
+#include "arm_like/graph/Network.h"
+
+#include "src/core/Require.h"
+#include "src/graph/Lowering.h"
+#include "src/graph/MemoryPlan.h"
+
+namespace arm_like::graph {
+namespace {
+
+/// The storages that a node reads or writes.
+std::vector<int> storages_of(const Node &node, const Placement &placement) {
+    std::vector<int> found;
+    for (const auto *values : {&node.inputs, &node.outputs})
+        for (const Value value : *values)
+            if (value && placement.places[value.index].storage >= 0)
+                found.push_back(placement.places[value.index].storage);
+    return found;
+}
+
+/// When each storage is in use. Those of inputs and outputs take no bytes.
+std::vector<Tenancy> tenancies_of(const Program &program, const Placement &placement) {
+    std::vector<Tenancy> tenancies(placement.storages.size());
+    for (size_t step = 0; step < program.nodes.size(); ++step)
+        for (const int i : storages_of(program.nodes[step], placement))
+            if (const Storage &storage = placement.storages[i]; !storage.port)
+                tenancies[i] = {storage.bytes, tenancies[i].bytes > 0 ? tenancies[i].first : step, step};
+    return tenancies;
+}
+
+TensorInfo bytes_info(size_t bytes) { return TensorInfo::vector(bytes, DataType::U8); }
+
+}  // namespace
+
+struct Network::State {
+    /// An input or an output.
+    struct Port {
+        TensorDescriptor descriptor;
+        int storage;
+        bool is_input;
+        CLTensor buffer;
+        std::optional<CLSubTensor> tensor;
+    };
+
+    explicit State(Program given)
+        : program(std::move(given)),
+          placement(place_tensors(program)),
+          plan(plan_memory(tenancies_of(program, placement), scheduler.facts().max_allocation)),
+          homes(placement.storages.size()) {
+        for (const size_t bytes : plan.buffers) arenas.emplace_back(bytes_info(bytes));
+        for (int i = 0; i < std::ssize(homes); ++i) {
+            if (const Value value = placement.storages[i].port) {
+                const TensorDescriptor &descriptor = *program[value].port;
+                const bool is_input = std::ranges::count(program.inputs, descriptor.id(), &TensorDescriptor::id) > 0;
+                move_port(ports.emplace_back(Port{descriptor, i, is_input}), 0);
+            } else if (!arenas.empty()) {
+                homes[i] = {&arenas[plan.addresses[i].buffer], plan.addresses[i].offset};
+            }
+        }
+        for (const Node &node : program.nodes) steps.push_back(lower(node, program, placement, homes, workspace));
+    }
+
+    Port &find(const Key &key) {
+        const auto *name = std::get_if<std::string>(&key);
+        std::vector<std::string> names;
+        for (Port &port : ports) {
+            if (name ? port.descriptor.name() == *name : port.descriptor.id() == std::get<int64_t>(key)) return port;
+            names.push_back(port.descriptor.name());
+        }
+        throw Error(fmt::format("there is no input or output {}; there are {}",
+                                name ? *name : fmt::format("with id {}", std::get<int64_t>(key)),
+                                fmt::join(names, ", ")));
+    }
+
+    /// Describes a port at this offset of a buffer that it has yet to get.
+    void move_port(Port &port, size_t offset) {
+        TensorInfo info = port.descriptor.info();
+        info.init(info.tensor_shape(), 1, info.data_type(), info.strides_in_bytes(), offset,
+                  offset + info.total_size());
+        port.buffer.allocator()->free();
+        port.buffer.allocator()->init(bytes_info(info.total_size()));
+        port.tensor.emplace(&port.buffer, info);
+        homes[port.storage] = {&port.buffer, offset};
+    }
+
+    /// Ranges may interleave, as two halves of an image's channels do, unless one of them is packed.
+    void require_apart(const Port &a, const Port &b) const {
+        if (a.buffer.cl_buffer() != b.buffer.cl_buffer()) return;
+        const size_t a_first = homes[a.storage].offset_in_bytes, b_first = homes[b.storage].offset_in_bytes;
+        const TensorInfo &a_info = a.descriptor.info(), &b_info = b.descriptor.info();
+        const bool disjoint = a_first + a_info.total_size() <= b_first || b_first + b_info.total_size() <= a_first;
+        require(disjoint || (a_first != b_first && a_info.has_padding() && b_info.has_padding()),
+                "output {} shares memory with {}", a.descriptor.name(), b.descriptor.name());
+    }
+
+    void check_ports() {
+        for (Port &port : ports) {
+            require(port.buffer.cl_buffer()() || !port.is_input, "input {} has no data: call {}",
+                    port.descriptor.name(),
+                    port.descriptor.is_by_value() ? "set_value()" : "bind(), or write to tensor()");
+            port.buffer.allocator()->allocate();
+        }
+        for (const Port &output : ports)
+            for (const Port &other : ports)
+                if (!output.is_input && &other != &output) require_apart(output, other);
+    }
+
+    CLScheduler &scheduler = CLScheduler::get();
+    Program program;
+    Placement placement;
+    MemoryPlan plan;
+    std::vector<Home> homes;
+    std::deque<CLTensor> arenas;
+    std::deque<Port> ports;
+    std::shared_ptr<IMemoryManager> workspace = std::make_shared<IMemoryManager>();
+    std::vector<std::unique_ptr<Step>> steps;
+    bool prepared = false;
+};
+
+Network::Network(Program program) : _state(std::make_unique<State>(std::move(program))) {}
+Network::Network(Network &&) noexcept = default;
+Network &Network::operator=(Network &&) noexcept = default;
+Network::~Network() = default;
+
+const std::vector<TensorDescriptor> &Network::inputs() const { return _state->program.inputs; }
+const std::vector<TensorDescriptor> &Network::outputs() const { return _state->program.outputs; }
+
+void Network::bind(const Key &key, const cl::Buffer &buffer, size_t offset_in_bytes) {
+    State &s = *_state;
+    State::Port &port = s.find(key);
+    const TensorDescriptor &descriptor = port.descriptor;
+    require(!descriptor.is_by_value(), "{} is passed by value: call set_value()", descriptor.name());
+    require(buffer() != nullptr, "the buffer for {} is null", descriptor.name());
+    require(offset_in_bytes % descriptor.alignment() == 0, "the offset of {} is {}, but its alignment is {}",
+            descriptor.name(), offset_in_bytes, descriptor.alignment());
+    const size_t bytes = buffer.getInfo<CL_MEM_SIZE>(), needed = descriptor.info().total_size();
+    require(offset_in_bytes <= bytes && needed <= bytes - offset_in_bytes,
+            "{} needs {} bytes from offset {} on, but the buffer has {}", descriptor.name(), needed, offset_in_bytes,
+            bytes);
+
+    const CLScheduler::Scope scope(s.scheduler);
+    const cl::Buffer kept = buffer;  // NOLINT(performance-unnecessary-copy-initialization): it may be the port's own
+    s.prepared = false;
+    if (offset_in_bytes != s.homes[port.storage].offset_in_bytes) {
+        s.move_port(port, offset_in_bytes);
+        for (size_t i = 0; i < s.steps.size(); ++i)
+            if (const Node &node = s.program.nodes[i]; std::ranges::count(storages_of(node, s.placement), port.storage))
+                s.steps[i] = lower(node, s.program, s.placement, s.homes, s.workspace);
+    }
+    port.buffer.allocator()->import_memory(kept).throw_if_error();
+}
+
+ICLTensor &Network::tensor(const Key &key) {
+    State::Port &port = _state->find(key);
+    require(!port.descriptor.is_by_value(), "{} is passed by value: call set_value()", port.descriptor.name());
+    const CLScheduler::Scope scope(_state->scheduler);
+    port.buffer.allocator()->allocate();
+    return *port.tensor;
+}
+
+void Network::set_value(const Key &key, float value) {
+    State::Port &port = _state->find(key);
+    require(port.descriptor.is_by_value(), "{} is not passed by value", port.descriptor.name());
+    const CLScheduler::Scope scope(_state->scheduler);
+    port.buffer.allocator()->allocate();
+    check_cl(_state->scheduler.queue().enqueueFillBuffer(port.buffer.cl_buffer(), value, 0, sizeof value),
+             "setting a value");
+    _state->homes[port.storage].value = value;
+}
+
+void Network::prepare() {
+    if (_state->prepared) return;
+    const CLScheduler::Scope scope(_state->scheduler);
+    _state->check_ports();
+    for (const auto &step : _state->steps) step->function().prepare();
+    _state->prepared = true;
+}
+
+void Network::run() {
+    prepare();
+    for (const auto &step : _state->steps) {
+        step->update_scales();
+        step->function().run();
+    }
+}
+
+std::vector<Network::Layer> Network::layers() const {
+    std::vector<Layer> list(_state->steps.size());
+    for (size_t i = 0; i < list.size(); ++i) {
+        const std::string &name = _state->program.nodes[i].name;
+        list[i] = {name.empty() ? fmt::format("layer {}", i) : name, &_state->steps[i]->function()};
+    }
+    return list;
+}
+
+Network::Memory Network::memory() const {
+    Memory memory{_state->plan.bytes(), _state->plan.peak_live, 0, 0};
+    for (const auto &step : _state->steps) {
+        for (const CLTensor &constant : step->constants) memory.constants += constant.info()->total_size();
+        memory.workspace += step->function().workspace_bytes();
+    }
+    return memory;
+}
+
+std::string Network::describe() const {
+    std::string text;
+    for (const State::Port &port : _state->ports)
+        text += fmt::format("{} {}\n", port.is_input ? "input" : "output", port.descriptor.describe());
+    for (const Layer &layer : layers()) text += fmt::format("{}: {}", layer.name, layer.function->describe());
+    const Memory bytes = memory();
+    return text +
+           fmt::format("{} layers; bytes: {} for virtual tensors ({} live at most), {} of constants, {} of workspace\n",
+                       _state->steps.size(), bytes.planned, bytes.peak_live, bytes.constants, bytes.workspace);
+}
+
+}  // namespace arm_like::graph

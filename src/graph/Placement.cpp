@@ -1,0 +1,177 @@
+// Images lie channels-last from the first convolution on. A backward pass lets producers write straight into outputs
+// and concatenations; a forward pass then makes views where it can, and storage where it cannot.
+#include "src/graph/Placement.h"
+
+#include "src/core/Arithmetic.h"
+
+namespace arm_like::graph {
+namespace {
+
+class Placer {
+public:
+    explicit Placer(Program &program)
+        : _program(program), _channels_last(program.tensors.size()), _last_read(program.tensors.size()) {
+        _result.places.resize(program.tensors.size());
+    }
+
+    Placement run() {
+        for (int i = 0; i < std::ssize(_program.tensors); ++i) place_given({i});
+        std::vector<Node> &nodes = _program.nodes;
+        for (size_t i = 0; i < nodes.size(); ++i) survey(nodes[i], i);
+        _producers = _program.producers();
+        for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) offer_places(*node);
+        for (size_t i = 0; i < nodes.size(); ++i) schedule(nodes[i], i);
+        nodes = std::move(_scheduled);
+        return std::move(_result);
+    }
+
+private:
+    Place &place(Value value) { return _result.places[value.index]; }
+    bool is_placed(Value value) { return place(value).storage >= 0; }
+    const Shape &shape(Value value) const { return _program[value].shape; }
+
+    int new_storage(size_t bytes, Value port = {}) {
+        _result.storages.push_back({bytes, port});
+        return int(_result.storages.size()) - 1;
+    }
+
+    void allocate(Value value, bool channels_last) {
+        const size_t bytes = checked_product(count_of(shape(value)), data_size_from_type(_program[value].type));
+        place(value) = {new_storage(bytes), 0, packed_strides(shape(value), channels_last)};
+    }
+
+    void place_given(Value value) {
+        const Tensor &tensor = _program[value];
+        if (tensor.constant) place(value).strides = packed_strides(tensor.shape);
+        if (!tensor.port) return;
+        const TensorInfo &info = tensor.port->info();
+        Place &port = place(value) = {new_storage(info.total_size(), value)};
+        for (const int d : reading_order(tensor.shape.size()))
+            port.strides.push_back(info.strides_in_bytes()[d] / info.element_size());
+        _channels_last[value.index] = tensor.shape.size() > 2 && tensor.shape[1] > 1 && port.strides[1] == 1;
+    }
+
+    /// Notes what a node reads, and the layout in which it would rather write.
+    void survey(const Node &node, size_t position) {
+        const Shape &result = shape(node.outputs[0]);
+        bool inherited = false;
+        for (const Value input : node.inputs) {
+            if (!input) continue;
+            _last_read[input.index] = position;
+            inherited |= _channels_last[input.index] && shape(input).size() == result.size();
+        }
+        if (const auto *convolution = node.as<op::Convolution>()) inherited = !convolution->dense;
+        if (const auto *pick = node.as<op::Pick>()) inherited &= pick->sources == all_axes(result.size());
+        if (node.as<op::Reshape>() || node.as<op::Recurrence>()) inherited = false;
+        for (const Value output : node.outputs)
+            _channels_last[output.index] = inherited || node.as<op::Deconvolution>();
+    }
+
+    void offer(Value value, const Place &target) {
+        const Node *producer = _producers[value.index];
+        if (!producer || is_placed(value) || producer->as<op::Reshape>() || producer->as<op::Pick>()) return;
+        if (!producer->as<op::Recurrence>() || target.strides.back() == 1) place(value) = target;
+    }
+
+    void offer_places(const Node &node) {
+        const Value output = node.outputs[0];
+        if (node.as<op::Pick>() && _program[output].port) offer(node.inputs[0], place(output));
+        if (!node.as<op::Concatenate>()) return;
+        if (!is_placed(output)) allocate(output, _channels_last[output.index]);
+        const std::vector<Place> parts = _result.parts(_program, node);
+        for (size_t i = 0; i < parts.size(); ++i) offer(node.inputs[i], parts[i]);
+    }
+
+    /// The place of a node's output within its input, if there is one.
+    std::optional<Place> view_of(const Node &node) {
+        const Shape &to = shape(node.outputs[0]);
+        Place view = place(node.inputs[0]);
+        if (const auto *pick = node.as<op::Pick>()) {
+            view = {view.storage, view.offset + pick->offset(view.strides), pick->strides(view.strides)};
+            if (std::ranges::all_of(view.strides, [](int64_t stride) { return stride > 0; })) return view;
+        } else if (node.as<op::Reshape>()) {
+            if (auto strides = reshaped_strides(shape(node.inputs[0]), view.strides, to))
+                return Place{view.storage, view.offset, std::move(*strides)};
+        }
+        return std::nullopt;
+    }
+
+    /// Whether a node's results are in their places without it.
+    bool is_free(const Node &node) {
+        const Value output = node.outputs[0];
+        if (const std::optional<Place> view = view_of(node)) {
+            if (!is_placed(output)) place(output) = *view;
+            return place(output).holds_the_same(*view, shape(output));
+        }
+        if (!node.as<op::Concatenate>()) return false;
+        return std::ranges::equal(node.inputs, _result.parts(_program, node), [&](Value input, const Place &part) {
+            return place(input).holds_the_same(part, shape(input));
+        });
+    }
+
+    /// Schedules a copy of a value to this place, or else to packed storage.
+    Value copy(Value value, const std::string &name, const std::optional<Place> &target = {}) {
+        const Value twin = _program.add(Tensor{shape(value), _program[value].type});
+        _result.places.push_back(target.value_or(Place{}));
+        _last_read.push_back(_last_read[value.index]);
+        if (!target) allocate(twin, false);
+        _scheduled.push_back({op::Pick(shape(value).size()), {value}, {twin}, name});
+        return twin;
+    }
+
+    /// Whether a convolution may overwrite its residual: it is a whole storage, which nothing else needs any more.
+    bool can_overwrite(const Node &node, Value residual, size_t position) {
+        const Place &own = place(residual);
+        if (own.storage < 0 || _result.storages[own.storage].port ||
+            _result.storages[own.storage].bytes !=
+                count_of(shape(residual)) * data_size_from_type(_program[residual].type) ||
+            !same_strides(shape(residual), own.strides,
+                          packed_strides(shape(residual), _channels_last[node.outputs[0].index])))
+            return false;
+        const auto shares = [&](Value value) { return value && place(value).storage == own.storage; };
+        for (int i = 0; i < std::ssize(_result.places); ++i)
+            if (shares({i}) && _last_read[i] > position) return false;
+        return std::ranges::count_if(node.inputs, shares) == 1;
+    }
+
+    void schedule(Node node, size_t position) {
+        if (is_free(node)) return;
+        const Value first = node.outputs[0];
+        const Value residual = node.as<op::Convolution>() ? node.inputs[op::Convolution::RESIDUAL] : Value{};
+        if (residual && !is_placed(first) && can_overwrite(node, residual, position)) place(first) = place(residual);
+        for (const Value output : node.outputs)
+            if (!is_placed(output)) allocate(output, _channels_last[output.index]);
+
+        if (residual && !same_strides(shape(first), place(first).strides, place(residual).strides))
+            node.inputs[op::Convolution::RESIDUAL] = copy(residual, node.name, place(first));
+        if (node.as<op::Recurrence>())
+            for (Value &input : node.inputs)
+                if (input && shape(input).back() > 1 && place(input).strides.back() != 1)
+                    input = copy(input, node.name);
+        _scheduled.push_back(std::move(node));
+    }
+
+    Program &_program;
+    Placement _result;
+    std::vector<bool> _channels_last;
+    std::vector<size_t> _last_read;
+    std::vector<Node *> _producers;
+    std::vector<Node> _scheduled;
+};
+
+}  // namespace
+
+std::vector<Place> Placement::parts(const Program &program, const Node &concatenation) const {
+    const size_t axis = concatenation.as<op::Concatenate>()->axis;
+    Place next = places[concatenation.outputs[0].index];
+    std::vector<Place> found;
+    for (const Value input : concatenation.inputs) {
+        found.push_back(next);
+        next.offset += program[input].shape[axis] * next.strides[axis];
+    }
+    return found;
+}
+
+Placement place_tensors(Program &program) { return Placer(program).run(); }
+
+}  // namespace arm_like::graph

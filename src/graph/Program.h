@@ -1,0 +1,140 @@
+#pragma once
+
+#include "arm_like/graph/Graph.h"
+#include "src/graph/Shapes.h"
+#include "src/kernels/layers/ResampleKernel.h"
+
+/// What a Graph records, and the passes rewrite.
+namespace arm_like::graph {
+
+namespace op {
+
+struct Convolution {
+    /// With ALPHA and BETA, the output is its own residual.
+    enum Input { SRC, WEIGHTS, BIAS, RESIDUAL, ALPHA, BETA, INPUTS };
+
+    Conv3dInfo info;
+    /// A matrix product: the channels are the last axis, and the weights have two.
+    bool dense = false;
+};
+
+/// Its inputs are the first three of a Convolution.
+struct Deconvolution {
+    DeconvolutionInfo info;
+};
+
+/// A second output holds the indices.
+struct Pooling {
+    Pooling3dLayerInfo info;
+};
+
+struct Recurrence {
+    /// From WEIGHTS on, the members of each LSTMDirection follow in order.
+    enum Input { SRC, HIDDEN, CELL, WEIGHTS };
+
+    /// The weights as the layer takes them. `get` is given the number of an input.
+    template <typename T, typename Get>
+    static std::vector<LSTMWeights<T>> weights(size_t inputs, const Get &get) {
+        std::vector<LSTMWeights<T>> all;
+        for (size_t i = WEIGHTS; i < inputs; i += 5)
+            all.push_back({.weight_ih = get(i),
+                           .weight_hh = get(i + 1),
+                           .bias_ih = get(i + 2),
+                           .bias_hh = get(i + 3),
+                           .peepholes = get(i + 4)});
+        return all;
+    }
+
+    LSTMSequenceInfo info;
+};
+
+/// A Mapping of broadcast inputs.
+struct Map {
+    /// In the order of Arithmetic.
+    static constexpr std::array arithmetic{"add", "subtract", "multiply", "divide", "min", "max", "power"};
+
+    std::string operation;
+    ActivationLayerInfo activation;
+};
+
+/// Its inputs are a result, alpha and beta. It also reads its output.
+struct Blend {};
+
+struct Softmax {
+    size_t axis;
+    bool logarithm;
+};
+
+struct Resample {
+    std::vector<Resampling::Axis> axes;
+    Border border;
+    float fill;
+};
+
+struct Concatenate {
+    size_t axis;
+};
+
+struct Reshape {};
+
+/// A transposition, slice, broadcast or plain copy: each axis of the output steps along one of the input.
+struct Pick {
+    /// Changes nothing.
+    explicit Pick(size_t rank) : sources(all_axes(rank)), steps(rank, 1), first(rank) {}
+
+    bool is_copy() const { return sources == all_axes(first.size()) && steps == Shape(first.size(), 1); }
+    /// Where the output's elements lie, given the input's strides.
+    Shape strides(const Shape &input) const;
+    int64_t offset(const Shape &input) const;
+
+    Shape sources, steps;
+    Shape first;  ///< The input's coordinates of the output's first element
+};
+
+}  // namespace op
+
+struct Node {
+    using Operation = std::variant<op::Convolution, op::Deconvolution, op::Pooling, op::Recurrence, op::Map, op::Blend,
+                                   op::Softmax, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
+
+    template <typename Op>
+    const Op *as() const {
+        return std::get_if<Op>(&operation);
+    }
+
+    Operation operation;
+    std::vector<Value> inputs, outputs;  ///< An optional one may be none
+    std::string name;
+};
+
+struct Tensor {
+    Shape shape;
+    DataType type;
+    std::shared_ptr<const Array> constant;
+    /// For an input or an output. `shape` is then that of the descriptor's info(), where vectors have an axis.
+    std::optional<TensorDescriptor> port;
+};
+
+/// Each tensor has at most one producer, which comes before its readers.
+struct Program {
+    const Tensor &operator[](Value value) const;
+    Value add(Tensor tensor);
+    Value add(Array constant);
+    /// Appends a node with one new output.
+    Value emit(Node::Operation operation, std::vector<Value> inputs, Shape shape, DataType type);
+    /// For each tensor, the node that writes it, or null.
+    std::vector<Node *> producers();
+    /// Drops the nodes that no output needs, and the constants that no node does.
+    void prune();
+
+    std::vector<Tensor> tensors;
+    std::vector<Node> nodes;
+    std::vector<TensorDescriptor> inputs, outputs;
+    std::vector<int64_t> ids;
+    std::string layer_name;
+};
+
+/// Merges nodes into the convolution or the Map beside them.
+void fuse(Program &program);
+
+}  // namespace arm_like::graph
