@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/compiler/main\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/compiler/main\\.cpp$|/graph/onnx/")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/cl/*)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.inc)

@@ -18,7 +18,7 @@ install_packages() {
 # Builds the named targets, or all. Further CMake options come from ARM_LIKE_CMAKE_OPTIONS.
 set_up_and_build() {
     install_packages g++ cmake ninja-build clinfo ocl-icd-opencl-dev opencl-clhpp-headers libclblast-dev libfmt-dev \
-        libcli11-dev nlohmann-json3-dev doctest-dev libstb-dev
+        libcli11-dev nlohmann-json3-dev doctest-dev libstb-dev libprotobuf-dev protobuf-compiler
     [[ $(clinfo --list) == *Device* ]] || install_packages pocl-opencl-icd
 
     local options

@@ -1,0 +1,54 @@
+#include "src/graph/onnx/Call.h"
+
+namespace arm_like::graph {
+namespace {
+
+/// Slices say "to the end" with the largest integers. Nearer ones mean the same, and their sums cannot wrap.
+int64_t bounded_integer(double value) {
+    constexpr double limit = 0x1p50;
+    return int64_t(value < limit ? std::max(value, -limit) : limit);
+}
+
+}  // namespace
+
+Value Call::operator[](size_t i) const {
+    require(bool(optional(i)), "its input {} is missing", i);
+    return inputs[i];
+}
+
+std::vector<double> Call::known(size_t i) const {
+    if (!optional(i)) return {};
+    const auto array = graph.known(inputs[i]);
+    require(array != nullptr, "its input \"{}\" must be a constant", node.inputs(int(i)));
+    return array->values;
+}
+
+const proto::Attribute *Call::find(std::string_view name) const {
+    const auto found = std::ranges::find(node.attributes(), name, &proto::Attribute::name);
+    return found == node.attributes().end() ? nullptr : &*found;
+}
+
+int64_t Call::integer(std::string_view name, int64_t otherwise) const {
+    return find(name) ? bounded_integer(double(find(name)->integer())) : otherwise;
+}
+
+float Call::real(std::string_view name, float otherwise) const { return find(name) ? find(name)->real() : otherwise; }
+
+std::string Call::text(std::string_view name, const std::string &otherwise) const {
+    return find(name) ? find(name)->text() : otherwise;
+}
+
+Shape Call::integers(std::string_view name, const Shape &otherwise) const {
+    if (!find(name)) return otherwise;
+    Shape list;
+    for (const int64_t value : find(name)->integers()) list.push_back(bounded_integer(double(value)));
+    return list;
+}
+
+Shape Call::integers(std::string_view name, size_t input) const {
+    Shape list;
+    for (const double value : known(input)) list.push_back(bounded_integer(value));
+    return integers(name, list);
+}
+
+}  // namespace arm_like::graph

@@ -1,0 +1,230 @@
+#include <cmath>
+#include <numeric>
+
+#include "src/core/Arithmetic.h"
+#include "src/graph/onnx/Call.h"
+
+namespace arm_like::graph {
+namespace {
+
+template <typename List>
+Value constant_vector(const Call &call, const List &list, DataType type) {
+    return call.graph.constant({{int64_t(list.size())}, type, {list.begin(), list.end()}});
+}
+
+Values import_constant(const Call &call) {
+    require(call.node.attributes_size() == 1, "it needs exactly one value");
+    const proto::Attribute &value = call.node.attributes(0);
+    if (value.name() == "value_float") return {call.scalar(value.real())};
+    if (value.name() == "value_int") return {call.graph.constant({{}, DataType::S32, {double(value.integer())}})};
+    if (value.name() == "value_floats") return {constant_vector(call, value.reals(), DataType::F32)};
+    if (value.name() == "value_ints") return {constant_vector(call, value.integers(), DataType::S32)};
+    return {call.graph.constant(array_from_onnx(value.tensor(), call.folder))};
+}
+
+Values import_constant_of_shape(const Call &call) {
+    const Value value = call.find("value") ? import_constant(call)[0] : call.scalar(0);
+    return {call.graph.broadcast(call.graph.reshape(value, {}), call.integers("", 0))};
+}
+
+/// The elements from `start` to before `end`, with Python's rules for an axis of any length.
+Value python_slice(Graph &graph, Value x, int64_t axis, int64_t start, int64_t end, int64_t step) {
+    require(step != 0, "a step is zero");
+    const Shape shape = graph.shape(x);
+    const int64_t size = shape[axis_of(axis, shape.size())], back = step < 0;
+    const auto bounded = [&](int64_t i) { return std::clamp(i < 0 ? i + size : i, -back, size - back); };
+    const int64_t first = std::max<int64_t>(0, bounded(start)), distance = (bounded(end) - first) * (back ? -1 : 1);
+    return graph.slice(x, axis, first, distance > 0 ? ceil_div(distance, std::abs(step)) : 0, step);
+}
+
+Values import_shape(const Call &call) {
+    const Value all = constant_vector(call, call.shape(), DataType::S32);
+    return {python_slice(call.graph, all, 0, call.integer("start", 0), call.integer("end", INT32_MAX), 1)};
+}
+
+/// The axes that a node lists, as indices; all if it lists none.
+Shape listed_axes(const Call &call, size_t input, size_t rank) {
+    Shape axes = call.integers("axes", input);
+    for (int64_t &axis : axes) axis = axis_of(axis, rank);
+    return axes.empty() ? all_axes(rank) : axes;
+}
+
+Values import_slice(const Call &call) {
+    const Shape starts = call.integers("starts", 1), ends = call.integers("ends", 2);
+    Shape axes = call.integers("axes", 3), steps = call.integers("", 4);
+    if (axes.empty()) axes = all_axes(starts.size());
+    if (steps.empty()) steps.assign(starts.size(), 1);
+    require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
+            "its starts, ends, axes and steps differ in length");
+    Value x = call[0];
+    for (size_t i = 0; i < starts.size(); ++i) x = python_slice(call.graph, x, axes[i], starts[i], ends[i], steps[i]);
+    return {x};
+}
+
+Values import_split(const Call &call) {
+    const Shape shape = call.shape();
+    const size_t axis = axis_of(call.integer("axis", 0), shape.size());
+    Shape sizes = call.integers("split", 1);
+    const int64_t parts = call.node.outputs_size();
+    for (int64_t left = shape[axis]; std::ssize(sizes) < parts; left -= sizes.back())
+        sizes.push_back(std::min(left, ceil_div(shape[axis], parts)));
+    require(std::reduce(sizes.begin(), sizes.end()) == shape[axis], "{} does not split axis {} of {}", sizes, axis,
+            shape);
+    Values pieces;
+    for (int64_t first = 0; const int64_t size : sizes)
+        pieces.push_back(call.graph.slice(call[0], axis, std::exchange(first, first + size), size));
+    return pieces;
+}
+
+Values import_gather(const Call &call) {
+    Shape shape = call.shape();
+    const size_t axis = axis_of(call.integer("axis", 0), shape.size());
+    Values pieces;
+    for (const int64_t index : call.integers("", 1))
+        pieces.push_back(call.graph.slice(call[0], axis, index < 0 ? index + shape[axis] : index, 1));
+    const Shape indices = call.shape(1);
+    shape.insert(shape.erase(shape.begin() + axis), indices.begin(), indices.end());
+    return {call.graph.reshape(call.graph.concatenate(pieces, axis), shape)};
+}
+
+Values import_reshape(const Call &call) {
+    const Shape from = call.shape();
+    Shape to = call.integers("", 1);
+    for (size_t axis = 0; axis < std::min(to.size(), from.size()); ++axis)
+        if (to[axis] == 0 && !call.integer("allowzero", 0)) to[axis] = from[axis];
+    if (const auto open = std::ranges::find(to, -1); open != to.end()) {
+        *open = 1;
+        *open = count_of(from) / std::max<int64_t>(1, count_of(to));
+    }
+    return {call.graph.reshape(call[0], to)};
+}
+
+Values import_flatten(const Call &call) {
+    const Shape shape = call.shape();
+    const int64_t axis = call.integer("axis", 1);
+    const auto split = axis == std::ssize(shape) ? shape.end() : shape.begin() + axis_of(axis, shape.size());
+    return {call.graph.reshape(call[0], {count_of({shape.begin(), split}), count_of({split, shape.end()})})};
+}
+
+Values import_squeeze(const Call &call) {
+    const Shape from = call.shape(), axes = listed_axes(call, 1, from.size());
+    const bool listed = !call.integers("axes", 1).empty();
+    Shape to;
+    for (const int64_t axis : all_axes(from.size()))
+        if (listed ? std::ranges::count(axes, axis) == 0 : from[axis] != 1) to.push_back(from[axis]);
+    return {call.graph.reshape(call[0], to)};
+}
+
+Values import_unsqueeze(const Call &call) {
+    Shape shape = call.shape(), axes = call.integers("axes", 1);
+    for (int64_t &axis : axes) axis = axis_of(axis, shape.size() + axes.size());
+    std::ranges::sort(axes);
+    require(std::ranges::adjacent_find(axes) == axes.end(), "the axes {} repeat", axes);
+    for (const int64_t axis : axes) shape.insert(shape.begin() + axis, 1);
+    return {call.graph.reshape(call[0], shape)};
+}
+
+Values import_transpose(const Call &call) {
+    const Shape axes = all_axes(call.shape().size());
+    return {call.graph.transpose(call[0], call.integers("perm", Shape(axes.rbegin(), axes.rend())))};
+}
+
+Values import_expand(const Call &call) {
+    return {call.graph.broadcast(call[0], broadcast_shape(call.shape(), call.integers("", 1)))};
+}
+
+Values import_concat(const Call &call) { return {call.graph.concatenate(call.inputs, call.integer("axis", 1))}; }
+
+Values import_pad(const Call &call) {
+    const Shape shape = call.shape(), axes = listed_axes(call, 3, shape.size()), pads = call.integers("pads", 1);
+    require(pads.size() == 2 * axes.size(), "pads is {}, for {} axes", pads, axes.size());
+    Shape before(shape.size()), after(shape.size());
+    Value x = call[0];
+    for (size_t i = 0; i < axes.size(); ++i) {
+        const int64_t axis = axes[i], begin = pads[i], end = pads[axes.size() + i];
+        before[axis] = std::max<int64_t>(begin, 0), after[axis] = std::max<int64_t>(end, 0);
+        // Negative padding crops.
+        x = call.graph.slice(x, axis, before[axis] - begin, shape[axis] + begin - before[axis] + end - after[axis]);
+    }
+    const std::string mode = call.text("mode", "constant");
+    const std::vector<double> fill = call.known(2);
+    return {call.graph.pad(x, before, after,
+                           mode == "edge"      ? PaddingMode::REPLICATE
+                           : mode == "reflect" ? PaddingMode::REFLECT
+                                               : PaddingMode::CONSTANT,
+                           fill.empty() ? call.real("value", 0) : float(fill[0]))};
+}
+
+/// The simplest fraction that rounds to this F32 number.
+std::pair<int64_t, int64_t> as_fraction(float value) {
+    for (int64_t denominator = 1; denominator <= 1 << 16 && value > 0 && value < 4096; ++denominator)
+        if (const int64_t numerator = std::llround(double(value) * denominator);
+            float(double(numerator) / denominator) == value)
+            return {numerator, denominator};
+    throw Error(fmt::format("a scale of {} is not supported", value));
+}
+
+Values import_resize(const Call &call) {
+    using enum ResizeInfo::Sampling;
+    using enum ResizeInfo::Grid;
+    // Before opset 11 there is no region, no list of sizes, and one way to sample.
+    const bool old = call.opset < 11;
+    const std::string grid = call.text("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel");
+    const std::map<std::string, ResizeInfo::Sampling> roundings{
+        {"floor", FLOOR}, {"ceil", CEIL}, {"round_prefer_floor", HALF_DOWN}, {"round_prefer_ceil", HALF_UP}};
+    ResizeInfo info{grid == "asymmetric"      ? ORIGINS
+                    : grid == "align_corners" ? CORNERS
+                                              : CENTRES,
+                    call.text("mode", "nearest") != "nearest"
+                        ? LINEAR
+                        : roundings.at(call.text("nearest_mode", old ? "floor" : "round_prefer_floor"))};
+
+    std::vector<double> scales = call.known(old ? 1 : 2);
+    if (const proto::Attribute *listed = call.find("scales"))
+        scales.assign(listed->reals().begin(), listed->reals().end());
+    Shape shape = call.shape();
+    const Shape sizes = call.integers("", 3), axes = listed_axes(call, call.inputs.size(), shape.size());
+    require(scales.size() + sizes.size() == axes.size() && (scales.empty() || sizes.empty()),
+            "it needs a scale or a size for each of {} axes", axes.size());
+    info.scales.assign(shape.size(), {1, 1});
+    Value x = call[0];
+    for (size_t i = 0; i < axes.size(); ++i) {
+        int64_t &size = shape[axes[i]];
+        info.scales[axes[i]] = sizes.empty() ? as_fraction(float(scales[i])) : std::pair(sizes[i], size);
+        size = sizes.empty() ? int64_t(float(size) * float(scales[i])) : sizes[i];
+        if (size != 1 || grid != "pytorch_half_pixel") continue;
+        x = call.graph.slice(x, axes[i], 0, 1);
+        info.scales[axes[i]] = {1, 1};
+    }
+    return {call.graph.resize(x, shape, info)};
+}
+
+}  // namespace
+
+Operators movement_operators() {
+    return {
+        {"Constant", {"value value_float value_floats value_int value_ints", import_constant}},
+        {"ConstantOfShape", {"value", import_constant_of_shape}},
+        {"Shape", {"start end", import_shape}},
+        {"Slice", {"starts ends axes", import_slice}},
+        {"Split", {"axis split num_outputs", import_split}},
+        {"Gather", {"axis", import_gather}},
+        {"Reshape", {"allowzero", import_reshape}},
+        {"Flatten", {"axis", import_flatten}},
+        {"Squeeze", {"axes", import_squeeze}},
+        {"Unsqueeze", {"axes", import_unsqueeze}},
+        {"Transpose", {"perm", import_transpose}},
+        {"Expand", {"", import_expand}},
+        {"Concat", {"axis", import_concat}},
+        {"Pad", {"mode=constant|reflect|edge pads value", import_pad}},
+        {"Upsample", {"mode=nearest|linear scales", import_resize}},
+        // The last three attributes concern only modes that are refused.
+        {"Resize",
+         {"mode=nearest|linear coordinate_transformation_mode=half_pixel|pytorch_half_pixel|asymmetric|align_corners "
+          "nearest_mode=floor|ceil|round_prefer_floor|round_prefer_ceil antialias=0 axes "
+          "keep_aspect_ratio_policy=stretch cubic_coeff_a exclude_outside extrapolation_value",
+          import_resize}},
+    };
+}
+
+}  // namespace arm_like::graph
