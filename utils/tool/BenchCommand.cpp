@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <cmath>
 
 #include "utils/tool/CaseLoop.h"
 #include "utils/tool/Commands.h"
@@ -52,14 +53,39 @@ struct Bench {
                        c.settings.precision_name(), us, tflops, gbps, function.method());
             return accuracy;
         }
-        if (!std::exchange(started, true))
-            fmt::print("name,type,us,method,tflops,gbps,error,predicted_us,workspace_bytes\n");
+        start_csv();
         const std::vector<CandidateInfo> candidates = function.candidates();
         fmt::print("{},{},{:.2f},{},{:.4g},{:.4g},{:.1e},{:.2f},{}\n", csv_text(c.name), c.settings.precision_name(),
                    us, function.method(), tflops, gbps, accuracy.error,
                    std::ranges::find(candidates, function.method(), &CandidateInfo::name)->predicted_us,
                    function.workspace_bytes());
         return accuracy;
+    }
+
+    void measure_model(const Case &c) {
+        graph::Network network = c.model.load(c.settings, Model::MissingInputs::RANDOM);
+        const double us = time_function(network);
+        for (const graph::TensorDescriptor &output : network.outputs())
+            for (const float value : read_tensor(network.tensor(output.name())))
+                if (!std::isfinite(value)) throw Error(fmt::format("output {} holds {}", output.name(), value));
+
+        const std::vector<graph::Network::Layer> layers = network.layers();
+        const graph::Network::Memory memory = network.memory();
+        if (csv) {
+            start_csv();
+            return fmt::print("{},{},{:.2f},{} layers,,,,,{}\n", csv_text(c.name), c.settings.precision_name(), us,
+                              layers.size(), memory.planned + memory.workspace);
+        }
+        show_progress("");
+        for (const auto &[name, function] : layers)
+            fmt::print("  {:<56.56} {:>10.2f} us  {}\n", name, time_function(*function), function->method());
+        fmt::print("{:<53} {:<4} {:>10.2f} us  {} layers, {} bytes for virtual tensors ({} live at most)\n", c.name,
+                   c.settings.precision_name(), us, layers.size(), memory.planned, memory.peak_live);
+    }
+
+    void start_csv() {
+        if (!std::exchange(started, true))
+            fmt::print("name,type,us,method,tflops,gbps,error,predicted_us,workspace_bytes\n");
     }
 
     CaseLoop loop;
@@ -69,9 +95,11 @@ struct Bench {
 }  // namespace
 
 void add_bench_command(CLI::App &app, const Settings &settings) {
-    CLI::App &command = *app.add_subcommand("bench", "Time a problem, and check its output");
+    CLI::App &command = *app.add_subcommand("bench", "Time a problem or a model, and check its output");
     command.callback([&settings, bench = std::make_shared<Bench>(command)] {
-        bench->loop.run(settings, [&](const Case &c, Workload &workload) { return bench->measure(c, workload); });
+        bench->loop.run(
+            settings, [&](const Case &c, Workload &workload) { return bench->measure(c, workload); },
+            [&](const Case &c) { bench->measure_model(c); });
     });
 }
 

@@ -16,13 +16,20 @@ CaseLoop::CaseLoop(CLI::App &command) : _source(command) {
     command.add_option("--matching", _matching, "Try only candidates with this text in their names");
 }
 
-void CaseLoop::run(const Settings &settings, const Visit &visit) const {
+void CaseLoop::run(const Settings &settings, const Visit &visit,
+                   const std::function<void(const Case &)> &visit_model) const {
     const std::vector<Case> cases = _source.cases(settings);
     std::vector<std::string> failures;
     for (size_t i = 0; i < cases.size(); ++i) {
         const CLScheduler::Scope scope(cases[i].settings.scheduler());
         show_progress(fmt::format("[{}/{}] {}", i + 1, cases.size(), cases[i].name));
-        const Status status = Status::of([&] { run_case(cases[i], visit, failures); });
+        const Status status = Status::of([&] {
+            if (cases[i].problem) return run_case(cases[i], visit, failures);
+            if (!visit_model) throw Error("a model has no reference here: compare what `infer` saves");
+            if (_candidates > 1 || !_matching.empty())
+                throw Error("a model has no candidates to choose from: use `tune`");
+            visit_model(cases[i]);
+        });
         if (!status) failures.push_back(cases[i].name + ": " + status.error_description());
     }
     show_progress("");

@@ -18,7 +18,9 @@ public:
     explicit CaseLoop(CLI::App &command);
 
     /// Goes on after a case fails, and then throws an Error that names the failures.
-    void run(const Settings &settings, const Visit &visit) const;
+    /// Models are refused unless there is a `visit_model`.
+    void run(const Settings &settings, const Visit &visit,
+             const std::function<void(const Case &)> &visit_model = {}) const;
 
 private:
     void run_case(const Case &c, const Visit &visit, std::vector<std::string> &failures) const;

@@ -17,9 +17,11 @@ Case parse_case(const std::string &line, const Settings &settings) {
     app.ignore_case()->set_help_flag();
     parsed.settings.add_flags(app);
     const ProblemMenu menu(app, ProblemMenu::Data::RANDOM);
+    parsed.model.add_flags(app);
     app.parse(line.substr(gap));
     parsed.problem = menu.chosen();
-    if (!parsed.problem) throw Error("a line needs a name, then an operator with its flags");
+    if (bool(parsed.problem) == parsed.model.is_given())
+        throw Error("a line needs a name, then an operator with its flags, or a model");
     return parsed;
 }
 
@@ -48,6 +50,7 @@ std::vector<Case> read_cases(const std::string &path, const Settings &settings) 
 }  // namespace
 
 CaseSource::CaseSource(CLI::App &command) : _command(command), _menu(command, ProblemMenu::Data::RANDOM) {
+    _model.add_flags(command);
     CLI::Option *file = command.add_option("--cases", _file, "A file with a name and a problem on each line");
     command.add_option("--only", _only, "Keep the cases whose names start with one of these")
         ->delimiter(',')
@@ -56,7 +59,9 @@ CaseSource::CaseSource(CLI::App &command) : _command(command), _menu(command, Pr
 
 std::vector<Case> CaseSource::cases(const Settings &settings) const {
     const std::shared_ptr<const Problem> problem = _menu.chosen();
-    if (bool(problem) != _file.empty()) throw Error("give either a problem, such as conv, or --cases FILE");
+    if (bool(problem) + _model.is_given() + !_file.empty() != 1)
+        throw Error("give either a problem, such as conv, a model, or --cases FILE");
+    if (_model.is_given()) return {{_model.name(), nullptr, settings, _model}};
     if (problem) return {{_command.get_subcommands().front()->get_name(), problem, settings}};
 
     std::vector<Case> cases = read_cases(_file, settings);

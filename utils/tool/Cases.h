@@ -1,14 +1,16 @@
 #pragma once
 
+#include "utils/tool/Model.h"
 #include "utils/tool/Problem.h"
 
 namespace arm_like::tool {
 
-/// A named problem with the settings that it runs under.
+/// A named problem, or else a model, with the settings that it runs under.
 struct Case {
     std::string name;
     std::shared_ptr<const Problem> problem;
     Settings settings;
+    Model model;
 };
 
 /// The problems of `check` and `bench`: one on the command line, or those of a case file.
@@ -22,6 +24,7 @@ public:
 private:
     CLI::App &_command;
     ProblemMenu _menu;
+    Model _model;
     std::string _file;
     std::vector<std::string> _only;
 };

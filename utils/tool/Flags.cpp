@@ -26,17 +26,21 @@ CLI::Option *add_count(CLI::App &app, const std::string &flag, size_t &target, c
     return app.add_option_function<std::string>(flag, set, help)->type_name("COUNT");
 }
 
+std::vector<size_t> parse_sizes(const std::string &flag, const std::string &text, size_t most) {
+    std::vector<size_t> values;
+    for (const std::string &part : CLI::detail::split(CLI::detail::to_lower(text) + 'x', 'x')) {
+        const std::optional<size_t> value = whole_number(part);
+        if (!value || values.size() == most)
+            throw CLI::ValidationError(flag, fmt::format("\"{}\" is not one to {} whole numbers, as in 16x56x56", text,
+                                                         most == 3 ? "three" : std::to_string(most)));
+        values.push_back(*value);
+    }
+    return values;
+}
+
 CLI::Option *Sizes::add_flag(CLI::App &app, const std::string &name, const std::string &help) {
     flag = name;
-    const auto set = [this](const std::string &text) {
-        values.clear();
-        for (const std::string &part : CLI::detail::split(CLI::detail::to_lower(text) + 'x', 'x')) {
-            const std::optional<size_t> value = whole_number(part);
-            if (!value || values.size() == 3)
-                throw CLI::ValidationError(flag, "\"" + text + "\" is not one to three whole numbers, as in 16x56x56");
-            values.push_back(*value);
-        }
-    };
+    const auto set = [this](const std::string &text) { values = parse_sizes(flag, text, 3); };
     return app.add_option_function<std::string>(name, set, help)->type_name("[[Dx]Hx]W");
 }
 

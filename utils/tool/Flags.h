@@ -29,6 +29,9 @@ CLI::Option *add_choice(CLI::App &app, const std::string &flag, Value &target,
 /// A flag that takes a whole number above zero.
 CLI::Option *add_count(CLI::App &app, const std::string &flag, size_t &target, const std::string &help);
 
+/// Whole numbers with an x between them. `flag` names them in the error.
+std::vector<size_t> parse_sizes(const std::string &flag, const std::string &text, size_t most);
+
 /// Sizes as they are typed, outermost first: "16x56x56", or one number for every axis.
 struct Sizes {
     std::string flag;

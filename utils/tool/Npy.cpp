@@ -20,7 +20,7 @@ constexpr size_t max_header_bytes = 10000;  // NumPy's own limit
 struct NpyHeader {
     std::vector<size_t> shape;
     size_t item_bytes;
-    bool swapped, fortran_order;
+    bool is_integer, swapped, fortran_order;
 };
 
 std::string read_bytes(std::istream &file, size_t count) {
@@ -36,7 +36,7 @@ std::string header_field(const std::string &header, const std::string &key, cons
     return match[1];
 }
 
-NpyHeader read_header(std::istream &file) {
+NpyHeader read_header(std::istream &file, Integers integers) {
     const std::string start = read_bytes(file, 8);
     if (!start.starts_with(npy_magic)) throw Error("it is not a .npy file");
     const std::string length_bytes = read_bytes(file, start[6] == 1 ? 2 : 4);
@@ -46,9 +46,11 @@ NpyHeader read_header(std::istream &file) {
     const std::string text = read_bytes(file, length);
 
     const std::string type = header_field(text, "descr", "['\"]([^'\"]{1,16})['\"]");
-    if (!std::regex_match(type, std::regex("[<>=]f[248]")))
+    const bool is_integer = integers == Integers::ALLOWED && std::regex_match(type, std::regex("[<>=]i[48]|.u1"));
+    if (!is_integer && !std::regex_match(type, std::regex("[<>=]f[248]")))
         throw Error("its data type is '" + type + "', but must be float16, float32 or float64");
     NpyHeader header{.item_bytes = size_t(type[2] - '0'),
+                     .is_integer = is_integer,
                      .swapped = type[0] == (std::endian::native == std::endian::little ? '>' : '<'),
                      .fortran_order = header_field(text, "fortran_order", "(True|False)") == "True"};
     const std::string sizes = header_field(text, "shape", "\\(([0-9L, ]{0,400})\\)");
@@ -58,21 +60,9 @@ NpyHeader read_header(std::istream &file) {
     return header;
 }
 
-template <typename Item>
-std::vector<float> read_items(std::istream &file, size_t count, bool swapped) {
-    const std::string bytes = read_bytes(file, count * sizeof(Item));
-    std::vector<float> values(count);
-    for (size_t i = 0; i < count; ++i) {
-        std::array<char, sizeof(Item)> item{};
-        std::copy_n(&bytes[i * sizeof(Item)], sizeof(Item), item.begin());
-        if (swapped) std::ranges::reverse(item);
-        values[i] = static_cast<float>(std::bit_cast<Item>(item));
-    }
-    return values;
-}
-
-std::vector<float> from_fortran_order(const std::vector<float> &values, const std::vector<size_t> &shape) {
-    std::vector<float> ordered(values.size());
+template <typename Value>
+std::vector<Value> from_fortran_order(const std::vector<Value> &values, const std::vector<size_t> &shape) {
+    std::vector<Value> ordered(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
         size_t rest = i, index = 0;
         for (const size_t size : shape) {
@@ -84,10 +74,23 @@ std::vector<float> from_fortran_order(const std::vector<float> &values, const st
     return ordered;
 }
 
-Array read_array(const std::filesystem::path &path) {
+template <typename Item, typename Value>
+std::vector<Value> read_items(std::istream &file, size_t count, const NpyHeader &header) {
+    const std::string bytes = read_bytes(file, count * sizeof(Item));
+    std::vector<Value> values(count);
+    for (size_t i = 0; i < count; ++i) {
+        std::array<char, sizeof(Item)> item{};
+        std::copy_n(&bytes[i * sizeof(Item)], sizeof(Item), item.begin());
+        if (header.swapped) std::ranges::reverse(item);
+        values[i] = static_cast<Value>(std::bit_cast<Item>(item));
+    }
+    return header.fortran_order ? from_fortran_order(values, header.shape) : values;
+}
+
+Array read_array(const std::filesystem::path &path, Integers integers) {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw Error(std::strerror(errno));
-    const NpyHeader header = read_header(file);
+    const NpyHeader header = read_header(file, integers);
     const size_t present = (std::filesystem::file_size(path) - size_t(file.tellg())) / header.item_bytes;
     size_t count = 1;
     for (const size_t size : header.shape) {
@@ -97,35 +100,41 @@ Array read_array(const std::filesystem::path &path) {
                                     fmt::join(header.shape, ", ")));
         count *= size;
     }
-    const auto read = header.item_bytes == 2   ? read_items<half>
-                      : header.item_bytes == 4 ? read_items<float>
-                                               : read_items<double>;
-    Array array{header.shape, header.item_bytes == 2 ? DataType::F16 : DataType::F32,
-                read(file, count, header.swapped)};
-    if (header.fortran_order) array.values = from_fortran_order(array.values, array.shape);
-    return array;
+    const size_t bytes = header.item_bytes;
+    if (header.is_integer) {
+        const auto read = bytes == 1   ? read_items<uint8_t, int64_t>
+                          : bytes == 4 ? read_items<int32_t, int64_t>
+                                       : read_items<int64_t, int64_t>;
+        return {header.shape, bytes == 1 ? DataType::U8 : DataType::S32, {}, read(file, count, header)};
+    }
+    const auto read = bytes == 2   ? read_items<half, float>
+                      : bytes == 4 ? read_items<float, float>
+                                   : read_items<double, float>;
+    return {header.shape, bytes == 2 ? DataType::F16 : DataType::F32, read(file, count, header)};
 }
 
-template <typename Item>
-void write_items(std::ostream &file, const std::vector<float> &values) {
+template <typename Item, typename Value>
+void write_items(std::ostream &file, const std::vector<Value> &values) {
     const std::vector<Item> items(values.begin(), values.end());
     file.write(reinterpret_cast<const char *>(items.data()), std::streamsize(items.size() * sizeof(Item)));
 }
 
 void write_array(std::ostream &file, const Array &array) {
-    std::string header = fmt::format("{{'descr': '{}f{}', 'fortran_order': False, 'shape': ({},), }}",
-                                     std::endian::native == std::endian::little ? '<' : '>',
-                                     data_size_from_type(array.type), fmt::join(array.shape, ", "));
+    const char *kind = !array.integers.empty() ? "i8" : array.type == DataType::F16 ? "f2" : "f4";
+    std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                     std::endian::native == std::endian::little ? '<' : '>', kind,
+                                     fmt::join(array.shape, ", "), array.shape.empty() ? "" : ",");
     header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
     file << npy_magic << char(1) << char(0) << char(header.size() % 256) << char(header.size() / 256) << header;
-    (array.type == DataType::F16 ? write_items<half> : write_items<float>)(file, array.values);
+    (array.type == DataType::F16 ? write_items<half, float> : write_items<float, float>)(file, array.values);
+    write_items<int64_t>(file, array.integers);
 }
 
 }  // namespace
 
-Array read_npy(const std::filesystem::path &path) {
+Array read_npy(const std::filesystem::path &path, Integers integers) {
     try {
-        return read_array(path);
+        return read_array(path, integers);
     } catch (const std::runtime_error &error) {
         throw Error(fmt::format("cannot read {}: {}", path.string(), error.what()));
     }

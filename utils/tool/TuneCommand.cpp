@@ -28,6 +28,32 @@ void print_step(const TuningProgress &step, const std::vector<CandidateInfo> &ca
                plain == candidates.end() ? "" : fmt::format(" (predicted {:.2f})", plain->predicted_us));
 }
 
+/// One function to tune: a problem's, or a layer of a model. Its owner is made when it is asked for.
+struct TuningTask {
+    Case of;
+    std::function<std::shared_ptr<CLFunction>()> function;
+};
+
+std::vector<TuningTask> tasks_of(const std::vector<Case> &cases) {
+    std::vector<TuningTask> tasks;
+    for (const Case &c : cases) {
+        if (c.problem) {
+            const auto make = [c] {
+                const std::shared_ptr<Workload> workload = c.problem->random_workload(c.settings);
+                return std::shared_ptr<CLFunction>(workload, &workload->function());
+            };
+            tasks.push_back({c, make});
+            continue;
+        }
+        const CLScheduler::Scope scope(c.settings.scheduler());
+        const auto network = std::make_shared<graph::Network>(c.model.load(c.settings, Model::MissingInputs::RANDOM));
+        for (const graph::Network::Layer &layer : network->layers())
+            tasks.push_back({{.name = layer.name.substr(0, layer.name.find(" + ")), .settings = c.settings},
+                             [function = std::shared_ptr<CLFunction>(network, layer.function)] { return function; }});
+    }
+    return tasks;
+}
+
 class Tune {
 public:
     explicit Tune(CLI::App &command) : _source(command) {
@@ -41,19 +67,20 @@ public:
 
     void run(const Settings &settings) {
         if (!(_budget > 0)) throw Error("--budget must be a number of seconds above zero");
-        const std::vector<Case> cases = _source.cases(settings);
-        for (const Case &c : cases) {
+        const std::vector<Case> given = _source.cases(settings);
+        for (const Case &c : given) {
             if (c.settings.tuning_file.empty()) throw Error("tune needs --tuning FILE, for the results");
             CLTuner().save_to_file(c.settings.tuning_file);  // Fails now if it would after the search.
         }
+        const std::vector<TuningTask> cases = tasks_of(given);
         catch_interruptions();
 
         std::vector<std::string> failures;
         size_t done = 0;
         for (; done < cases.size() && !must_stop(); ++done) {
-            const Case &c = cases[done];
+            const Case &c = cases[done].of;
             const Status status =
-                Status::of([&] { tune_case(c, fmt::format("[{}/{}] {}", done + 1, cases.size(), c.name)); });
+                Status::of([&] { tune_case(cases[done], fmt::format("[{}/{}] {}", done + 1, cases.size(), c.name)); });
             if (!status) failures.push_back(c.name + ": " + status.error_description());
         }
         show_progress("");
@@ -72,23 +99,24 @@ private:
     double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - _start).count(); }
     bool must_stop() const { return interrupted || seconds() > _budget; }
 
-    void tune_case(const Case &c, const std::string &title) {
+    void tune_case(const TuningTask &task, const std::string &title) {
+        const Case &c = task.of;
         const CLScheduler::Scope scope(c.settings.scheduler());
         const double start = seconds();
         show_progress(title);
-        const std::unique_ptr<Workload> workload = c.problem->random_workload(c.settings);
-        std::optional<TuningResult> result = workload->function().tuning();
+        const std::shared_ptr<CLFunction> function = task.function();
+        std::optional<TuningResult> result = function->tuning();
         const bool known = !_again && result && result->mode && *result->mode <= _mode;
         if (!known) {
             CLTuner &tuner = *c.settings.tuner();
             tuner.set_tuner_mode(_mode);
             tuner.set_observer([this, title, verbose = c.settings.verbose, tried = 0,
-                                candidates = workload->function().candidates()](const TuningProgress &step) mutable {
+                                candidates = function->candidates()](const TuningProgress &step) mutable {
                 if (verbose) print_step(step, candidates);
                 show_progress(fmt::format("{}: {} tried, {}", title, ++tried, step.configuration));
                 return !must_stop();
             });
-            result = workload->function().tune();
+            result = function->tune();
             tuner.save_to_file(c.settings.tuning_file);
         }
         _finished += result->mode && *result->mode <= _mode;

@@ -6,14 +6,14 @@ namespace {
 
 int run_tool(int argc, char **argv) {
     using namespace arm_like::tool;
-    CLI::App app("Runs, checks and times neural-network layers on OpenCL devices.", "arm_like");
+    CLI::App app("Runs, checks and times neural networks and their layers on OpenCL devices.", "arm_like");
     app.fallthrough()->ignore_case()->require_subcommand(0, 1);
     Settings settings;
     settings.add_flags(app);
     app.footer(
         "--device, --type, --portable, --tensor-cores, --tuning and --verbose may follow any command or problem.");
-    for (const auto add :
-         {add_devices_command, add_run_command, add_check_command, add_bench_command, add_tune_command})
+    for (const auto add : {add_devices_command, add_run_command, add_infer_command, add_check_command,
+                           add_bench_command, add_tune_command})
         add(app, settings);
     try {
         app.parse(argc, argv);

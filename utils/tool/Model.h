@@ -1,0 +1,31 @@
+#pragma once
+
+#include "utils/tool/Settings.h"
+
+namespace arm_like::tool {
+
+/// An ONNX file, and what the command line says of its inputs.
+class Model {
+public:
+    /// The file as a positional argument, --input and --shape. Returns the first.
+    CLI::Option *add_flags(CLI::App &app);
+    bool is_given() const { return !_path.empty(); }
+    /// "network/" and the file's stem.
+    std::string name() const;
+
+    enum class MissingInputs { REFUSED, RANDOM };
+    /// Builds the network on the current scheduler, and fills its inputs.
+    graph::Network load(const Settings &settings, MissingInputs missing) const;
+
+private:
+    std::string _path;
+    std::vector<std::string> _inputs, _shapes;
+};
+
+/// The values of a flag that takes NAME=VALUE, by name. With only one name to choose from, NAME= may be left out.
+std::map<std::string, std::string> by_name(const std::string &flag, const std::vector<std::string> &given,
+                                           const std::vector<std::string> &names);
+
+bool is_tensor_proto(const std::filesystem::path &path);
+
+}  // namespace arm_like::tool
