@@ -7,6 +7,7 @@
 #include <clblast.h>
 
 #include "arm_like/kernels/ClIm2ColKernel.h"
+#include "src/operators/ChunkedOperator.h"
 #include "src/operators/ConvSelection.h"
 #include "src/operators/Im2ColConv.h"
 
@@ -32,17 +33,18 @@ ConvPlan clblast_plan(const ConvProblem &problem) {
 }
 
 /// For each chunk of output pixels: im2col, a GEMM for each group, and the epilogue.
-class ClBlastConv : public ClOperator {
+class ClBlastConv : public ChunkedOperator {
 public:
     ClBlastConv(const CLCompileContext &context, const ConvProblem &problem, int64_t rows)
-        : _plan(clblast_plan(problem)),
-          _rows(rows),
+        : ChunkedOperator(problem.pixels(), rows),
+          _plan(clblast_plan(problem)),
           _epilogue(append_conv(*this, context, _plan)),
           _im2col(add<opencl::kernels::ClIm2ColKernel>(Stage::RUN, context, problem, rows, patches_role)) {
         using enum Workspace::Lifetime;
         reserve(patches_role, problem.matrix_info(rows), RUN);
         reserve(_plan.role(ConvPlan::MATRIX), TensorInfo::matrix(rows, _plan.columns, DataType::F32), RUN);
         reserve(scratch_role, TensorInfo::vector(scratch_bytes(context), DataType::U8), RUN);
+        repeat_for_each_chunk({&_im2col, &_epilogue});
     }
 
     void prepare(ITensorPack &tensors, cl::CommandQueue &queue) override {
@@ -50,20 +52,17 @@ public:
         multiply(tensors, 0, queue);  // CLBlast compiles at its first call.
     }
 
-    void run(ITensorPack &tensors, cl::CommandQueue &queue) override {
-        if (const Step &packer = steps().front(); packer.stage == Stage::RUN)
-            packer.kernel->run_op(tensors, packer.kernel->window(), queue);
-        const ConvProblem &problem = _plan.problem;
-        for (int64_t first = 0; first < problem.pixels(); first += _rows) {
-            _im2col.set_first_pixel(first);
-            _im2col.run_op(tensors, _im2col.window(), queue);
-            for (int64_t group = 0; group < problem.groups; ++group) multiply(tensors, group, queue);
-            _epilogue.set_pixels(first, std::min(_rows, problem.pixels() - first));
-            _epilogue.run_op(tensors, _epilogue.window(), queue);
-        }
+private:
+    void aim_at(int64_t first, int64_t count) override {
+        _im2col.set_first_pixel(first);
+        _epilogue.set_pixels(first, count);
     }
 
-private:
+    void after(const ICLKernel &kernel, const ITensorPack &tensors, cl::CommandQueue &queue) override {
+        for (int64_t group = 0; &kernel == &_im2col && group < _plan.problem.groups; ++group)
+            multiply(tensors, group, queue);
+    }
+
     /// CLBlast pads and transposes large operands, in a buffer that it would otherwise allocate at every call. The
     /// last group needs the most, since an operand with an offset is always copied.
     size_t scratch_bytes(const CLCompileContext &context) const {
@@ -71,10 +70,10 @@ private:
         cl::CommandQueue queue(context.context(), context.get_device());
         const size_t group = p.groups - 1;
         size_t bytes = 0;
-        check_clblast(clblast::GemmTempBufferSize<float>(row_major, as_stored, as_stored, _rows, p.filters(), p.depth(),
-                                                         group * p.matrix_depth(), p.groups * p.matrix_depth(),
-                                                         group * p.filters(), _plan.columns, group * p.filters(),
-                                                         _plan.columns, &queue(), bytes));
+        check_clblast(clblast::GemmTempBufferSize<float>(
+            row_major, as_stored, as_stored, chunk(), p.filters(), p.depth(), group * p.matrix_depth(),
+            p.groups * p.matrix_depth(), group * p.filters(), _plan.columns, group * p.filters(), _plan.columns,
+            &queue(), bytes));
         return std::max<size_t>(bytes, 1);
     }
 
@@ -83,7 +82,7 @@ private:
         const auto buffer = [&](int role) {
             return static_cast<const ICLTensor *>(tensors.get_const_tensor(role))->cl_buffer()();
         };
-        check_clblast(clblast::Gemm(row_major, as_stored, as_stored, _rows, p.filters(), p.depth(), 1.F,
+        check_clblast(clblast::Gemm(row_major, as_stored, as_stored, chunk(), p.filters(), p.depth(), 1.F,
                                     buffer(patches_role), group * p.matrix_depth(), p.groups * p.matrix_depth(),
                                     buffer(_plan.role(ConvPlan::PACKED_WEIGHTS)), group * p.filters(), _plan.columns,
                                     0.F, buffer(_plan.role(ConvPlan::MATRIX)), group * p.filters(), _plan.columns,
@@ -91,7 +90,6 @@ private:
     }
 
     ConvPlan _plan;
-    int64_t _rows;
     opencl::kernels::ClConvKernel &_epilogue;
     opencl::kernels::ClIm2ColKernel &_im2col;
 };

@@ -4,6 +4,7 @@
 #include "src/core/Arithmetic.h"
 #include "src/operators/ClBlastConv.h"
 #include "src/operators/Im2ColConv.h"
+#include "src/operators/WinogradConv.h"
 
 namespace arm_like {
 namespace {
@@ -68,11 +69,11 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
     }
     if (!only || only == ConvolutionMethod::GEMM)
         selection.consider("im2col clblast", [&] { propose_clblast_conv(shared, facts, selection.candidates); });
-    if (only == ConvolutionMethod::WINOGRAD)
-        selection.declined.emplace_back("winograd: this version has no such kernel");
+    if (only ? only == ConvolutionMethod::WINOGRAD : !on_tensor_cores(problem, facts))
+        selection.consider("winograd", [&] { propose_winograd_conv(shared, facts, selection.candidates); });
     if (facts.tensor_cores == TensorCores::NONE)
         selection.declined.emplace_back("tensor cores: the device has none, or they are turned off");
-    else if (problem.src.type == DataType::F32 && !problem.fast_math)
+    else if (!on_tensor_cores(problem, facts))
         selection.declined.emplace_back("tensor cores: strict F32 does not use them; fast math would");
     return selection;
 }

@@ -3,6 +3,7 @@
 #include "arm_like/kernels/ClIm2ColKernel.h"
 #include "src/core/Arithmetic.h"
 #include "src/kernels/conv/Machine.h"
+#include "src/operators/ChunkedOperator.h"
 #include "src/operators/ConvSelection.h"
 
 namespace arm_like {
@@ -13,35 +14,23 @@ constexpr int64_t chunk_bytes = 32 << 20;
 /// No tile has more pixels.
 constexpr int64_t largest_tile = 1024;
 
-class Im2ColConv : public ClOperator {
+class Im2ColConv : public ChunkedOperator {
 public:
-    Im2ColConv(const CLCompileContext &context, const ConvPlan &plan, int64_t chunk_rows)
-        : _pixels(plan.problem.pixels()),
-          _rows(chunk_rows < _pixels ? chunk_rows / plan.tile_pixels * plan.tile_pixels : _pixels),
-          _im2col(add<opencl::kernels::ClIm2ColKernel>(Stage::RUN, context, plan.problem, _rows,
+    Im2ColConv(const CLCompileContext &context, const ConvPlan &plan, int64_t rows)
+        : ChunkedOperator(plan.problem.pixels(), rows),
+          _im2col(add<opencl::kernels::ClIm2ColKernel>(Stage::RUN, context, plan.problem, rows,
                                                        plan.role(ConvPlan::MATRIX))),
           _product(append_conv(*this, context, plan)) {
-        reserve(plan.role(ConvPlan::MATRIX), plan.problem.matrix_info(_rows), Workspace::Lifetime::RUN);
-    }
-
-    void run(ITensorPack &tensors, cl::CommandQueue &queue) override {
-        for (const Step &step : steps())
-            if (ICLKernel *packer = step.kernel.get();
-                step.stage == Stage::RUN && packer != &_im2col && packer != &_product)
-                packer->run_op(tensors, packer->window(), queue);
-        for (int64_t first = 0; first < _pixels; first += _rows) {
-            const int64_t count = std::min(_rows, _pixels - first);
-            Window rows = _im2col.window();
-            rows.set(Window::DimY, {0, int(count)});
-            _im2col.set_first_pixel(first);
-            _im2col.run_op(tensors, rows, queue);
-            _product.set_pixels(first, count);
-            _product.run_op(tensors, _product.window(), queue);
-        }
+        reserve(plan.role(ConvPlan::MATRIX), plan.problem.matrix_info(rows), Workspace::Lifetime::RUN);
+        repeat_for_each_chunk({&_im2col, &_product});
     }
 
 private:
-    int64_t _pixels, _rows;
+    void aim_at(int64_t first, int64_t count) override {
+        _im2col.set_first_pixel(first);
+        _product.set_pixels(first, count);
+    }
+
     opencl::kernels::ClIm2ColKernel &_im2col;
     opencl::kernels::ClConvKernel &_product;
 };
@@ -65,12 +54,14 @@ double predict_im2col(const ConvProblem &problem, const DeviceFacts &facts, int6
                         .round_trips = 2,
                         .registers = 32};
     const double chunks = ceil_div(problem.pixels(), chunk_rows);
-    return chunks * predict_items(work, problem, facts, 1 / chunks);
+    return chunks *
+           predict_items(work, 16 * work.items + problem.src.elements() * problem.src.element_bytes() / chunks, facts);
 }
 
 std::unique_ptr<ClOperator> make_im2col_conv(const CLCompileContext &context, const ConvPlan &plan,
                                              int64_t chunk_rows) {
-    return std::make_unique<Im2ColConv>(context, plan, chunk_rows);
+    const int64_t whole_tiles = chunk_rows / plan.tile_pixels * plan.tile_pixels;
+    return std::make_unique<Im2ColConv>(context, plan, chunk_rows < plan.problem.pixels() ? whole_tiles : chunk_rows);
 }
 
 }  // namespace arm_like

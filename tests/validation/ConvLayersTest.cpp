@@ -40,6 +40,30 @@ TEST_CASE("im2col convolution on random shapes") {
     check_random_layers<CLGEMMConvolutionLayer>(ConvolutionMethod::GEMM, 3);
 }
 
+TEST_CASE("Winograd convolution on random shapes, in chunks") {
+    const PretendDevice device([](DeviceFacts &facts) { facts.max_allocation = 4 << 20; });
+    reference::Random random(6);
+    for (int i = 0; i < 6; ++i) {
+        reference::Convolution shape = random_convolution(random);
+        for (const int axis : {1, 2}) {
+            const bool transformed = i % 3 != axis;
+            shape.kernel[axis] = transformed ? 3 : 1;
+            if (transformed) shape.stride[axis] = 1;
+            shape.input.size[axis] = random.between(7, 30);
+        }
+        ConvFixture conv(shape, {.type = i == 4 ? DataType::F16 : DataType::F32,
+                                 .data = ConvFixture::Data::RANDOM,
+                                 .activation = ActivationFunction::RELU,
+                                 .fit = i % 2 ? GuardedTensor::Fit::RAGGED : GuardedTensor::Fit::DENSE});
+        conv.expected.src[random.next() % conv.expected.src.size()] = i % 2 ? NAN : INFINITY;
+        write_tensor(conv.src, conv.expected.src);
+        auto layer = conv.layer<CLWinogradConvolutionLayer>();
+        conv.check(layer);
+    }
+    ConvFixture wide({.input = {1, 2, {1, 9, 9}}, .kernel = {1, 5, 5}}, {});
+    CHECK_FAILS(wide.layer<CLWinogradConvolutionLayer>(), "must be 3, with stride 1, or 1");
+}
+
 TEST_CASE("the depthwise kernel on random shapes") {
     reference::Random random(4);
     for (int i = 0; i < 8; ++i) {

@@ -37,10 +37,10 @@ struct ConvLayer {
         : view(described(weights, filters.info(type)), weights_view(filters.info(type))) {
         described(src, input.info(type));
         ICLTensor *given_bias = has_bias ? described(bias, TensorInfo::vector(filters.batch, type)) : nullptr;
-        if (method == ConvMethodFlag::WINOGRAD) throw Error("this version has no winograd method");
         const auto make = method == ConvMethodFlag::DIRECT     ? configured<CLDirectConvolutionLayer>
                           : method == ConvMethodFlag::INDIRECT ? configured<CLIndirectConvolutionLayer>
                           : method == ConvMethodFlag::IM2COL   ? configured<CLGEMMConvolutionLayer>
+                          : method == ConvMethodFlag::WINOGRAD ? configured<CLWinogradConvolutionLayer>
                           : input.rank == 3                    ? configured<CLConv3D>
                                                                : configured<CLConvolutionLayer>;
         function = make(src, view, given_bias, dst, info);

@@ -27,3 +27,4 @@
 #include "arm_like/runtime/CL/functions/CLReshapeLayer.h"
 #include "arm_like/runtime/CL/functions/CLScale.h"
 #include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
+#include "arm_like/runtime/CL/functions/CLWinogradConvolutionLayer.h"

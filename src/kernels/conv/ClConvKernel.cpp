@@ -6,11 +6,6 @@
 namespace arm_like::opencl::kernels {
 namespace {
 
-TensorArgument shifted(TensorArgument argument, const ConvTensor &tensor) {
-    argument.offset += tensor.shift();
-    return argument;
-}
-
 cl_int8 pixel_and_channel(const Axes &at) {
     return {{cl_int(at.space[0]), cl_int(at.space[1]), cl_int(at.space[2]), cl_int(at.batch), cl_int(at.channel)}};
 }
@@ -50,10 +45,10 @@ void ClPackWeightsKernel::wait_for_build() {
 
 void ClPackWeightsKernel::enqueue(const ITensorPack &tensors, const Window &, cl::CommandQueue &queue) {
     const ConvProblem &p = _plan->problem;
-    const TensorArgument weights = shifted(argument(tensors, p.weights.role), p.weights);
+    const TensorArgument weights = p.weights.shifted(argument(tensors, p.weights.role));
     const TensorArgument packed = argument(tensors, _plan->role(ConvPlan::PACKED_WEIGHTS));
     if (_pack_bias)
-        launch_items(queue, _pack_bias(shifted(argument(tensors, p.bias->role), *p.bias), packed.buffer),
+        launch_items(queue, _pack_bias(p.bias->shifted(argument(tensors, p.bias->role)), packed.buffer),
                      p.dst.size.channel);
     launch_items(queue, _plan->weights == WeightSource::IMAGE ? _main(weights, image()) : _main(weights, packed),
                  _plan->packing_items);
@@ -124,7 +119,7 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
     }
 
     const auto workspace = [&](ConvPlan::Role role) { return argument(tensors, plan.role(role)); };
-    const auto user = [&](const ConvTensor &tensor) { return shifted(argument(tensors, tensor.role), tensor); };
+    const auto user = [&](const ConvTensor &tensor) { return tensor.shifted(argument(tensors, tensor.role)); };
     const TensorArgument src = plan.addressing == Addressing::MATRIX ? workspace(ConvPlan::MATRIX) : user(p.src);
     const TensorArgument weights =
         plan.weights == WeightSource::RAW ? user(p.weights) : workspace(ConvPlan::PACKED_WEIGHTS);

@@ -57,6 +57,11 @@ int64_t ConvRequest::src_run() const {
                                             : problem.src.channel_run(problem.channels());
 }
 
+double ConvRequest::bytes() const {
+    const auto bytes_of = [](const Volume &volume) { return double(volume.elements() * volume.element_bytes()); };
+    return (bytes_of(problem.src) + bytes_of(problem.dst)) * pixels / problem.pixels() + bytes_of(problem.weights);
+}
+
 ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing) {
     const ConvRequest request{problem, facts, addressing, true};
     std::vector<ConvOption> options;

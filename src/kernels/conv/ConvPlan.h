@@ -76,7 +76,14 @@ struct ConvRequest {
 
     /// The neighbouring channels of one input pixel that one access can read.
     int64_t src_run() const;
+    /// What one launch must read and write.
+    double bytes() const;
 };
+
+/// Whether the problem's products may run on the device's tensor cores.
+inline bool on_tensor_cores(const ConvProblem &problem, const DeviceFacts &facts) {
+    return facts.tensor_cores != TensorCores::NONE && (problem.src.type == DataType::F16 || problem.fast_math);
+}
 
 /// A legal configuration and its predicted time. Its plan is worked out only if it is used.
 struct ConvOption {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "arm_like/core/CL/CLBuildOptions.h"
+#include "arm_like/core/CL/CLEntryPoint.h"
 #include "arm_like/core/ITensorPack.h"
 #include "arm_like/function_info/ConvolutionInfo.h"
 #include "src/core/Geometry.h"
@@ -16,8 +17,11 @@ struct ConvTensor : Volume {
     ConvTensor(const Volume &volume, const TensorInfo &described, int pack_role)
         : Volume(volume), info(described), role(pack_role) {}
 
-    /// From the tensor's first element to the volume's.
-    int64_t shift() const { return offset - int64_t(info.offset_first_element_in_bytes() / info.element_size()); }
+    /// Moves an argument from the tensor's first element to the volume's.
+    TensorArgument shifted(TensorArgument argument) const {
+        argument.offset += offset - info.offset_first_element_in_bytes() / info.element_size();
+        return argument;
+    }
 
     TensorInfo info;
     int role = 0;

@@ -42,7 +42,8 @@ ConvPlan depthwise_plan(const ConvProblem &p, const DepthwiseTile &tile) {
     return plan;
 }
 
-double predict_depthwise(const ConvProblem &p, const DeviceFacts &facts, const DepthwiseTile &tile) {
+double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) {
+    const ConvProblem &p = request.problem;
     const Geometry &window = p.geometry;
     const Axes &size = p.dst.size;
     const double planes = window.kernel[2], outputs = tile.x * tile.y;
@@ -61,7 +62,7 @@ double predict_depthwise(const ConvProblem &p, const DeviceFacts &facts, const D
         .cache_cycles = (loads + outputs) * per_load + (p.src.stride.channel > 1 ? weight_loads : p.taps() * tile.run),
         .round_trips = planes * tile.inputs(window, 1) / 2,
         .registers = int(tile.registers(window))};
-    return predict_items(work, p, facts);
+    return predict_items(work, request.bytes(), request.facts);
 }
 
 }  // namespace
@@ -83,8 +84,7 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
                 const int64_t rows = y == 1 ? 1 : (y - 1) * window.stride[1] + window.extent(1);
                 if (run > p.dst_run(0) || x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
                 if (width > 256 || rows > 256 || width * rows > 512 || tile.registers(window) > max_registers) continue;
-                options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run),
-                                   predict_depthwise(p, request.facts, tile),
+                options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run), predict_depthwise(request, tile),
                                    [tile](const ConvProblem &problem) { return depthwise_plan(problem, tile); }});
             }
     require(!options.empty(), "a row of the kernel does not fit in registers");

@@ -48,7 +48,7 @@ Status ClIm2ColKernel::validate(const TensorInfo *src, const TensorInfo *weights
 
 void ClIm2ColKernel::configure(const CLCompileContext &compile_context, const ConvProblem &problem, int64_t rows,
                                int matrix_role) {
-    _src_shift = problem.src.shift();
+    _src_shift = problem.src.shifted({}).offset;
     _first_pixel = 0;
     _run = 16 / problem.src.element_bytes();
     ConvPlan plan(problem, Addressing::GATHER, WeightSource::RAW, "conv/im2col.cl");

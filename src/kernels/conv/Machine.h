@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "arm_like/core/CL/DeviceFacts.h"
-#include "src/kernels/conv/ConvProblem.h"
 
 namespace arm_like {
 
@@ -14,13 +14,11 @@ struct Machine {
 
     double microseconds(double cycles) const { return cycles / mhz; }
 
-    /// The cycles that moving each tensor once takes. Tensors that fit in the last cache move faster.
-    double memory_cycles(const ConvProblem &problem, double share = 1) const {
-        const double bytes = share * double(problem.src.elements() * problem.src.element_bytes() +
-                                            problem.dst.elements() * problem.dst.element_bytes()) +
-                             double(problem.weights.elements() * problem.weights.element_bytes());
-        return bytes / cores / (bytes < 220e3 * cores ? 18 : 10.5);
-    }
+    /// The cycles that moving these bytes takes. What fits in the last cache moves faster.
+    double memory_cycles(double bytes) const { return bytes / cores / (bytes < 220e3 * cores ? 18 : 10.5); }
+
+    /// The time of several launches, which the host may be slower to issue than the device to run.
+    static double paced(int launches, double device_us) { return std::max(device_us, 5.1 * launches); }
 
     /// From the end of one kernel to the start of the next.
     static constexpr double launch_us = 1.8;
@@ -52,9 +50,8 @@ struct ItemWork {
     int registers;
 };
 
-/// The time of such a kernel.
-inline double predict_items(const ItemWork &work, const ConvProblem &problem, const DeviceFacts &facts,
-                            double share = 1) {
+/// The time of such a kernel, which reads and writes at least `bytes` of global memory.
+inline double predict_items(const ItemWork &work, double bytes, const DeviceFacts &facts) {
     const Machine machine(facts);
     if (facts.is_cpu())
         return machine.microseconds(std::ceil(work.items / facts.compute_units) * work.instructions / 2) + 10;
@@ -63,7 +60,7 @@ inline double predict_items(const ItemWork &work, const ConvProblem &problem, co
     const double throughput = warps * overlapped(work.instructions / 4 * 1.1, work.cache_cycles);
     const double latency = warps / resident * (2 * work.instructions + 300 * work.round_trips + 500);
     return Machine::launch_us +
-           machine.microseconds(overlapped(overlapped(throughput, latency), machine.memory_cycles(problem, share)));
+           machine.microseconds(overlapped(overlapped(throughput, latency), machine.memory_cycles(bytes)));
 }
 
 }  // namespace arm_like

@@ -32,7 +32,7 @@ double predict_register_tile(const ConvRequest &request, const RegisterTile &til
                         .cache_cycles = p.depth() * (input_loads * input_lines + weight_loads * spread),
                         .round_trips = double(p.taps() * ceil_div(p.channels(), k0)),
                         .registers = tile.registers()};
-    return predict_items(work, p, request.facts, double(request.pixels) / p.pixels());
+    return predict_items(work, request.bytes(), request.facts);
 }
 
 }  // namespace

@@ -141,13 +141,13 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout) {
     const double combine = layout.splits > 1 ? rates.split + 4.0 * (layout.splits + 1) * teams.slots() *
                                                                  teams.filters() / rates.split_bytes
                                              : 0;
-    const double memory = machine.memory_cycles(request.problem, double(request.pixels) / request.problem.pixels());
+    const double memory = machine.memory_cycles(request.bytes());
     const double cycles = first_step + overlapped((core_jobs - 1) * job + steps * step, memory) + ends + combine;
 
-    const int launches = layout.splits > 1 && !facts.has_device_fence() ? 3 : 1;
     // Where local memory is only cached global memory, staging is pure cost.
     const double penalty = facts.is_cpu() ? 2000 : facts.has_fast_local_memory() ? 1 : 4;
-    return launches * Machine::launch_us + machine.microseconds(cycles) * penalty;
+    const double us = Machine::launch_us + machine.microseconds(cycles) * penalty;
+    return layout.splits > 1 && !facts.has_device_fence() ? Machine::paced(2, us + Machine::launch_us) : us;
 }
 
 }  // namespace arm_like

@@ -11,8 +11,8 @@ namespace arm_like {
 namespace {
 
 MainLoop strongest_loop(const ConvProblem &p, const DeviceFacts &facts) {
-    if (p.src.type == DataType::F32 && !p.fast_math) return MainLoop::FMA;
-    return std::array{MainLoop::FMA, MainLoop::MMA, MainLoop::WGMMA}[size_t(facts.tensor_cores)];
+    if (!on_tensor_cores(p, facts)) return MainLoop::FMA;
+    return facts.tensor_cores == TensorCores::WGMMA ? MainLoop::WGMMA : MainLoop::MMA;
 }
 
 /// Widths that cut the filters into equal tiles with little waste.

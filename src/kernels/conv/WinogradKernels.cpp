@@ -1,0 +1,95 @@
+#include "src/kernels/conv/WinogradKernels.h"
+
+#include "src/core/Arithmetic.h"
+#include "src/kernels/Defines.h"
+
+namespace arm_like {
+namespace {
+
+int64_t winograd_points(const Geometry &window) {
+    return (window.kernel[0] == 3 ? 6 : 1) * (window.kernel[1] == 3 ? 6 : 1);
+}
+
+/// An F32 workspace tensor whose x is the tile and whose y is the plane. Planes of one tile stay together when
+/// channels are last, since work-items visit them in that order.
+ConvTensor points_tensor(int64_t tiles, int64_t planes, int64_t channels, bool channels_last, int role) {
+    const TensorInfo info = channels_last ? TensorInfo::nhwc(1, tiles, planes, channels, DataType::F32)
+                                          : TensorInfo::nchw(1, channels, planes, tiles, DataType::F32);
+    Volume volume(info, info.data_layout(), "points");
+    if (channels_last)
+        for (Axes *axes : {&volume.size, &volume.stride}) std::swap(axes->space[0], axes->space[1]);
+    return {volume, info, role};
+}
+
+}  // namespace
+
+WinogradLayout::WinogradLayout(const ConvProblem &problem, int64_t max_bytes) {
+    const Geometry &window = problem.geometry;
+    for (int axis = 0; axis < 2; ++axis) {
+        const bool transformed = window.kernel[axis] == 3 && window.stride[axis] == 1;
+        require(transformed || window.kernel[axis] == 1,
+                "the kernel's width and height must be 3, with stride 1, or 1");
+        const int64_t outputs = problem.dst.size.space[axis];
+        if (transformed) spacing[axis] = window.dilation[axis];
+        counts[axis] = transformed ? ceil_div(outputs, 4 * spacing[axis]) * spacing[axis] : outputs;
+    }
+    const int64_t points = winograd_points(window);
+    require(points > 1, "the kernel's width or height must be 3");
+    require(!problem.weights_in_image, "it reads its weights from a buffer");
+
+    const Axes &in = problem.src.size, &out = problem.dst.size;
+    const int64_t tile_bytes = 4 * points * std::max(in.channel * in.space[2], out.channel * out.space[2]);
+    const int64_t filter_bytes = 4 * points * out.channel * window.kernel[2] * problem.channels();
+    require(tile_bytes <= max_bytes && filter_bytes <= 8 * max_bytes, "its workspace would be too large");
+    tiles = product(counts) * out.batch;
+    chunk = ceil_div(tiles, ceil_div(tiles, max_bytes / tile_bytes));
+
+    const bool channels_last = problem.dst.stride.channel <= 1;
+    TensorInfo filters = TensorInfo::nhwc(points * out.channel, window.kernel[2], 1, problem.channels(), DataType::F32);
+    filters.set_are_values_constant(problem.weights.info.are_values_constant());
+    const auto z_as_y = [](const Xyz &values, int64_t neutral) { return Xyz{neutral, values[2], neutral}; };
+    products = {.src = points_tensor(chunk, in.space[2], points * in.channel, channels_last, INPUTS),
+                .weights = {Volume(filters, DataLayout::NHWC, "points"), filters, FILTERS},
+                .dst = points_tensor(chunk, out.space[2], points * out.channel, channels_last, OUTPUTS),
+                .geometry = {z_as_y(window.kernel, 1), z_as_y(window.stride, 1), z_as_y(window.dilation, 1),
+                             z_as_y(window.pad_begin, 0), z_as_y(window.pad_end, 0)},
+                .groups = points * problem.groups};
+}
+
+int64_t WinogradLayout::chunks() const { return ceil_div(tiles, chunk); }
+
+ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
+    ConvPlan plan(problem, Addressing::GATHER, WeightSource::PACKED, "conv/winograd.cl");
+    plan.columns = problem.dst.size.channel * problem.dst.size.space[2];
+    plan.packing_items = problem.weights.elements();
+    plan.packed = TensorInfo::vector(plan.packing_items, problem.src.type);
+    define_xyz(plan.options, "TILES", counts);
+    define_xyz(plan.options, "SPACING", spacing);
+    define_axes(plan.options, "POINTS_IN_STEP", products.src.stride);
+    define_axes(plan.options, "POINTS_OUT_STEP", products.dst.stride);
+    plan.options.define("CHUNK", chunk).define("COLUMNS", plan.columns).define("DST_RUN", 1);
+    return plan;
+}
+
+void WinogradTransformKernel::configure(const CLCompileContext &context, const ConvPlan &plan,
+                                        const WinogradLayout &layout, Of what) {
+    const bool filters = what == Of::FILTERS;
+    const ConvTensor &to = filters ? layout.products.weights : layout.products.src;
+    _what = what;
+    _from = filters ? plan.problem.weights : plan.problem.src;
+    _items = to.elements() / winograd_points(plan.problem.geometry);
+    build(context, plan.file, filters ? "transform_filters" : "transform_inputs", plan.all_options(), Window());
+    expect(_from.role, &_from.info);
+    expect(to.role, &to.info);
+}
+
+void WinogradTransformKernel::enqueue(const ITensorPack &tensors, const Window &, cl::CommandQueue &queue) {
+    const TensorArgument from = _from.shifted(argument(tensors, _from.role));
+    if (_what == Of::FILTERS)
+        _main(from, argument(tensors, WinogradLayout::FILTERS).buffer);
+    else
+        _main(from, argument(tensors, WinogradLayout::INPUTS).buffer, cl_long{_first_tile});
+    launch_items(queue, _main, _items);
+}
+
+}  // namespace arm_like

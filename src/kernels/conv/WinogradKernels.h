@@ -1,0 +1,46 @@
+#pragma once
+
+#include "arm_like/core/CL/ICLKernel.h"
+#include "src/kernels/conv/ConvPlan.h"
+
+namespace arm_like {
+
+/// A convolution cut into chunks of Winograd tiles; see winograd.cl.
+struct WinogradLayout {
+    /// The roles of the transformed tensors in a pack. The products are the partial sums of plan(), and the others
+    /// follow the roles of two plans.
+    enum Role {
+        OUTPUTS = ACL_INT_VEC + int{ConvPlan::PARTIALS},
+        FILTERS = ACL_INT_VEC + 2 * int{ConvPlan::NUM_ROLES},
+        INPUTS
+    };
+
+    /// With equal chunks whose transformed tensors take at most `max_bytes` each. Throws why Winograd does not apply.
+    WinogradLayout(const ConvProblem &problem, int64_t max_bytes);
+
+    int64_t chunks() const;
+    /// The kernel that turns points into outputs, whose program also holds the other transforms.
+    ConvPlan plan(const ConvProblem &problem) const;
+
+    Xyz spacing{1, 1, 1}, counts{1, 1, 1};
+    int64_t tiles, chunk;
+    ConvProblem products;  ///< The convolution of one chunk's points
+};
+
+/// Turns the filters, or a chunk of the input, into points.
+class WinogradTransformKernel : public ICLKernel {
+public:
+    enum class Of { FILTERS, INPUTS };
+
+    void configure(const CLCompileContext &context, const ConvPlan &plan, const WinogradLayout &layout, Of what);
+    void set_first_tile(int64_t tile) { _first_tile = tile; }
+
+private:
+    void enqueue(const ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) override;
+
+    Of _what = Of::INPUTS;
+    ConvTensor _from;
+    int64_t _items = 0, _first_tile = 0;
+};
+
+}  // namespace arm_like
