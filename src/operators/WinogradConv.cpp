@@ -39,7 +39,7 @@ private:
 double predict_transform(const Volume &tensor, const Volume &points, int64_t chunks, const DeviceFacts &facts) {
     const double bytes = double(tensor.elements() * tensor.element_bytes()) / chunks + 4.0 * points.elements();
     return predict_items(
-        {.items = points.elements() / 36.0, .instructions = 450, .cache_cycles = 72, .round_trips = 3, .registers = 64},
+        {.items = points.elements() / 36.0, .instructions = 450, .cache_cycles = 72, .round_trips = 8, .registers = 64},
         bytes, facts);
 }
 

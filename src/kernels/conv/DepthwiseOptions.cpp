@@ -52,17 +52,19 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
                  weight_loads = p.taps() * ceil_div(tile.run, 4);
     const double conversions = p.src.type == DataType::F16 ? inputs * tile.run : 0;
     // The cache moves 128 bytes a cycle. Channels-first lanes lie a whole tile apart.
-    const double lane_bytes = p.src.element_bytes() * (p.src.stride.channel > 1 ? tile.x * window.stride[0] : 1);
+    const double lane_bytes = p.src.element_bytes() * (p.src.stride.channel > 1 ? 2 * tile.x * window.stride[0] : 1);
     const double per_load = std::max(1.0, depthwise_input_run(p, tile) * lane_bytes / 4) + 0.5;
     const ItemWork work{
         .items = double(ceil_div(size.channel, tile.run) * ceil_div(size.space[0], tile.x) *
                         ceil_div(size.space[1], tile.y) * size.space[2] * size.batch),
-        .instructions = outputs * (tile.run * (p.taps() + 1) + 6) + loads * 2 + inputs * tile.run / 2 + conversions +
+        .instructions = outputs * (tile.run * (p.taps() + 1) + 6) + loads * 4 + inputs * tile.run / 2 + conversions +
                         weight_loads + 60,
         .cache_cycles = (loads + outputs) * per_load + (p.src.stride.channel > 1 ? weight_loads : p.taps() * tile.run),
         .round_trips = planes * tile.inputs(window, 1) / 2,
         .registers = int(tile.registers(window))};
-    return predict_items(work, request.bytes(), request.facts);
+    // Compilers keep a large tile's bounds and addresses in registers too, and then spill.
+    const double crowding = 1 + std::pow(outputs * std::max(tile.run, 2) * (planes > 1 ? 2 : 1) / 200, 2);
+    return crowding * predict_items(work, request.bytes(), request.facts);
 }
 
 }  // namespace

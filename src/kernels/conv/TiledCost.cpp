@@ -9,86 +9,100 @@ namespace {
 
 /// In cycles unless named otherwise. They were fitted to timings of many configurations on an H100.
 struct Rates {
-    double wgmma = 1.15;        ///< Over the instruction's nominal cycles, mostly for the clock's drop under load
-    double wgmma_local = 1.15;  ///< The same for its reads of local memory
-    double wgmma_least = 12;    ///< Of one instruction
-    double wgmma_gap = 200;     ///< Between one team's steps
-    double mma = 1.9;           ///< Of one m16n8 instruction
-    double mma_local = 4.5;     ///< Of one fragment
-    double fma = 1.12;          ///< Over one issue slot
-    double fma_local = 2.2;     ///< Of one read of a cell
-    double lone_warp = 0.35;    ///< What a scheduler loses if it has only one warp to choose from
-    double barrier = 80;        ///< Of a step in lockstep
-    double core_bytes = 36;     ///< What a core can take from the shared cache in a cycle
-    double shared_bytes = 21;   ///< The same when all do
-    double line = 2.0;          ///< For each cache line that a load touches
-    double narrow_copy = 2.0;   ///< For a warp's access of less than a cell
-    double copy = 5;            ///< Instructions for one piece
-    double folded_copy = 2;     ///< And more for each folded axis
-    double origin = 30;         ///< Instructions for one position
-    double loader_instruction = 2.5;
-    double latency = 800;       ///< Of a load that misses the core's cache
-    double held_latency = 800;  ///< The same through registers
-    double store = 10;          ///< Of one work-item's store, with its conversions
-    double store_line = 1.2;    ///< For each line that it touches
-    double job = 300;           ///< Of starting a job
-    double exposed = 0.5;       ///< The share of a job's ends that a second team or group fails to hide
-    double start = 1200;        ///< Of a launch, up to its first load
-    double split = 2500;        ///< Of handing over partial sums
-    double split_bytes = 30;    ///< What the last crew reads of them in a cycle
+    double wgmma = 1.01;          ///< Over an instruction's nominal cycles, mostly for the clock's drop under load
+    double wgmma_local = 0.918;   ///< The same for its reads of local memory
+    double wgmma_least = 22.5;    ///< Of one instruction
+    double wgmma_gap = 244;       ///< Between one team's steps
+    double mma = 2.07;            ///< Of one m16n8 instruction
+    double mma_local = 3.9;       ///< Of one fragment
+    double fma = 1.18;            ///< Of one instruction of the fma loop
+    double fma_local = 1.02;      ///< Of one read of a cell
+    double fma_loop = 1.72;       ///< Instructions around each cell's products
+    double wide_team = 0.0554;    ///< What more than 64 sums cost in registers
+    double lone_warp = 0.352;     ///< What a scheduler loses if it has only one warp to choose from
+    double barrier = 38.3;        ///< Of a step in lockstep
+    double barrier_warp = 63.1;   ///< Of issue, for each warp that meets it
+    double core_bytes = 50.2;     ///< What a core can take from the shared cache in a cycle
+    double shared_bytes = 47.8;   ///< The same when all do
+    double weight_byte = 0.349;   ///< What a byte of weights, which all cores read at once, counts as
+    double local_write = 0.0054;  ///< Of local memory, for each byte loaded
+    double line = 2.31;           ///< For each row of cells that work-items load
+    double box_row = 2.09;        ///< The same for the copy engine
+    double narrow_copy = 6.99;    ///< For a warp's access of less than a cell
+    double short_row = 0.452;     ///< What global memory loses when rows have 32 bytes
+    double copy = 25.2;           ///< Instructions for one piece
+    double held_copy = 4.81;      ///< More if it waits in registers
+    double folded_copy = 1.44;    ///< More for each folded axis
+    double weight_copy = 43.5;    ///< Instructions for a cell of weights in lockstep
+    double origin = 32.6;         ///< Instructions for one position
+    double loader_instruction = 0.834;  ///< Of one of these, in a warp that has nothing else to issue
+    double latency = 538;               ///< Of a copy
+    double held_latency = 1300;         ///< Of a load into registers
+    double lockstep_latency = 218;      ///< Of either, for a whole work-group
+    double store = 37.9;                ///< Of one work-item's store, with its conversions
+    double store_line = 1.84;           ///< For each line that a warp's store touches
+    double scattered_store = 7.74;      ///< The lines of a channels-first store
+    double job = 969;                   ///< Of starting a job
+    double lockstep_job = 341;          ///< Of starting a work-group
+    double exposed = 1.29;              ///< The share of a job's ends that other work fails to hide
+    double start = 1350;                ///< Of a launch, up to its first load
+    double map = 157;                   ///< More with a tensor map
+    double split = 2060;                ///< Of handing over partial sums
+    double split_bytes = 24.4;          ///< What the last crew reads of them in a cycle
+    double partial_bytes = 30;          ///< What a core writes and reads of them in a cycle
 };
 constexpr Rates rates;
 
-/// One step's multiplications, by `warps` warps of the core at once.
+/// One step's multiplications, with `warps` warps on the core.
 double multiply_cycles(const TiledLayout &layout, double warps) {
     const Teams &t = layout.teams;
-    const double pairs = layout.halo.taps * layout.cells / 2.0 * t.count();
+    const Halo &halo = layout.halo;
+    const double pairs = halo.taps * layout.cells / 2.0 * t.count();
     if (t.loop == MainLoop::WGMMA) {
         const double n = t.filters_first ? t.block : t.team_filters;
         return pairs * t.blocks * std::max({rates.wgmma * n / 2, rates.wgmma_local * (16 + n / 4), rates.wgmma_least});
     }
-    const double idle = std::max(1.0, 4 / warps) * (1 + rates.lone_warp / std::max(1.0, warps / 4));
+    // Four schedulers share the warps, and the one with the most sets the pace.
+    const double fullest = std::ceil(warps / 4);
+    const double idle =
+        fullest * 4 / warps * (1 + rates.lone_warp / fullest) * (t.sums() > 64 ? 1 + rates.wide_team : 1);
     if (t.loop == MainLoop::MMA)
         return pairs * overlapped(idle * rates.mma * t.blocks * t.team_filters / 8,
                                   rates.mma_local * (t.blocks + t.team_filters / 16.0));
 
-    const double terms = std::min<int64_t>(4, layout.halo.depth), slots = t.block / 8.0;
-    const double rows = layout.halo.column_blocks && !layout.halo.folded[1]
-                            ? layout.halo.size.space[1] - layout.halo.box.space[1] + 1
-                            : 1;
-    const double reads = (slots + rows - 1) / rows + terms * t.team_filters / 16;
-    return 2 * pairs * overlapped(idle * rates.fma * (terms * t.sums() + reads + 4) / 4, rates.fma_local * reads);
+    const double terms = std::min<int64_t>(4, halo.depth);
+    const double shared_rows = halo.column_blocks ? halo.size.space[1] - halo.box.space[1] + 1 : 1;
+    const double reads = (t.block / 8.0 + shared_rows - 1) / shared_rows + terms * t.team_filters / 16;
+    const double instructions = terms * t.sums() + reads + rates.fma_loop / shared_rows;
+    return 2 * pairs * overlapped(idle * rates.fma * instructions / 4, rates.fma_local * reads);
 }
 
 /// What loading one step takes.
-struct LoadCycles {
-    double transfer, issue;
+struct LoadCost {
+    double bytes, row_bytes;
+    double transfer;      ///< Cycles between the shared cache and the core
+    double instructions;  ///< Of one loading work-item
 
-    LoadCycles(const ConvRequest &request, const TiledLayout &layout, double busy_share) {
+    LoadCost(const ConvRequest &request, const TiledLayout &layout, double busy_share) {
         const ConvProblem &p = request.problem;
         const Halo &halo = layout.halo;
         const double terms = std::min<int64_t>(halo.depth, layout.cells * layout.cell());
-        const double run_bytes = terms * p.src.element_bytes(), pieces = std::ceil(terms / layout.piece);
+        const double pieces = std::ceil(terms / layout.piece);
+        row_bytes = terms * p.src.element_bytes();
         // Wide copies bypass the core's cache. Narrow ones find there what neighbouring taps brought.
         const bool cached = layout.piece * p.src.element_bytes() < 16 && halo.depth > p.channels();
-        const double input_bytes =
-            halo.positions * (layout.channels_adjacent ? std::max(32.0, run_bytes) : run_bytes) / (cached ? 3 : 1);
-        const double bytes = input_bytes + (layout.resident ? 0 : 16 * layout.weight_cells());
+        bytes = halo.positions * (layout.channels_adjacent ? std::max(32.0, row_bytes) : row_bytes) / (cached ? 3 : 1) +
+                (layout.resident ? 0 : rates.weight_byte * 16 * layout.weight_cells());
         const double lines = layout.channels_adjacent ? pieces / layout.row_cells() : pieces / 16;
         const double narrow = layout.piece < layout.cell() ? rates.narrow_copy * pieces / 32 : 0;
-        transfer = std::max(bytes / std::min(rates.core_bytes, rates.shared_bytes / busy_share),
-                            halo.positions * (rates.line * lines + narrow));
+        transfer = overlapped(bytes / std::min(rates.core_bytes, rates.shared_bytes / busy_share),
+                              halo.positions * ((layout.tensor_maps ? rates.box_row : rates.line) * lines + narrow));
 
         const double folds = halo.depth > p.channels() ? halo.folded[0] + halo.folded[1] + halo.folded[2] : 0;
-        const double item_pieces = pieces / layout.row_cells();
-        const double weights = layout.loaders ? 0 : 3.0 * layout.weight_cells() / layout.threads();
-        const double instructions =
-            item_pieces * (layout.loader_positions() * (rates.copy + rates.folded_copy * folds) +
-                           (layout.steps() > 1 ? 8 * folds : 0)) +
-            weights;
-        issue = layout.tensor_maps
-                    ? 0
-                    : instructions * (layout.loaders ? rates.loader_instruction : layout.threads() / 128.0);
+        const double per_piece = rates.copy + rates.folded_copy * folds + (layout.async ? 0 : rates.held_copy);
+        const double per_term = layout.loader_positions() * per_piece + (layout.steps() > 1 ? 8 * folds : 0);
+        const double weights = layout.loaders ? 0 : rates.weight_copy * layout.weight_cells() / layout.threads();
+        instructions = layout.tensor_maps ? 0 : pieces / layout.row_cells() * per_term + weights;
     }
 };
 
@@ -97,8 +111,37 @@ double store_cycles(const ConvProblem &p, const TiledLayout &layout) {
     const Teams &t = layout.teams;
     const int64_t dst_run = p.dst_run(p.filters());
     const double stores = double(t.sums()) / std::min<int64_t>(dst_run, layout.run(dst_run));
-    const double lines = t.filters_first ? 4 : p.dst.stride.channel > 1 ? 4 : 8;
+    const double lines = p.dst.stride.channel > 1 ? rates.scattered_store * (t.filters_first ? 2 : 1)
+                         : t.filters_first        ? 4
+                                                  : 8;
     return stores * std::max(rates.store, rates.store_line * lines * t.multipliers() / 32);
+}
+
+/// The cycles of a core for each of a job's steps, for its two ends, and before the first job's first step.
+struct Pace {
+    double step, ends, first;
+};
+
+/// What one group's step takes when it is alone bounds the pace too: only the `together` groups of a core can hide it.
+Pace ring_pace(const TiledLayout &layout, const LoadCost &load, double multiply, double together) {
+    const double aim = layout.tensor_maps ? 0 : rates.origin * layout.loader_positions() * rates.loader_instruction;
+    const double loading = load.instructions * rates.loader_instruction + aim / layout.job_steps() +
+                           (layout.async ? 0 : rates.held_latency);
+    const double alone = std::max({loading, multiply / layout.teams.count() + rates.wgmma_gap,
+                                   (multiply + load.transfer + rates.latency) / layout.stages});
+    return {overlapped(overlapped(multiply + rates.local_write * load.bytes, load.transfer), alone / together),
+            rates.job, aim + rates.latency + (layout.tensor_maps ? rates.map : 0)};
+}
+
+Pace lockstep_pace(const TiledLayout &layout, const LoadCost &load, double multiply, double together) {
+    const double schedulers = layout.threads() / 128.0, aim = rates.origin * layout.loader_positions();
+    const double issue =
+        schedulers * (load.instructions + rates.barrier_warp * (layout.stages == 1 ? 2 : 1) + aim / layout.job_steps());
+    const double wait = rates.lockstep_latency / (layout.async ? std::max(1, layout.stages - 1) : 1);
+    const double own = multiply + load.instructions * rates.loader_instruction + rates.barrier;
+    const double alone = layout.stages > 1 && layout.async ? overlapped(own, wait) : own + wait + load.transfer;
+    return {overlapped(overlapped(multiply + issue, load.transfer), alone / together),
+            rates.lockstep_job + aim * rates.loader_instruction, 0};
 }
 
 }  // namespace
@@ -108,41 +151,32 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout) {
     const Machine machine(facts);
     const Teams &teams = layout.teams;
     const double groups = layout.groups(facts), cores = std::min<double>(machine.cores, groups);
-    const double core_jobs = layout.loaders ? std::ceil(layout.jobs() / groups) * std::ceil(groups / cores)
-                                            : std::ceil(layout.jobs() / cores);
-    const double together = std::min<double>(layout.groups_per_core(facts), std::ceil(groups / cores));
+    const double core_groups = std::ceil(groups / cores), core_jobs = std::ceil(layout.jobs() / cores);
+    const double together = std::min<double>(layout.groups_per_core(facts), core_groups);
 
-    const double multiply = multiply_cycles(layout, together * teams.multipliers() / 32);
-    const LoadCycles load(request, layout, cores / machine.cores);
-    const double table = layout.halo.addressing == Addressing::TABLE ? rates.held_latency / 2 : 0;
-    const double aim = layout.tensor_maps ? 0 : rates.origin * layout.loader_positions() * rates.loader_instruction;
-    const double steps = layout.job_steps();
-
-    // What one group's step takes when it is alone bounds the pace too: only other groups can hide it.
-    double step = 0, alone = 0;
-    if (layout.loaders) {
-        const double loading = load.issue + aim / steps + table + (layout.async ? 0 : rates.held_latency);
-        step = overlapped(multiply, load.transfer);
-        alone = std::max({loading, multiply / teams.count() + rates.wgmma_gap,
-                          (multiply + load.transfer + rates.latency) / layout.stages});
-    } else {
-        const double wait = layout.async ? rates.latency / std::max(1, layout.stages - 1) : rates.held_latency;
-        const bool overlaps = layout.stages > 1 && layout.async;
-        step = overlapped(multiply + load.issue, load.transfer);
-        alone = rates.barrier + table + load.issue + (overlaps ? std::max(multiply, wait) : multiply + wait);
-    }
-    step = overlapped(step, alone / together);
-
-    const double ends = rates.job + store_cycles(request.problem, layout) + (layout.loaders ? 0 : aim + rates.latency);
+    const LoadCost load(request, layout, cores / machine.cores);
+    const auto pace_of = [&](double sharing) {
+        const double multiply = multiply_cycles(layout, sharing * teams.multipliers() / 32);
+        Pace pace = (layout.loaders ? ring_pace : lockstep_pace)(layout, load, multiply, sharing);
+        if (layout.halo.addressing == Addressing::TABLE) pace.step += rates.held_latency / 2 / sharing;
+        pace.ends += store_cycles(request.problem, layout);
+        return pace;
+    };
+    const Pace pace = pace_of(together);
+    const double steps = layout.job_steps(), sums_bytes = 4.0 * teams.slots() * teams.filters();
+    const double handing_over = layout.splits > 1 ? 2 * sums_bytes / rates.partial_bytes : 0;
     const bool hidden = together > 1 || (layout.loaders && teams.count() > 1);
-    const double job =
-        hidden ? overlapped(steps * step + rates.exposed * ends / together, ends / together) : steps * step + ends;
-    const double first_step = rates.start + (layout.loaders ? aim + rates.latency : 0) + load.transfer;
-    const double combine = layout.splits > 1 ? rates.split + 4.0 * (layout.splits + 1) * teams.slots() *
-                                                                 teams.filters() / rates.split_bytes
-                                             : 0;
-    const double memory = machine.memory_cycles(request.bytes());
-    const double cycles = first_step + overlapped((core_jobs - 1) * job + steps * step, memory) + ends + combine;
+    const double ends = pace.ends / together, working = steps * pace.step + handing_over;
+    const double job = hidden ? overlapped(working + rates.exposed * ends, ends) : working + ends;
+    // The last jobs of a core have it to fewer of themselves.
+    const double last_jobs = core_jobs - (std::ceil(core_jobs / together) - 1) * together;
+    const double busy = (core_jobs - last_jobs) * job + last_jobs * (steps * pace_of(last_jobs).step + handing_over);
+
+    const double wasted =
+        layout.channels_adjacent && layout.steps() > 1 ? rates.short_row * std::min(1.0, 32 / load.row_bytes) : 0;
+    const double combine = layout.splits > 1 ? rates.split + layout.splits * sums_bytes / rates.split_bytes : 0;
+    const double cycles = rates.start + pace.first + load.transfer + pace.ends + combine +
+                          overlapped(busy, machine.memory_cycles(request.bytes()) * (0.9 + wasted));
 
     // Where local memory is only cached global memory, staging is pure cost.
     const double penalty = facts.is_cpu() ? 2000 : facts.has_fast_local_memory() ? 1 : 4;

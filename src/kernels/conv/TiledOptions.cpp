@@ -173,11 +173,10 @@ private:
     /// Loads with the copy engine where it can, else with one or two warpgroups.
     void try_loaders(TiledLayout layout) {
         layout.tensor_maps = layout.suits_tensor_maps(_request.problem);
-        layout.loaders = 32;
-        if (layout.tensor_maps) try_rings(layout);
-        layout.tensor_maps = false;
-        for (layout.loaders = 128; layout.loaders <= (layout.piece < layout.cell() ? 256 : 128); layout.loaders += 128)
-            try_rings(layout);
+        layout.loaders = layout.tensor_maps ? 32 : 128;
+        try_rings(layout);
+        layout.loaders = 256;
+        if (layout.piece < layout.cell()) try_rings(layout);
     }
 
     /// The deepest ring that fits once on a core, and the deepest that fits twice.
@@ -210,7 +209,7 @@ private:
                               int(std::bit_width(unsigned(teams.slots() - 1))),
                               teams.count(),
                               int(layout.splits > 1),
-                              int(layout.tensor_maps),
+
                               layout.row_cells()};
         const auto [place, added] = _best.try_emplace(kind, Entry{layout, us});
         if (!added && us < place->second.us) place->second = {layout, us};
@@ -218,7 +217,7 @@ private:
 
     const ConvRequest &_request;
     int64_t _cores;
-    std::map<std::array<int, 8>, Entry> _best;
+    std::map<std::array<int, 7>, Entry> _best;
 };
 
 }  // namespace
