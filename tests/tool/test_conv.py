@@ -1,0 +1,138 @@
+"""The tool's conv problem and its files, against NumPy."""
+
+import csv
+import io
+import itertools
+
+import numpy as np
+import pytest
+
+RUN = "run conv --src x.npy --weights w.npy --dst y.npy"
+SMALL = "conv --channels 4 --size 6x7 --filters 4 --kernel 3"
+
+
+def convolve(x, w, stride, pad, pad_end, dilation, groups):
+    """Channels first, in F64."""
+    x = np.pad(x.astype(float), [(0, 0), (0, 0), *zip(pad, pad_end, strict=True)])
+    axes = list(zip(x.shape[2:], w.shape[2:], stride, dilation, strict=True))
+    size = [(n - d * (k - 1) - 1) // s + 1 for n, k, s, d in axes]
+    y = 0
+    for tap in itertools.product(*map(range, w.shape[2:])):
+        under = [slice(t * d, t * d + (n - 1) * s + 1, s) for t, n, (_, _, s, d) in zip(tap, size, axes, strict=True)]
+        inputs = x[(..., *under)].reshape(len(x), groups, -1, *size)
+        y = y + np.einsum("ngc...,gfc->ngf...", inputs, w[(..., *tap)].reshape(groups, -1, w.shape[1]).astype(float))
+    return y.reshape(len(x), -1, *size)
+
+
+@pytest.mark.parametrize(
+    ("rank", "layout", "dtype", "method"),
+    [
+        (1, "channels-first", "f4", "auto"),
+        (1, "channels-last", "f2", "im2col"),
+        (2, "channels-first", "f2", "indirect"),
+        (2, "channels-last", "f4", "direct"),
+        (3, "channels-first", "f4", "im2col"),
+        (3, "channels-last", "f2", "auto"),
+    ],
+)
+def test_run_is_exact_on_integers(tool, rank, layout, dtype, method):
+    rng = np.random.default_rng(rank)
+    window = {"stride": [1, 2, 1], "pad": [1, 0, 2], "pad-end": [0, 2, 1], "dilation": [2, 1, 2]}
+    window = {flag: sizes[-rank:] for flag, sizes in window.items()}
+    x = rng.integers(-2, 3, (2, 6, *[5, 6, 9][-rank:])).astype(dtype)
+    w = rng.integers(-2, 3, (4, 3, *[2, 3, 3][-rank:])).astype(dtype)
+    bias = rng.integers(-2, 3, 4).astype(dtype)
+    expected = np.clip(convolve(x, w, *window.values(), groups=2) + bias.reshape(-1, *[1] * rank), 0, 6)
+
+    def laid_out(array):
+        return np.ascontiguousarray(np.moveaxis(array, 1, -1)) if layout == "channels-last" else array
+
+    for name, array in (("x", laid_out(x)), ("w", laid_out(w)), ("b", bias)):
+        np.save(tool.folder / name, array)
+    flags = " ".join(f"--{flag} {'x'.join(map(str, sizes))}" for flag, sizes in window.items())
+    tool(f"{RUN} --bias b.npy --layout {layout} {flags} --groups 2 --activation relu6 --method {method}")
+    y = np.load(tool.folder / "y.npy")
+    assert y.dtype == dtype
+    np.testing.assert_array_equal(y, laid_out(expected))
+
+
+@pytest.fixture
+def signal(tool):
+    x = np.arange(24, dtype="f4").reshape(2, 3, 4)
+    np.save(tool.folder / "x", x)
+    np.save(tool.folder / "w", np.eye(3, dtype="f4")[..., None])
+    return x
+
+
+@pytest.mark.parametrize(
+    ("dtype", "order", "version"), [(">f4", "C", (1, 0)), ("<f8", "F", (2, 0)), (">f8", "F", (3, 0))]
+)
+def test_any_npy_form_gives_the_same_values(tool, signal, dtype, order, version):
+    with open(tool.folder / "x.npy", "wb") as file:
+        np.lib.format.write_array(file, np.array(signal, dtype, order=order), version)
+    tool(f"{RUN} --layout channels-first")
+    np.testing.assert_array_equal(np.load(tool.folder / "y.npy"), signal)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: data[:-1], "cut short"),
+        (lambda data: data[:20], "cut short"),
+        (lambda data: b"x,y\n1,2\n3,4\n", "not a .npy file"),
+        (lambda data: data.replace(b"<f4", b"<i4"), "'<i4'"),
+        (lambda data: data.replace(b"(2, 3, 4), }" + b" " * 24, b"(2, 3, 4" + b"0" * 24 + b"), }"), "cut short"),
+    ],
+)
+def test_a_damaged_file_is_refused_and_the_old_output_kept(tool, signal, damage, message):
+    source, output = tool.folder / "x.npy", tool.folder / "y.npy"
+    source.write_bytes(damage(source.read_bytes()))
+    output.write_bytes(b"old")
+    refusal = tool.refusal(f"{RUN} --layout channels-first")
+    assert "x.npy" in refusal and message in refusal
+    assert output.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (RUN, "--layout is required"),
+        (f"{RUN} --layout channels-last", "each filter has 1 channels, but src has 4"),
+        (f"{RUN} --layout channels-first --stride 2x2", "--stride has 2 sizes"),
+        (f"{RUN}/inside --layout channels-first", "cannot write"),
+        ("check conv --size 4x4 --kernel 5", "the kernel spans 5"),
+        ("check conv --size 4x-4", "--size"),
+        ("check conv --size 8 --stride 0", "stride along the width is zero"),
+        ("check conv --size 8 --channels 3 --groups 2", "--groups 2"),
+        ("check conv --size 8x8 --kernel 5 --method winograd", "must be 3"),
+        ("bench conv --size 8 --device no-such-device", "no device matches"),
+        ("bench", "either a problem"),
+    ],
+)
+def test_mistakes_get_one_line(tool, signal, line, message):
+    assert message in tool.refusal(line)
+
+
+def test_devices_names_the_default(tool):
+    assert tool("devices").count("(default)") == 1
+
+
+def test_verbose_explains_the_choice(tool):
+    result = tool.call(f"check {SMALL} --verbose")
+    assert result.stdout.startswith("ok")
+    assert "chosen: " in result.stderr and "declined: direct depthwise" in result.stderr
+
+
+def test_a_case_file_as_windows_saves_it(tool):
+    lines = ["\ufeff# Two layers", "", f"=first\t{SMALL}  # comment", f"a,b {SMALL} --type F16"]
+    (tool.folder / "cases.txt").write_bytes("\r\n".join(lines).encode())
+    rows = list(csv.DictReader(io.StringIO(tool("bench --cases cases.txt --csv"))))
+    assert [(row["name"], row["type"]) for row in rows] == [("'=first", "f32"), ("a,b", "f16")]
+    assert all(float(row["us"]) > 0 and row["method"] for row in rows)
+
+
+def test_a_bad_case_is_named_by_its_line(tool):
+    (tool.folder / "cases.txt").write_text(f"good {SMALL}\n\nbad conv --size 8 --colour red\n")
+    assert "cases.txt line 3" in tool.refusal("check --cases cases.txt")
+    (tool.folder / "cases.txt").write_text(f"good {SMALL}\n", encoding="utf-16")
+    assert "UTF-8" in tool.refusal("check --cases cases.txt")
