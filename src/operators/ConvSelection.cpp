@@ -67,10 +67,10 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
             fmt::format("{} {}", conv_method_names.at(size_t(implementation.method)), implementation.kernel),
             [&] { propose_conv(implementation, shared, facts, selection.candidates); });
     }
-    if (!only || only == ConvolutionMethod::GEMM)
-        selection.consider("im2col clblast", [&] { propose_clblast_conv(shared, facts, selection.candidates); });
     if (only ? only == ConvolutionMethod::WINOGRAD : !on_tensor_cores(problem, facts))
         selection.consider("winograd", [&] { propose_winograd_conv(shared, facts, selection.candidates); });
+    if (!only || only == ConvolutionMethod::GEMM)
+        selection.consider("im2col clblast", [&] { propose_clblast_conv(shared, facts, selection.candidates); });
     if (facts.tensor_cores == TensorCores::NONE)
         selection.declined.emplace_back("tensor cores: the device has none, or they are turned off");
     else if (!on_tensor_cores(problem, facts))

@@ -63,7 +63,9 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
         .round_trips = planes * tile.inputs(window, 1) / 2,
         .registers = int(tile.registers(window))};
     // Compilers keep a large tile's bounds and addresses in registers too, and then spill.
-    const double crowding = 1 + std::pow(outputs * std::max(tile.run, 2) * (planes > 1 ? 2 : 1) / 200, 2);
+    const double crowding = 1 + std::pow(outputs * std::max(tile.run, 2) * (planes > 1 && conversions > 0 ? 2 : 1) /
+                                             (conversions > 0 ? 200 : 400),
+                                         2);
     return crowding * predict_items(work, request.bytes(), request.facts);
 }
 

@@ -25,11 +25,11 @@ double predict_register_tile(const ConvRequest &request, const RegisterTile &til
     const double weight_loads = std::ceil(n0 / std::max(widest, lanes));
     const double conversions = p.src.type == DataType::F16 ? m0 + n0 / lanes : 0;
     const double per_term = m0 * n0 / lanes + 2 * input_loads + weight_loads + conversions + 4.0 / k0;
-    // A warp's lanes spread over columns first. Each line that they touch takes the cache a cycle.
+    // A warp's lanes spread over columns first. Each line that they touch takes the cache 2.5 cycles, as many miss it.
     const double spread = std::min(32.0, columns), input_lines = 32 / spread * std::min<double>(p.groups, 4);
     const ItemWork work{.items = columns * ceil_div(request.pixels, m0),
                         .instructions = p.depth() * per_term + p.taps() * (20 + 8 * m0) + m0 * (50 + 2 * n0),
-                        .cache_cycles = p.depth() * (input_loads * input_lines + weight_loads * spread),
+                        .cache_cycles = 2.5 * p.depth() * (input_loads * input_lines + weight_loads * spread),
                         .round_trips = double(p.taps() * ceil_div(p.channels(), k0)),
                         .registers = tile.registers()};
     return predict_items(work, request.bytes(), request.facts);

@@ -9,47 +9,49 @@ namespace {
 
 /// In cycles unless named otherwise. They were fitted to timings of many configurations on an H100.
 struct Rates {
-    double wgmma = 1.01;          ///< Over an instruction's nominal cycles, mostly for the clock's drop under load
-    double wgmma_local = 0.918;   ///< The same for its reads of local memory
-    double wgmma_least = 22.5;    ///< Of one instruction
-    double wgmma_gap = 244;       ///< Between one team's steps
-    double mma = 2.07;            ///< Of one m16n8 instruction
-    double mma_local = 3.9;       ///< Of one fragment
-    double fma = 1.18;            ///< Of one instruction of the fma loop
-    double fma_local = 1.02;      ///< Of one read of a cell
-    double fma_loop = 1.72;       ///< Instructions around each cell's products
-    double wide_team = 0.0554;    ///< What more than 64 sums cost in registers
-    double lone_warp = 0.352;     ///< What a scheduler loses if it has only one warp to choose from
-    double barrier = 38.3;        ///< Of a step in lockstep
-    double barrier_warp = 63.1;   ///< Of issue, for each warp that meets it
-    double core_bytes = 50.2;     ///< What a core can take from the shared cache in a cycle
-    double shared_bytes = 47.8;   ///< The same when all do
-    double weight_byte = 0.349;   ///< What a byte of weights, which all cores read at once, counts as
-    double local_write = 0.0054;  ///< Of local memory, for each byte loaded
-    double line = 2.31;           ///< For each row of cells that work-items load
-    double box_row = 2.09;        ///< The same for the copy engine
-    double narrow_copy = 6.99;    ///< For a warp's access of less than a cell
-    double short_row = 0.452;     ///< What global memory loses when rows have 32 bytes
-    double copy = 25.2;           ///< Instructions for one piece
-    double held_copy = 4.81;      ///< More if it waits in registers
-    double folded_copy = 1.44;    ///< More for each folded axis
-    double weight_copy = 43.5;    ///< Instructions for a cell of weights in lockstep
-    double origin = 32.6;         ///< Instructions for one position
-    double loader_instruction = 0.834;  ///< Of one of these, in a warp that has nothing else to issue
-    double latency = 538;               ///< Of a copy
-    double held_latency = 1300;         ///< Of a load into registers
-    double lockstep_latency = 218;      ///< Of either, for a whole work-group
-    double store = 37.9;                ///< Of one work-item's store, with its conversions
-    double store_line = 1.84;           ///< For each line that a warp's store touches
-    double scattered_store = 7.74;      ///< The lines of a channels-first store
-    double job = 969;                   ///< Of starting a job
-    double lockstep_job = 341;          ///< Of starting a work-group
-    double exposed = 1.29;              ///< The share of a job's ends that other work fails to hide
-    double start = 1350;                ///< Of a launch, up to its first load
-    double map = 157;                   ///< More with a tensor map
-    double split = 2060;                ///< Of handing over partial sums
-    double split_bytes = 24.4;          ///< What the last crew reads of them in a cycle
-    double partial_bytes = 30;          ///< What a core writes and reads of them in a cycle
+    double wgmma = 0.885;          ///< Over an instruction's nominal cycles, mostly for the clock's drop under load
+    double wgmma_local = 0.943;    ///< The same for its reads of local memory
+    double wgmma_least = 21.1;     ///< Of one instruction
+    double wgmma_gap = 215;        ///< Between one team's steps
+    double mma = 1.88;             ///< Of one m16n8 instruction
+    double mma_local = 3.56;       ///< Of one fragment
+    double fma = 1.1;              ///< Of one instruction of the fma loop
+    double fma_local = 1.13;       ///< Of one read of a cell
+    double fma_loop = 1.64;        ///< Instructions around each cell's products
+    double wide_team = 0.0521;     ///< What more than 64 sums cost in registers
+    double lone_warp = 0.364;      ///< What a scheduler loses if it has only one warp to choose from
+    double barrier = 36.4;         ///< Of a step in lockstep
+    double barrier_warp = 65.5;    ///< Of issue, for each warp that meets it
+    double core_bytes = 64.6;      ///< What a core can take from the shared cache in a cycle
+    double shared_bytes = 48.5;    ///< The same when all do
+    double weight_byte = 0.365;    ///< What a byte of weights, which all cores read at once, counts as
+    double local_write = 0.00453;  ///< Of local memory, for each byte loaded
+    double energy = 0.00481;       ///< For each byte loaded, as the clock drops
+    double half_sector = 0.331;    ///< For each row of under 32 bytes, whose neighbour is fetched again later
+    double line = 2.21;            ///< For each row of cells that work-items load
+    double box_row = 1.94;         ///< The same for the copy engine
+    double narrow_copy = 6.98;     ///< For a warp's access of less than a cell
+    double short_row = 0.434;      ///< What global memory loses when rows have 32 bytes
+    double copy = 25.8;            ///< Instructions for one piece
+    double held_copy = 4.89;       ///< More if it waits in registers
+    double folded_copy = 1.4;      ///< More for each folded axis
+    double weight_copy = 52.3;     ///< Instructions for a cell of weights in lockstep
+    double origin = 33.6;          ///< Instructions for one position
+    double loader_instruction = 0.678;  ///< Of one of these, in a warp that has nothing else to issue
+    double latency = 491;               ///< Of a copy
+    double held_latency = 1620;         ///< Of a load into registers
+    double lockstep_latency = 207;      ///< Of either, for a whole work-group
+    double store = 52;                  ///< Of one work-item's store, with its conversions
+    double store_line = 2.07;           ///< For each line that a warp's store touches
+    double scattered_store = 7.14;      ///< The lines of a channels-first store
+    double job = 869;                   ///< Of starting a job
+    double lockstep_job = 337;          ///< Of starting a work-group
+    double exposed = 1.33;              ///< The share of a job's ends that other work fails to hide
+    double start = 1290;                ///< Of a launch, up to its first load
+    double map = 143;                   ///< More with a tensor map
+    double split = 1970;                ///< Of handing over partial sums
+    double split_bytes = 26.3;          ///< What the last crew reads of them in a cycle
+    double partial_bytes = 28.7;        ///< What a core writes and reads of them in a cycle
 };
 constexpr Rates rates;
 
@@ -72,7 +74,7 @@ double multiply_cycles(const TiledLayout &layout, double warps) {
 
     const double terms = std::min<int64_t>(4, halo.depth);
     const double shared_rows = halo.column_blocks ? halo.size.space[1] - halo.box.space[1] + 1 : 1;
-    const double reads = (t.block / 8.0 + shared_rows - 1) / shared_rows + terms * t.team_filters / 16;
+    const double reads = (t.block / 8.0 + shared_rows - 1) / shared_rows + terms * ceil_div(t.team_filters, 16);
     const double instructions = terms * t.sums() + reads + rates.fma_loop / shared_rows;
     return 2 * pairs * overlapped(idle * rates.fma * instructions / 4, rates.fma_local * reads);
 }
@@ -80,6 +82,7 @@ double multiply_cycles(const TiledLayout &layout, double warps) {
 /// What loading one step takes.
 struct LoadCost {
     double bytes, row_bytes;
+    double drag;          ///< Cycles that nothing hides
     double transfer;      ///< Cycles between the shared cache and the core
     double instructions;  ///< Of one loading work-item
 
@@ -97,6 +100,10 @@ struct LoadCost {
         const double narrow = layout.piece < layout.cell() ? rates.narrow_copy * pieces / 32 : 0;
         transfer = overlapped(bytes / std::min(rates.core_bytes, rates.shared_bytes / busy_share),
                               halo.positions * ((layout.tensor_maps ? rates.box_row : rates.line) * lines + narrow));
+
+        drag =
+            rates.energy * (halo.positions * row_bytes + (layout.resident ? 0 : 16 * layout.weight_cells())) +
+            (layout.channels_adjacent && row_bytes < 32 && layout.steps() > 1 ? rates.half_sector * halo.positions : 0);
 
         const double folds = halo.depth > p.channels() ? halo.folded[0] + halo.folded[1] + halo.folded[2] : 0;
         const double per_piece = rates.copy + rates.folded_copy * folds + (layout.async ? 0 : rates.held_copy);
@@ -159,6 +166,7 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout) {
         const double multiply = multiply_cycles(layout, sharing * teams.multipliers() / 32);
         Pace pace = (layout.loaders ? ring_pace : lockstep_pace)(layout, load, multiply, sharing);
         if (layout.halo.addressing == Addressing::TABLE) pace.step += rates.held_latency / 2 / sharing;
+        pace.step += load.drag;
         pace.ends += store_cycles(request.problem, layout);
         return pace;
     };
@@ -179,7 +187,7 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout) {
                           overlapped(busy, machine.memory_cycles(request.bytes()) * (0.9 + wasted));
 
     // Where local memory is only cached global memory, staging is pure cost.
-    const double penalty = facts.is_cpu() ? 2000 : facts.has_fast_local_memory() ? 1 : 4;
+    const double penalty = facts.has_fast_local_memory() ? 1 : 2000;
     const double us = Machine::launch_us + machine.microseconds(cycles) * penalty;
     return layout.splits > 1 && !facts.has_device_fence() ? Machine::paced(2, us + Machine::launch_us) : us;
 }

@@ -137,7 +137,7 @@ int64_t TiledLayout::registers() const {
 }
 
 int TiledLayout::run(int64_t dst_run) const {
-    if (teams.loop == MainLoop::FMA) return 4;
+    if (teams.loop == MainLoop::FMA) return std::min(4, teams.team_filters / 4);
     return teams.filters_first ? 2 : std::gcd(std::max<int>(2, dst_run), teams.team_filters / 4);
 }
 

@@ -36,8 +36,8 @@ std::vector<Teams> team_shapes(MainLoop loop, int64_t filters) {
     const std::initializer_list<std::pair<int, int>> warps{{1, 1}, {2, 1}, {1, 2}, {4, 1}, {2, 2},
                                                            {1, 4}, {8, 1}, {4, 2}, {2, 4}};
     if (loop == MainLoop::FMA) {
-        for (const int width : {16, 32, 64})
-            for (const int block : {16, 32, 56, 64, 128}) add({loop, false, block, 1, width}, warps);
+        for (const int width : {filters <= 8 ? 8 : 16, 32, 64})
+            for (const int block : {16, 32, 56, 64, 112, 128}) add({loop, false, block, 1, width}, warps);
     } else if (loop == MainLoop::MMA) {
         for (const int width : {16, 32, 64})
             for (const int blocks : {1, 2, 4}) add({loop, false, 16, blocks, width}, warps);

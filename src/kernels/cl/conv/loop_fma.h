@@ -1,8 +1,8 @@
 // The main loop for strict F32, and for GPUs without tensor cores: outer products from local memory.
 //
 // A team is 8 x 4 work-items. Each takes one position of every octet of a block, so in a column block it walks down
-// rows, and the taps of a kernel column reuse its loads. A cell of weights holds four filters of one term, which keeps
-// the operands of an fma in different register banks.
+// rows, and the taps of a kernel column reuse its loads. Weights are [term][filter], so one read gives a work-item
+// several filters of one term.
 #pragma once
 
 #include "conv/stage.h"
@@ -22,7 +22,17 @@ INLINE int team_filter(uint lane, int f) { return interleaved_filter(filter_lane
 INLINE int2 packed_place(uint i) { return (int2)(i % TILE_FILTERS, i / TILE_FILTERS); }
 INLINE float packed_value(float weight) { return weight; }
 
-INLINE void multiply_cell(float *sums, local const float4 *inputs, local const float4 *weights) {
+INLINE void read_filters(float *filters, local const float *from) {
+#if RUN == 4
+    const float4 run = *(local const float4 *)from;
+    filters[2] = run.z, filters[3] = run.w;
+#else
+    const float2 run = *(local const float2 *)from;
+#endif
+    filters[0] = run.x, filters[1] = run.y;
+}
+
+INLINE void multiply_cell(float *sums, local const float4 *inputs, local const float *weights) {
     float values[ITEM_SLOTS][4];
     UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
         const float4 cell = inputs[input_cell(s * OCTET_STEP, 0)];
@@ -30,10 +40,8 @@ INLINE void multiply_cell(float *sums, local const float4 *inputs, local const f
     }
     UNROLL for (int k = 0; k < MIN(DEPTH, 4); ++k) {
         float filters[ITEM_FILTERS];
-        UNROLL for (int f = 0; f < ITEM_FILTERS; f += 4) {
-            const float4 cell = weights[k * TILE_FILTERS / 4 + f];
-            filters[f] = cell.x, filters[f + 1] = cell.y, filters[f + 2] = cell.z, filters[f + 3] = cell.w;
-        }
+        UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN)
+            read_filters(filters + f, weights + k * TILE_FILTERS + 4 * f);
         UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) UNROLL
             for (int f = 0; f < ITEM_FILTERS; ++f) sums[sum_index(s, f)] += values[s][k] * filters[f];
     }
@@ -45,16 +53,16 @@ INLINE void multiply_cell(float *sums, local const float4 *inputs, local const f
 INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, local const uint4 *weight_cells) {
     local const float4 *inputs =
         (local const float4 *)input_cells + input_cell(block_position(seat.first_block) + pixel_lane(seat.lane), 0);
-    local const float4 *weights = (local const float4 *)weight_cells + seat.first_filter / 4 + filter_lane(seat.lane);
+    local const float *weights = (local const float *)weight_cells + seat.first_filter + team_filter(seat.lane, 0);
     NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) NO_UNROLL
         for (int x = 0; x < HALO_KERNEL.x; ++x) NO_UNROLL
             for (int first = 0; first < CELLS; first += CELLS_AT_ONCE) {
                 const int4 column = (int4)(x, 0, z, 0);
                 local const float4 *a = inputs + input_cell(tap_position(column), first);
-                local const float4 *b = weights + (ravel(column, HALO_KERNEL) * CELLS + first) * TILE_FILTERS;
+                local const float *b = weights + (ravel(column, HALO_KERNEL) * CELLS + first) * CELL * TILE_FILTERS;
                 UNROLL for (int cell = 0; cell < CELLS_AT_ONCE; ++cell) UNROLL
                     for (int y = 0; y < KERNEL_Y / FOLDED_Y; ++y)
                         multiply_cell(sums, a + input_cell(tap_position((int4)(0, y, 0, 0)), cell),
-                                      b + (y * HALO_KERNEL.x * CELLS + cell) * TILE_FILTERS);
+                                      b + (y * HALO_KERNEL.x * CELLS + cell) * CELL * TILE_FILTERS);
             }
 }
