@@ -23,7 +23,8 @@ set_up_and_build() {
 
     local options
     read -ra options <<<"${ARM_LIKE_CMAKE_OPTIONS:-}"
-    [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja)
+    # Compiling files in batches reads the OpenCL headers far fewer times.
+    [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12)
     cmake -S . -B build "${options[@]}"
     cmake --build build --parallel "$(nproc)" --target "${@:-all}"
 }
