@@ -37,8 +37,9 @@ std::vector<Case> read_cases(const std::string &path, const Settings &settings) 
             if (line.size() + 1 < size_t(file.gcount()) || line.starts_with("\xff\xfe"))
                 throw Error("it is not UTF-8 text; save the file as UTF-8");
             if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-            line = CLI::detail::trim_copy(line.substr(0, line.find('#')));
-            if (!line.empty()) cases.push_back(parse_case(line, settings));
+            for (const std::string &part : CLI::detail::split(line, '\r'))
+                if (const std::string text = CLI::detail::trim_copy(part.substr(0, part.find('#'))); !text.empty())
+                    cases.push_back(parse_case(text, settings));
         } catch (const std::runtime_error &error) {
             throw Error(fmt::format("{} line {}: {}", path, number, error.what()));
         }

@@ -13,7 +13,7 @@ public:
     /// An integer, or 0 or 1 for a `bool`.
     template <std::integral T>
     CLBuildOptions &define(const std::string &name, T value) {
-        return define_token(name, value < T{} ? "(" + std::to_string(value) + ")" : std::to_string(+value));
+        return define_token(name, std::to_string(+value));
     }
     /// A number, bit for bit.
     CLBuildOptions &define(const std::string &name, float value);
