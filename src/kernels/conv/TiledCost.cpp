@@ -7,36 +7,37 @@
 namespace arm_like {
 namespace {
 
-/// In cycles unless named otherwise. They were fitted to timings of many configurations on an H100.
+/// In cycles unless named otherwise. They are fitted to the times of several thousand configurations on an H100, so
+/// each also absorbs some of what the model leaves out: read them as weights, not as properties of the chip.
 struct Rates {
-    double wgmma = 0.885;          ///< Over an instruction's nominal cycles, mostly for the clock's drop under load
-    double wgmma_local = 0.943;    ///< The same for its reads of local memory
-    double wgmma_least = 21.1;     ///< Of one instruction
-    double wgmma_gap = 215;        ///< Between one team's steps
-    double mma = 1.88;             ///< Of one m16n8 instruction
-    double mma_local = 3.56;       ///< Of one fragment
-    double fma = 1.1;              ///< Of one instruction of the fma loop
-    double fma_local = 1.13;       ///< Of one read of a cell
-    double fma_loop = 1.64;        ///< Instructions around each cell's products
-    double wide_team = 0.0521;     ///< What more than 64 sums cost in registers
-    double lone_warp = 0.364;      ///< What a scheduler loses if it has only one warp to choose from
-    double barrier = 36.4;         ///< Of a step in lockstep
-    double barrier_warp = 65.5;    ///< Of issue, for each warp that meets it
-    double core_bytes = 64.6;      ///< What a core can take from the shared cache in a cycle
-    double shared_bytes = 48.5;    ///< The same when all do
-    double weight_byte = 0.365;    ///< What a byte of weights, which all cores read at once, counts as
-    double local_write = 0.00453;  ///< Of local memory, for each byte loaded
-    double energy = 0.00481;       ///< For each byte loaded, as the clock drops
-    double half_sector = 0.331;    ///< For each row of under 32 bytes, whose neighbour is fetched again later
-    double line = 2.21;            ///< For each row of cells that work-items load
-    double box_row = 1.94;         ///< The same for the copy engine
-    double narrow_copy = 6.98;     ///< For a warp's access of less than a cell
-    double short_row = 0.434;      ///< What global memory loses when rows have 32 bytes
-    double copy = 25.8;            ///< Instructions for one piece
-    double held_copy = 4.89;       ///< More if it waits in registers
-    double folded_copy = 1.4;      ///< More for each folded axis
-    double weight_copy = 52.3;     ///< Instructions for a cell of weights in lockstep
-    double origin = 33.6;          ///< Instructions for one position
+    double wgmma = 0.885;               ///< For each of an instruction's nominal cycles
+    double wgmma_local = 0.943;         ///< The same for its reads of local memory
+    double wgmma_least = 21.1;          ///< Of one instruction
+    double wgmma_gap = 215;             ///< Between one team's steps
+    double mma = 1.88;                  ///< Of one m16n8 instruction
+    double mma_local = 3.56;            ///< Of one fragment
+    double fma = 1.1;                   ///< Of one instruction of the fma loop
+    double fma_local = 1.13;            ///< Of one read of a cell
+    double fma_loop = 1.64;             ///< Instructions around each cell's products
+    double wide_team = 0.0521;          ///< What more than 64 sums cost in registers
+    double lone_warp = 0.364;           ///< What a scheduler loses if it has only one warp to choose from
+    double barrier = 36.4;              ///< Of a step in lockstep
+    double barrier_warp = 65.5;         ///< Of issue, for each warp that meets it
+    double core_bytes = 64.6;           ///< What a core can take from the shared cache in a cycle
+    double shared_bytes = 48.5;         ///< The same when all do
+    double weight_byte = 0.365;         ///< What a byte of weights, which all cores read at once, counts as
+    double local_write = 0.00453;       ///< Of local memory, for each byte loaded
+    double energy = 0.00481;            ///< For each byte loaded, as the clock drops
+    double half_sector = 0.331;         ///< For each row of under 32 bytes, whose neighbour is fetched again later
+    double line = 2.21;                 ///< For each row of cells that work-items load
+    double box_row = 1.94;              ///< The same for the copy engine
+    double narrow_copy = 6.98;          ///< For a warp's access of less than a cell
+    double short_row = 0.434;           ///< What global memory loses when rows have 32 bytes
+    double copy = 25.8;                 ///< Instructions for one piece
+    double held_copy = 4.89;            ///< More if it waits in registers
+    double folded_copy = 1.4;           ///< More for each folded axis
+    double weight_copy = 52.3;          ///< Instructions for a cell of weights in lockstep
+    double origin = 33.6;               ///< Instructions for one position
     double loader_instruction = 0.678;  ///< Of one of these, in a warp that has nothing else to issue
     double latency = 491;               ///< Of a copy
     double held_latency = 1620;         ///< Of a load into registers
@@ -46,7 +47,7 @@ struct Rates {
     double scattered_store = 7.14;      ///< The lines of a channels-first store
     double job = 869;                   ///< Of starting a job
     double lockstep_job = 337;          ///< Of starting a work-group
-    double exposed = 1.33;              ///< The share of a job's ends that other work fails to hide
+    double exposed = 1.33;              ///< What a job's ends add although other work could hide them
     double start = 1290;                ///< Of a launch, up to its first load
     double map = 143;                   ///< More with a tensor map
     double split = 1970;                ///< Of handing over partial sums

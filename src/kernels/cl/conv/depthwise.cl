@@ -35,8 +35,10 @@ INLINE void add_row(float sums[BOX_Y][BOX_X][RUN], global const element *src, in
         UNROLL for (int tap = 0; tap < KERNEL_X; ++tap) {
             float filters[RUN];
             load_filters(filters, plane + (size_t)(reach / DILATION_Y * KERNEL_X + tap) * DST_C);
-            UNROLL for (int x = 0; x < BOX_X; ++x) UNROLL
-                for (int i = 0; i < RUN; ++i) sums[y][x][i] += values[x * STRIDE_X + tap * DILATION_X][i] * filters[i];
+            UNROLL for (int x = 0; x < BOX_X; ++x) {
+                UNROLL for (int i = 0; i < RUN; ++i)
+                    sums[y][x][i] += values[x * STRIDE_X + tap * DILATION_X][i] * filters[i];
+            }
         }
     }
 }
@@ -71,12 +73,13 @@ kernel void convolve(LAUNCH_PARAMETERS) {
 #endif
     }
 
-    FOR_EACH_PASS (pass) UNROLL
-        for (int p = 0; p < BOX_Y * BOX_X; ++p) {
+    FOR_EACH_PASS (pass) {
+        UNROLL for (int p = 0; p < BOX_Y * BOX_X; ++p) {
             const int x = p % BOX_X, y = p / BOX_X;
             const Outputs place = {output_offset(&launch, first_output + (int4)(x, y, 0, 0)), channel, INT_MAX, RUN};
             finish_sums(&launch, pass, place, sums[y][x]);
         }
+    }
 }
 
 kernel void pack_weights(TENSOR(const element, weights), TENSOR(float, packed)) {

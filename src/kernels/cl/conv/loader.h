@@ -70,11 +70,12 @@ INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int ste
 }
 
 INLINE void finish_loading(const Loader *loader, uint id, local uint4 *cells) {
-    UNROLL for (int c = 0; c < (ASYNC ? 0 : PANELS); ++c) UNROLL
-        for (int p = 0; p < LOADER_POSITIONS; ++p) {
+    UNROLL for (int c = 0; c < (ASYNC ? 0 : PANELS); ++c) {
+        UNROLL for (int p = 0; p < LOADER_POSITIONS; ++p) {
             const uint *words = loader->inputs[c][p];
             if (loads_position(id, p)) cells[loader_place(id, c, p)] = (uint4)(words[0], words[1], words[2], words[3]);
         }
+    }
 }
 
 // The weights of a job's step, as an index into packed weights: [group][filter tile][step][WEIGHT_CELLS].

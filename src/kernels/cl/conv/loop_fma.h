@@ -42,8 +42,10 @@ INLINE void multiply_cell(float *sums, local const float4 *inputs, local const f
         float filters[ITEM_FILTERS];
         UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN)
             read_filters(filters + f, weights + k * TILE_FILTERS + 4 * f);
-        UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) UNROLL
-            for (int f = 0; f < ITEM_FILTERS; ++f) sums[sum_index(s, f)] += values[s][k] * filters[f];
+        UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
+            UNROLL for (int f = 0; f < ITEM_FILTERS; ++f)
+                sums[sum_index(s, f)] += values[s][k] * filters[f];
+        }
     }
 }
 
@@ -54,15 +56,18 @@ INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, loc
     local const float4 *inputs =
         (local const float4 *)input_cells + input_cell(block_position(seat.first_block) + pixel_lane(seat.lane), 0);
     local const float *weights = (local const float *)weight_cells + seat.first_filter + team_filter(seat.lane, 0);
-    NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) NO_UNROLL
-        for (int x = 0; x < HALO_KERNEL.x; ++x) NO_UNROLL
-            for (int first = 0; first < CELLS; first += CELLS_AT_ONCE) {
+    NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) {
+        NO_UNROLL for (int x = 0; x < HALO_KERNEL.x; ++x) {
+            NO_UNROLL for (int first = 0; first < CELLS; first += CELLS_AT_ONCE) {
                 const int4 column = (int4)(x, 0, z, 0);
                 local const float4 *a = inputs + input_cell(tap_position(column), first);
                 local const float *b = weights + (ravel(column, HALO_KERNEL) * CELLS + first) * CELL * TILE_FILTERS;
-                UNROLL for (int cell = 0; cell < CELLS_AT_ONCE; ++cell) UNROLL
-                    for (int y = 0; y < KERNEL_Y / FOLDED_Y; ++y)
+                UNROLL for (int cell = 0; cell < CELLS_AT_ONCE; ++cell) {
+                    UNROLL for (int y = 0; y < KERNEL_Y / FOLDED_Y; ++y)
                         multiply_cell(sums, a + input_cell(tap_position((int4)(0, y, 0, 0)), cell),
                                       b + (y * HALO_KERNEL.x * CELLS + cell) * CELL * TILE_FILTERS);
+                }
             }
+        }
+    }
 }

@@ -52,16 +52,19 @@ INLINE void multiply_run(float *sums, Seat seat, cell_address inputs, cell_addre
     inputs += input_cell(tap_position(first), 0);
     weights += ravel(first, HALO_KERNEL) * CELLS * TILE_FILTERS + seat.first_filter;
     start_run();
-    UNROLL for (int tap = 0; tap < UNROLLED_X * UNROLLED_Y; ++tap) UNROLL
-        for (int cell = 0; cell < CELLS; cell += 2) {
+    UNROLL for (int tap = 0; tap < UNROLLED_X * UNROLLED_Y; ++tap) {
+        UNROLL for (int cell = 0; cell < CELLS; cell += 2) {
             const Operand filters = {weights + (tap * CELLS + cell) * TILE_FILTERS, TILE_FILTERS, 1, 8};
             multiply_pair(sums, seat, inputs + input_cell(tap_position(unravel(tap, HALO_KERNEL)), cell), filters);
         }
+    }
 }
 
 INLINE void multiply_taps(float *sums, Seat seat, local const uint4 *inputs, local const uint4 *weights) {
-    NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) NO_UNROLL
-        for (int y = 0; y < HALO_KERNEL.y; y += UNROLLED_Y) NO_UNROLL
-            for (int x = 0; x < HALO_KERNEL.x; x += UNROLLED_X)
+    NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) {
+        NO_UNROLL for (int y = 0; y < HALO_KERNEL.y; y += UNROLLED_Y) {
+            NO_UNROLL for (int x = 0; x < HALO_KERNEL.x; x += UNROLLED_X)
                 multiply_run(sums, seat, address_of_cell(inputs), address_of_cell(weights), (int4)(x, y, z, 0));
+        }
+    }
 }

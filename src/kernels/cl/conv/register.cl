@@ -50,10 +50,11 @@ INLINE void load_filters(float *filters, global const element *weights, int colu
 INLINE void add_terms(float sums[M0][N0], global const element **inputs, int channel, int count,
                       global const element *weights, int column, uint k IMAGE_PARAMETER) {
     float values[M0][K0];
-    UNROLL for (int m = 0; m < M0; ++m) UNROLL
-        for (int i = 0; i < K0; i += INPUT_RUN)
+    UNROLL for (int m = 0; m < M0; ++m) {
+        UNROLL for (int i = 0; i < K0; i += INPUT_RUN)
             load_run_or(&values[m][i], inputs[m] + (offset_t)(channel + i) * CHANNEL_STEP, INPUT_RUN,
                         i < count && inputs[m], 0);
+    }
     UNROLL for (int i = 0; i < K0; ++i) {
         if (i >= count) break;
         float filters[N0];
@@ -91,12 +92,13 @@ kernel void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
         add_terms(sums, inputs, whole, CHANNELS - whole, launch.weights, column, k + whole IMAGE_ARGUMENT);
     }
 
-    FOR_EACH_PASS (pass) UNROLL
-        for (int m = 0; m < M0; ++m) {
+    FOR_EACH_PASS (pass) {
+        UNROLL for (int m = 0; m < M0; ++m) {
             const Outputs place = {nth_output_offset(&launch, tile * M0 + m), group * FILTERS + first_filter,
                                    (group + 1) * FILTERS, N0};
             finish_sums(&launch, pass, place, sums[m]);
         }
+    }
 }
 
 #if WEIGHTS == WEIGHTS_IMAGE

@@ -71,14 +71,15 @@ INLINE void save_partials(const float *sums, const Launch *launch, uint id, Job 
 INLINE void add_partials(float *sums, const Launch *launch, uint id, Job job) {
     UNROLL for (int i = 0; i < SUMS; ++i)
         sums[i] = 0;
-    NO_UNROLL for (int first = 0; first < SPLITS; first += SPLITS_AT_ONCE) UNROLL
-        for (int split = 0; split < SPLITS_AT_ONCE; ++split) {
+    NO_UNROLL for (int first = 0; first < SPLITS; first += SPLITS_AT_ONCE) {
+        UNROLL for (int split = 0; split < SPLITS_AT_ONCE; ++split) {
             global const float4 *from = partials_of(launch, id, job.index - job.split + first + split);
             UNROLL for (int i = 0; i < SUMS; i += 4) {
                 const float4 part = load_from_other_group(from + i / 4 * MULTIPLIERS);
                 sums[i] += part.x, sums[i + 1] += part.y, sums[i + 2] += part.z, sums[i + 3] += part.w;
             }
         }
+    }
 }
 
 // Ends a job. Of the crews that share a split reduction, the last to arrive adds it up, so none ever waits for another.

@@ -64,9 +64,10 @@ kernel void transform_filters(TENSOR(const element, weights), global float *poin
     if (item >= count) return;
     const int4 at = unravel(item, (int4)(CHANNELS, KERNEL_Z, FILTERS, 1));
     float v[36] = {0};
-    UNROLL for (int y = 0; y < KERNEL_Y; ++y) UNROLL
-        for (int x = 0; x < KERNEL_X; ++x)
+    UNROLL for (int y = 0; y < KERNEL_Y; ++y) {
+        UNROLL for (int x = 0; x < KERNEL_X; ++x)
             v[y * POINTS_X + x] = weight_at(weights + weights_offset, at.w, at.z, (int4)(x, y, at.y, 0), at.x);
+    }
     ALONG_X_AND_Y(points_from_taps, v);
     UNROLL for (int p = 0; p < POINTS; ++p)
         points[p * count + item] = v[p];
@@ -136,12 +137,13 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     UNROLL for (int i = 0; i < TILE_X * TILE_Y; ++i)
         total += v[i / TILE_X * POINTS_X + i % TILE_X] += start;
     if (isfinite(total)) {
-        FOR_EACH_PASS (pass) UNROLL
-            for (int i = 0; i < TILE_X * TILE_Y; ++i) {
+        FOR_EACH_PASS (pass) {
+            UNROLL for (int i = 0; i < TILE_X * TILE_Y; ++i) {
                 const int p = i / TILE_X * POINTS_X + i % TILE_X;
                 const Outputs place = {output_offset(&launch, corner + from_corner(p)), filter, INT_MAX, 1};
                 finish_sums(&launch, pass, place, v + p);
             }
+        }
         return;
     }
     // The transforms spread a NaN or an infinity over the whole tile, so such a tile is done again the plain way.
