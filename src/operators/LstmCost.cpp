@@ -36,9 +36,12 @@ double step_product_clocks(const StepTiling &t, int64_t units, int64_t chunks, c
     const auto blocks = double(ceil_div(chunks, t.parts));
     // Each block costs its products, and about two of them for each word loaded.
     const double instructions = blocks * (4.0 * shape.chunk() * t.sequences + 8 * (4 + t.sequences)) +
-                                (t.parts > 1 ? 12 * t.sequences : 0) + 150 * ceil_div(t.sequences, t.parts);
+                                (t.parts > 1 ? 30 * t.sequences : 0) + 150 * ceil_div(t.sequences, t.parts);
     const double arithmetic = 1.6 * std::max<double>(items, machine.saturating_items) * instructions / machine.lanes;
-    const double reading = items * blocks * (64 + 16.0 * t.sequences / t.group_units) / machine.cache_bytes;
+    // Weights too large for the cache come from memory at every step.
+    const bool cached = 64.0 * double(units * chunks * shape.planes) < 300e3 * facts.compute_units;
+    const double read_rate = machine.cache_bytes * (cached ? 1 : 0.4);
+    const double reading = items * blocks * (64 + 16.0 * t.sequences / t.group_units) / read_rate;
     const double waiting = facts.is_cpu() ? 0 : cache_latency * (3 + 0.8 * blocks) + 10 * t.parts;
     return std::max(arithmetic, reading) + waiting;
 }
@@ -83,7 +86,7 @@ double resident_update_clocks(const ResidentTiling &t, const LstmShape &shape, c
     const int summands = shape.tensor_cores ? t.parts / 4 : t.parts, cells = t.sequences * t.group_units;
     const bool shares_adding = facts.ptx > 0 && summands >= 12 && 4 * cells <= t.threads();
     const auto turns = double(ceil_div(cells, t.threads()));
-    const double waiting = turns * (200 + (shares_adding ? 60 + 3 * summands : 12 * summands));
+    const double waiting = turns * (200 + (shares_adding ? 130 + 3 * summands : 12 * summands));
     return std::max(waiting, cells * (20.0 * summands + 100) / lstm_machine(facts).lanes + 200);
 }
 
@@ -123,8 +126,7 @@ std::set<int> unit_slices(const LstmShape &shape, const DeviceFacts &facts) {
 std::vector<Timed<StepTiling>> step_tilings(const LstmShape &shape, const DeviceFacts &facts, double products_us) {
     const LstmMachine machine = lstm_machine(facts);
     std::vector<Timed<StepTiling>> tilings;
-    for (int sequences = 1; sequences <= (machine.registers > 0 ? 16 : 8) && sequences < 2 * shape.batch;
-         sequences *= 2) {
+    for (int sequences = 1; sequences <= 8 && sequences < 2 * shape.batch; sequences *= 2) {
         if (ceil_div(shape.batch, sequences) > 65535) continue;
         for (int threads = std::bit_floor<unsigned>(std::min(machine.max_threads, 64));
              threads <= std::min(machine.max_threads, 256); threads *= 2) {

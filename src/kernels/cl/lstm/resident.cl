@@ -83,7 +83,7 @@ kernel WORK_GROUP(THREADS) void lstm_resident(RESIDENT_PARAMETERS) {
             while (SEQUENCES > 1 && step >= shortest)
                 shortest = load_slot(schedule, slot_index(tile, --live - 1)).length;
 
-            // 1. Collect. Other loads go out in the shadow of the polls.
+            // 1. Collect. A team fetches its inputs in the shadow of the polls.
             const bool looks_below = is_fed && step % LAG == 0;
             if (looks_below)
                 from_below = request(box_at(mail, layer_box(step + ahead), plane - 1, tile), letter,
@@ -92,14 +92,14 @@ kernel WORK_GROUP(THREADS) void lstm_resident(RESIDENT_PARAMETERS) {
             if (GROUPS > 1)
                 from_team = request(box_at(mail, team_box(step - 1), plane, tile), id, step > 0 ? live : 0,
                                     team_stamp(step - 1));
-            UNROLL for (int i = 0; i < CELLS; ++i)
-                fetch_ahead(&cells[i], stage, plane, step);
+            if (GROUPS > 1) fetch_all_ahead(cells, stage, plane, step);
             if (looks_below) await(&from_below, &alarm);
             if (is_fed && step % LAG == ahead) deliver(values, &from_below);
             if (GROUPS > 1) await(&from_team, &alarm), deliver(hidden, &from_team);
             barrier(CLK_LOCAL_MEM_FENCE);
 
             // 2. Multiply.
+            if (GROUPS == 1) fetch_all_ahead(cells, stage, plane, step);
             NO_UNROLL for (int first = 0; first < (SEQUENCES > PASS ? live : 1); first += PASS) {
                 local const uint4 *own = values + part * VALUES_PITCH;
                 const int next = PARTS * VALUES_PITCH;

@@ -31,6 +31,11 @@ INLINE void fetch_ahead(Cell *cell, Stage stage, int plane, int step) {
         cell->next_gates = gates_at(stage, plane, cell->next_row, min(cell->unit, UNITS - 1));
 }
 
+INLINE void fetch_all_ahead(Cell *cells, Stage stage, int plane, int step) {
+    UNROLL for (int i = 0; i < CELLS; ++i)
+        fetch_ahead(&cells[i], stage, plane, step);
+}
+
 INLINE int own_adder(void) { return get_local_id(0) / 8 % ADDERS; }
 
 INLINE Cell open_cell(int i, Stage stage, global const float *vectors, int plane, int tile, int first_unit) {
