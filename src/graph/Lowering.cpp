@@ -122,7 +122,7 @@ public:
     void operator()(const op::Resample &resample) {
         // The kernel walks the dimensions in the order in which they are listed.
         Order order = reading_order(rank());
-        std::ranges::stable_sort(order, {}, [&](int axis) { return place(result()).strides[axis]; });
+        std::ranges::sort(order, {}, [&](int axis) { return place(result()).strides[axis]; });
         const ICLTensor *src = tensor(node.inputs[0], order);
         ICLTensor *dst = tensor(result(), order);
         Resampling resampling{{ACL_DST, *dst->info()}, {ACL_SRC, *src->info()}, {}, resample.border, resample.fill};

@@ -51,7 +51,7 @@ MemoryPlan plan_memory(std::vector<Tenancy> tenancies, size_t max_buffer) {
     const size_t peak = live.empty() ? 0 : std::ranges::max(live);
 
     // Largest first is usually tight. Where it is not, the tenancy that reaches highest goes first in the next try.
-    std::ranges::stable_sort(order, std::greater{}, [&](size_t i) { return tenancies[i].bytes; });
+    std::ranges::sort(order, std::greater{}, [&](size_t i) { return std::pair(tenancies[i].bytes, ~i); });
     MemoryPlan best = first_fit(tenancies, order, max_buffer), last = best;
     for (int tries = 0; tries < 200 && best.bytes() > peak; ++tries) {
         const auto highest = std::ranges::max_element(order, {}, [&](size_t i) {

@@ -2,6 +2,8 @@
 // and concatenations; a forward pass then makes views where it can, and storage where it cannot.
 #include "src/graph/Placement.h"
 
+#include <ranges>
+
 #include "src/core/Arithmetic.h"
 
 namespace arm_like::graph {
@@ -19,7 +21,7 @@ public:
         std::vector<Node> &nodes = _program.nodes;
         for (size_t i = 0; i < nodes.size(); ++i) survey(nodes[i], i);
         _producers = _program.producers();
-        for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) offer_places(*node);
+        for (const Node &node : std::views::reverse(nodes)) offer_places(node);
         for (size_t i = 0; i < nodes.size(); ++i) schedule(nodes[i], i);
         nodes = std::move(_scheduled);
         return std::move(_result);

@@ -1,6 +1,7 @@
 #include "src/graph/Program.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "src/core/Require.h"
 
@@ -52,10 +53,10 @@ std::vector<Node *> Program::producers() {
 void Program::prune() {
     std::vector<bool> read(tensors.size());
     const auto is_needed = [&](Value value) { return read[value.index] || (*this)[value].port; };
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-        if (std::ranges::none_of(node->outputs, is_needed)) node->outputs.clear();
-        for (const Value value : node->inputs)
-            if (value && !node->outputs.empty()) read[value.index] = true;
+    for (Node &node : std::views::reverse(nodes)) {
+        if (std::ranges::none_of(node.outputs, is_needed)) node.outputs.clear();
+        for (const Value value : node.inputs)
+            if (value && !node.outputs.empty()) read[value.index] = true;
     }
     std::erase_if(nodes, [](const Node &node) { return node.outputs.empty(); });
     for (size_t i = 0; i < tensors.size(); ++i)

@@ -1,6 +1,7 @@
 #include "src/graph/Shapes.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "src/core/Arithmetic.h"
 
@@ -42,8 +43,8 @@ Shape packed_strides(const Shape &shape, bool channels_last) {
     Shape axes = all_axes(shape.size()), strides(shape.size());
     if (channels_last && axes.size() > 2) std::rotate(axes.begin() + 1, axes.begin() + 2, axes.end());
     int64_t stride = 1;
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
-        strides[*axis] = std::exchange(stride, checked_product(stride, shape[*axis]));
+    for (const int64_t axis : std::views::reverse(axes))
+        strides[axis] = std::exchange(stride, checked_product(stride, shape[axis]));
     return strides;
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 void require_no_overlap(const Shape &shape, const Shape &strides) {
     Shape axes = all_axes(shape.size());
-    std::ranges::stable_sort(axes, {}, [&](int64_t axis) { return strides[axis]; });
+    std::ranges::sort(axes, {}, [&](int64_t axis) { return strides[axis]; });
     int64_t span = 1;
     for (const int64_t axis : axes) {
         require(strides[axis] > 0, "the strides {} must be positive", strides);

@@ -182,8 +182,8 @@ TEST_CASE("convolution and pooling blend into vectorised and strided tensors") {
             CAPTURE(pooling);
             CAPTURE(vectorised);
             GuardedTensor ragged(TensorInfo::nchw(2, 8, 5, 6, DataType::F32), {}, GuardedTensor::Fit::RAGGED);
-            graph::Shape strides;
-            for (const size_t d : {3, 2, 1, 0}) strides.push_back(int64_t(ragged.info()->strides_in_bytes()[d] / 4));
+            graph::Shape strides(4);
+            for (size_t d = 0; d < 4; ++d) strides[3 - d] = int64_t(ragged.info()->strides_in_bytes()[d] / 4);
             const Describe dst =
                 vectorised ? Describe(image).vectorised(1, 4) : Describe(image).strides(strides).alignment(4);
 

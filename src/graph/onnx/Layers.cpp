@@ -199,8 +199,8 @@ Operator reduction(PoolingType type) {
         for (const int64_t axis : order)
             if (is_kept(axis) || call.integer("keepdims", 1)) result.push_back(is_kept(axis) ? shape[axis] : 1);
 
-        const bool is_volume =
-            std::ranges::stable_partition(order, is_kept).begin() == order.begin() + 2 && shape.size() <= 5;
+        std::ranges::sort(order, {}, [&](int64_t axis) { return std::pair(!is_kept(axis), axis); });
+        const bool is_volume = std::ranges::count_if(order, is_kept) == 2 && shape.size() <= 5;
         Value x = graph.transpose(call[0], order);
         if (!is_volume)
             x = graph.reshape(x, {1, count_of(result), count_of(shape) / std::max<int64_t>(1, count_of(result))});
