@@ -108,14 +108,14 @@ TEST_CASE("the shortlist finds a family that the cost model underrates") {
     Shortlist shortlist(candidates);
     std::set<size_t> picked;
     for (int wave = 0; wave < 3; ++wave) {
-        for (const size_t i : shortlist.pick(4)) {
+        for (const size_t i : shortlist.pick(12)) {
             shortlist.report(i, candidates[i].predicted_us * (i < 50 ? 2 : 1));
             picked.insert(i);
         }
     }
-    CHECK(picked.size() == 12);
-    CHECK(std::ranges::count_if(picked, [](size_t i) { return i >= 50; }) >= 8);
-    CHECK(shortlist.pick(1000).size() == 88);
+    CHECK(picked.size() == 36);
+    CHECK(std::ranges::count_if(picked, [](size_t i) { return i >= 50; }) >= 24);
+    CHECK(shortlist.pick(1000).size() == 64);
 }
 
 TEST_CASE("the fastest candidate that is right wins, although the caller's input is zeros") {
@@ -161,7 +161,7 @@ TEST_CASE("a candidate that takes the device down is named, and nothing is kept"
 TEST_CASE("the mode bounds the search, and the observer can stop it") {
     TunedScheduler tuned;
     std::vector<CopyPlan> plans{{"default"}};
-    while (plans.size() < 70) plans.push_back({fmt::format("plan {}", plans.size()), 0, CopyPlan::NO_LAUNCH});
+    while (plans.size() < 110) plans.push_back({fmt::format("plan {}", plans.size()), 0, CopyPlan::NO_LAUNCH});
     size_t tried = 0, limit = SIZE_MAX, length = 0;
     tuned.tuner.set_observer([&](const TuningProgress &) { return ++tried < limit; });
     const auto tries = [&](const char *mode) {

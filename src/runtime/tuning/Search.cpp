@@ -26,7 +26,7 @@ struct Waves {
 };
 
 Waves waves_for(CLTunerMode mode) {
-    return mode == CLTunerMode::RAPID ? Waves{3, 8} : mode == CLTunerMode::NORMAL ? Waves{5, 12} : Waves{SIZE_MAX, 32};
+    return mode == CLTunerMode::RAPID ? Waves{3, 12} : mode == CLTunerMode::NORMAL ? Waves{8, 12} : Waves{SIZE_MAX, 32};
 }
 
 /// Prepared kernels that can be run again and again.

@@ -10,7 +10,7 @@ namespace arm_like {
 namespace {
 
 /// The variances of the error's parts: one common to all candidates, one shared by similar ones, and each one's own.
-constexpr double common_variance = 1, shared_variance = 0.09, own_variance = 0.004;
+constexpr double common_variance = 1, shared_variance = 0.04, own_variance = 0.01;
 /// What a differing word, or a doubled number, leaves of the shared part. Another method counts as several.
 constexpr double trait_correlation = 0.85, method_weight = 5;
 /// How many deviations better than expected a candidate is hoped to be.
