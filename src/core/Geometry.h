@@ -58,6 +58,8 @@ struct Geometry {
     Geometry &set_padding(const Padding3D &padding);
     /// The inputs that one window spans along an axis.
     int64_t extent(int axis) const { return (kernel[axis] - 1) * dilation[axis] + 1; }
+    /// The same for several windows in a row.
+    int64_t extent(int axis, int64_t windows) const { return (windows - 1) * stride[axis] + extent(axis); }
     /// Checks the window and counts its positions. Rounding up never adds one that starts in the end padding.
     Xyz output_size(const Xyz &input, DimensionRoundingType rounding) const;
     std::string describe() const;

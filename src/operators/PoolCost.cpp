@@ -18,34 +18,28 @@ struct PoolWork {
 
 PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const PoolLayout &layout) {
     const Geometry &window = problem.geometry;
-    const auto span = [&](int axis, double outputs) {
-        return (outputs - 1) * window.stride[axis] + window.extent(axis);
-    };
-    const auto used = [&](int axis) {
-        return std::min<double>(span(axis, plan.tile[axis]), plan.tile[axis] * window.kernel[axis]);
-    };
+    const Xyz &used = layout.inputs;
     const auto open = [&](int axis) -> double {
         return std::min(plan.tile[axis], ceil_div(window.extent(axis), window.stride[axis]));
     };
 
-    const double rows = used(2) * used(1), row = double(plan.tile[0] * layout.run) / layout.pack,
+    const double rows = used[2] * used[1], row = double(plan.tile[0] * layout.run) / layout.pack,
                  results = row * plan.tile[1] * plan.tile[2];
-    const double loads = rows * std::min(used(0), std::ceil((layout.skew + span(0, plan.tile[0])) / layout.load_x));
-    const double stores = double(product(plan.tile)) / layout.store_x;
-    const double merges = row * (rows * (window.kernel[0] - 1) + used(2) * plan.tile[1] * (window.kernel[1] - 1)) +
+    const double loads = layout.loads, stores = double(product(plan.tile)) / layout.store_x;
+    const double merges = row * (rows * (window.kernel[0] - 1) + used[2] * plan.tile[1] * (window.kernel[1] - 1)) +
                           results * (window.kernel[2] - 1);
-    const double conversions = problem.src.type == DataType::F16 && layout.pack == 1 ? rows * used(0) * layout.run : 0;
+    const double conversions = problem.src.type == DataType::F16 && layout.pack == 1 ? rows * used[0] * layout.run : 0;
     const double live =
         row * (open(1) + (window.kernel[2] > 1 ? open(2) * plan.tile[1] : 0)) * (problem.indices_info ? 2 : 1);
     PoolWork work{.loads = loads,
                   .stores = stores,
-                  .instructions = 58 + 2.1 * loads + 4.4 * stores + 1.6 * conversions +
-                                  0.69 * merges * (problem.indices_info ? 5 : 1) + results,
-                  .registers = 24 + 1.6 * live + 0.47 * loads,
-                  .trips = 1 + loads / 29};
+                  .instructions = 46 + 15 * rows + 1.2 * loads + 6 * stores + 1.5 * conversions +
+                                  0.44 * merges * (problem.indices_info ? 5 : 1) + results,
+                  .registers = 24 + 1.6 * live + 0.46 * loads,
+                  .trips = 1 + loads / 25};
     if (plan.staged > 0) {
-        work.instructions += 55;
-        work.trips = 3.8;
+        work.instructions += 76;
+        work.trips = 5.5;
         work.local_bytes = plan.staged * (product(problem.src.size.space) + product(problem.dst.size.space)) *
                            problem.src.element_bytes();
         return work;
@@ -56,8 +50,9 @@ PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const 
     for (int axis = 0; axis < 3; ++axis) {
         const double tiles = std::clamp<double>(neighbours, 1, layout.count.space[axis]),
                      covered = tiles * plan.tile[axis];
-        work.fetches *= std::max(
-            1., std::min<double>(span(axis, covered), problem.src.size.space[axis]) / (covered * window.stride[axis]));
+        work.fetches *= std::max(1., std::min<double>(window.extent(axis) + (covered - 1) * window.stride[axis],
+                                                      problem.src.size.space[axis]) /
+                                         (covered * window.stride[axis]));
         neighbours /= tiles;
     }
     return work;
@@ -65,17 +60,17 @@ PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const 
 
 PoolWork pool_team_work(const PoolProblem &problem, const PoolPlan &plan, const PoolLayout &layout) {
     const double taps = product(problem.geometry.kernel);
-    const double loads = std::ceil(taps / double(layout.load_x * plan.team * plan.splits));
+    const double loads = layout.loads;
     const auto rounds = [](double parts) { return std::ceil(std::log2(parts) / std::log2(PoolPlan::radix)); };
     const double tasks = std::ceil(double(layout.run) / plan.team);
-    const double addressing = problem.geometry.kernel[0] == taps ? 3.7 : 21;
+    const double addressing = problem.geometry.kernel[0] == taps ? 3.1 : 22;
     return {.loads = loads,
-            .stores = plan.team == 1 ? 1 : 1.15 * tasks,
-            .instructions = 90 + loads * (addressing + 5.4 * layout.run * layout.load_x) +
-                            rounds(plan.team) * (5.9 + 2 * layout.run),
+            .stores = plan.team == 1 ? 1 : tasks,
+            .instructions = 95 + loads * (addressing + 5.1 * layout.run * layout.load_x) +
+                            rounds(plan.team) * (6.4 + 2 * layout.run),
             .registers = 32,
-            .trips = std::ceil(loads / 8) + 0.12 * rounds(plan.team) +
-                     rounds(plan.splits) * (1.6 + 0.33 * std::min(plan.splits, PoolPlan::radix)),
+            .trips = std::ceil(loads / 8) + 0.15 * rounds(plan.team) +
+                     rounds(plan.splits) * (2.5 + 0.48 * std::min(plan.splits, PoolPlan::radix)),
             .fetches = std::max(1., taps * problem.dst.elements() / problem.src.elements() / 4)};
 }
 
@@ -135,18 +130,18 @@ std::optional<double> predict_pool(const PoolProblem &problem, const PoolPlan &p
     const bool staged = plan.staged > 0;
     const double lines = staged
                              ? work.loads + work.stores
-                             : work.loads * (0.5 + 0.25 * reads.blocks(128)) + 4.6 * work.stores * writes.blocks(128);
+                             : work.loads * (0.46 + 0.28 * reads.blocks(128)) + 5.1 * work.stores * writes.blocks(128);
     const double written = staged ? dst_bytes : warps * work.stores * writes.blocks(32) * 32;
     const double fits =
-        std::min({32 / group_warps, 2048 / work.registers / group_warps, 87000 / (work.local_bytes + 1)});
-    const double life = 540 * work.trips + 1.2 * work.instructions + 16 * lines;
+        std::min({32 / group_warps, 2048 / work.registers / group_warps, 67000 / (work.local_bytes + 1)});
+    const double life = 290 * work.trips + work.instructions + 14 * lines;
 
-    const std::array limits{(src_bytes + dst_bytes) / 11, src_bytes * work.fetches / 31 + written / 28, warps * lines,
+    const std::array limits{(src_bytes + dst_bytes) / 11, src_bytes * work.fetches / 32 + written / 31, warps * lines,
                             issue, groups / std::max(1., std::floor(fits)) * life};
     // The limits hinder each other a little before any is reached. The last work-items end alone.
     double sum = 0;
     for (const double cycles : limits) sum += std::pow(cycles, 4);
-    return 1.3 + (std::pow(sum, 0.25) + 0.87 * life + 2.1 * groups) / facts.clock_mhz;
+    return 1.4 + (std::pow(sum, 0.25) + 1.1 * life + 1.1 * groups) / facts.clock_mhz;
 }
 
 }  // namespace arm_like

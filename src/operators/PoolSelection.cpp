@@ -73,8 +73,7 @@ private:
     std::vector<Xyz> tile_shapes(std::initializer_list<int64_t> widths) const {
         require(!_problem->adaptive, "the windows differ in size");
         const auto fits = [&](int axis, int64_t length) {
-            return length <= _problem->dst.size.space[axis] &&
-                   _problem->geometry.extent(axis) + (length - 1) * _problem->geometry.stride[axis] <= 64;
+            return length <= _problem->dst.size.space[axis] && _problem->geometry.extent(axis, length) <= 64;
         };
         std::vector<Xyz> shapes;
         for (const int64_t z : {1, 2, 4, 8})

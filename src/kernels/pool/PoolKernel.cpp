@@ -46,6 +46,14 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
         run * store_x > 1)
         pack = 2;
 
+    if (plan.team > 0) {
+        loads = ceil_div(product(window.kernel) / load_x, plan.team * plan.splits);
+    } else {
+        for (int axis = 0; axis < 3; ++axis)
+            inputs[axis] = std::min(window.extent(axis, plan.tile[axis]), plan.tile[axis] * window.kernel[axis]);
+        loads = inputs[2] * inputs[1] * std::min(inputs[0], ceil_div(skew + window.extent(0, plan.tile[0]), load_x));
+    }
+
     for (int axis = 0; axis < 3; ++axis)
         count.space[axis] = ceil_div(end.space[axis] - begin.space[axis], plan.tile[axis]);
     count.channel = (end.channel - begin.channel) / run;
@@ -79,7 +87,8 @@ void PoolKernel::configure(const CLCompileContext &context, const PoolProblem &p
 BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     const PoolProblem &p = *_problem;
     PoolPlan work = _plan;
-    if (box != Window(p.dst_info.tensor_shape())) work.staged = 0;  // A stage holds whole channels.
+    const bool whole = box == Window(p.dst_info.tensor_shape());
+    if (!whole) work.staged = 0;  // A stage holds whole channels.
     const auto [begin, end] = window_bounds(box, p.layout);
     const PoolLayout layout(p, work, _context.facts(), begin, end);
 
@@ -102,6 +111,15 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     define_axes(options, "END", end);
     define_axes(options, "COUNT", layout.count);
     define_xyz(options, "TILE", work.tile);
+    // Looking ahead pays for a source that is too large to be in the cache already, where a load brings about one new
+    // byte.
+    const int64_t src_bytes = p.src.elements() * p.src.element_bytes();
+    const bool starved =
+        whole && p.src_info.is_dense() && src_bytes > 32 << 20 && 3. * src_bytes < 4. * layout.items * layout.loads;
+    options.define("LOOK_AHEAD", starved ? 5 << 19 : 0)
+        .define("SRC_BYTES", src_bytes)
+        .define("GROUP_SHARE", round_up(ceil_div(src_bytes, ceil_div(layout.items, work.group_size)), 16));
+
     const float lowest = p.src.type == DataType::F16 ? -65504 : -FLT_MAX;
     options.define("MODE", static_cast<int>(p.options.pool_type))
         .define("ADAPTIVE", p.adaptive)

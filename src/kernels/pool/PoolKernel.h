@@ -42,6 +42,9 @@ struct PoolLayout {
     int64_t pack = 1;
     /// How far the first tap of a tile lies past the start of the access that reads it.
     int64_t skew = 0;
+    /// The inputs that a tile uses along each axis, and the accesses with which one work-item reads.
+    Xyz inputs{};
+    int64_t loads = 0;
     /// The tiles along each axis, and the runs of channels.
     Axes count;
     /// The order of work: `lanes` runs, then `patch` tiles, then the other runs, then the other tiles.

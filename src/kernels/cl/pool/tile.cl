@@ -28,8 +28,19 @@ INLINE void write_outputs(global element *to, const Partial *totals, Place first
 
 #include "pool/tile.h"
 
+// Where most loads are narrow and ask for bytes that a neighbour asks for too, too few different ones are on their way
+// to keep memory busy. So each work-group has its share of the source fetched into the shared cache, some way ahead.
+INLINE void look_ahead(global const element *src) {
+#if PTX && LOOK_AHEAD
+    const ulong start = get_group_id(0) * GROUP_SHARE + LOOK_AHEAD;
+    for (uint i = get_local_id(0) * 64; i < GROUP_SHARE && start + i < SRC_BYTES; i += GROUP * 64)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"((ulong)src + start + i));
+#endif
+}
+
 kernel WORK_GROUP(GROUP) void pool_tile(UNALIASED_TENSOR(const element, src), UNALIASED_TENSOR(element, dst),
                                         UNALIASED_TENSOR(uint, indices)) {
+    look_ahead(src + src_offset);
     const Place first = first_output(get_global_id(0)), origin = {0, 0, 0, first.c, first.n};
     if (first.n >= END_N) return;
     reduce_tile(src + src_offset + OFFSET(SRC, origin), dst + dst_offset + OFFSET(DST, origin),
