@@ -2,6 +2,7 @@
 // its inputs, so that whatever else it read has been computed by then.
 #include "src/graph/Folding.h"
 #include "src/graph/Program.h"
+#include "src/operators/SeparableSelection.h"
 
 namespace arm_like::graph {
 namespace {
@@ -41,16 +42,63 @@ public:
             Node *producer = sole_producer(node.inputs[i]);
             if (!producer || _program[node.inputs[i]].shape != _program[node.outputs[0]].shape) continue;
             if (!absorb(*producer, node, node.inputs.size() == 2 ? node.inputs[1 - i] : Value{})) continue;
-            if (producer->name != node.name && !node.name.empty())
-                producer->name += (producer->name.empty() ? "" : " + ") + node.name;
-            producer->outputs = node.outputs;
-            node = *producer;
-            producer->outputs.clear();
-            return;
+            return take_over(node, *producer);
         }
     }
 
+    /// Joins a pointwise convolution to the depthwise one before it, once both have absorbed all that they can.
+    void join_separable(Node &node, const DeviceFacts &facts) {
+        if (!has_constant_filters(node) || node.inputs[Filtering::ALPHA]) return;
+        Node *producer = sole_producer(node.inputs[Filtering::SRC]);
+        if (!producer || !has_constant_filters(*producer) || producer->inputs[Filtering::RESIDUAL]) return;
+        const op::Separable joined{producer->as<op::Convolution>()->info, node.as<op::Convolution>()->info,
+                                   _program[producer->inputs[Filtering::WEIGHTS]].shape};
+        const Shape &second = _program[node.inputs[Filtering::WEIGHTS]].shape;
+        if (count_of(second) != second[0] * joined.depthwise_weights[0] || joined.pointwise.num_groups != 1) return;
+        const auto volume = [&](Value value) {
+            return packed_volume(_program[value].shape, _program[value].type, DataLayout::NDHWC);
+        };
+        const SeparableProblem problem =
+            joined.problem(volume(producer->inputs[Filtering::SRC]), volume(node.outputs[0]));
+        if (!separable_wins(problem, facts)) return;
+
+        Array parameters;
+        append_rows(parameters.values, *producer, problem.channels());
+        append_rows(parameters.values, node, problem.filter_pitch());
+        parameters.shape = {std::ssize(parameters.values)};
+        producer->operation = joined;
+        producer->inputs[Filtering::WEIGHTS] = _program.add(std::move(parameters));
+        producer->inputs[Filtering::BIAS] = {};
+        producer->inputs[Filtering::RESIDUAL] = node.inputs[Filtering::RESIDUAL];
+        take_over(node, *producer);
+    }
+
 private:
+    static void take_over(Node &node, Node &producer) {
+        if (producer.name != node.name && !node.name.empty())
+            producer.name += (producer.name.empty() ? "" : " + ") + node.name;
+        producer.outputs = node.outputs;
+        node = producer;
+        producer.outputs.clear();
+    }
+
+    bool has_constant_filters(const Node &node) const {
+        if (node.outputs.empty() || !node.as<op::Convolution>() || node.as<op::Convolution>()->dense) return false;
+        const Value bias = node.inputs[Filtering::BIAS];
+        return _program[node.inputs[Filtering::WEIGHTS]].constant && (!bias || _program[bias].constant);
+    }
+
+    /// A convolution's weights with a column for each filter, then a row for its bias.
+    void append_rows(std::vector<double> &rows, const Node &convolution, size_t pitch) const {
+        const Array &weights = *_program[convolution.inputs[Filtering::WEIGHTS]].constant;
+        const size_t terms = weights.values.size() / weights.shape[0], start = rows.size();
+        rows.resize(start + (terms + 1) * pitch);
+        for (size_t i = 0; i < weights.values.size(); ++i)
+            rows[start + i % terms * pitch + i / terms] = weights.values[i];
+        if (const Value bias = convolution.inputs[Filtering::BIAS])
+            std::ranges::copy(_program[bias].constant->values, &rows[start + terms * pitch]);
+    }
+
     /// The node that computes a value, if only one operand reads it.
     Node *sole_producer(Value value) const { return _reads[value.index] == 1 ? _producers[value.index] : nullptr; }
 
@@ -151,9 +199,10 @@ private:
 
 }  // namespace
 
-void fuse(Program &program) {
+void fuse(Program &program, const DeviceFacts &facts) {
     Fuser fuser(program);
     for (Node &node : program.nodes) fuser.visit(node);
+    for (Node &node : program.nodes) fuser.join_separable(node, facts);
     program.prune();
 }
 

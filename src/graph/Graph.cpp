@@ -34,11 +34,6 @@ DataType common_float_type(const Program &program, const std::vector<Value> &ope
     return type;
 }
 
-TensorInfo packed_volume(const Shape &shape, DataType type) {
-    return info_in(volume_order(shape.size(), DataLayout::NCDHW), shape, packed_strides(shape), type, 0,
-                   DataLayout::NCDHW);
-}
-
 Shape shape_of_volume(const TensorInfo &info, size_t rank) {
     const Order order = volume_order(rank, DataLayout::NCDHW);
     Shape shape(rank);
@@ -409,7 +404,7 @@ Network Graph::build(const BuildOptions &options) const {
     require(!_program->outputs.empty(), "the graph has no output");
     Program program = *_program;
     program.prune();
-    if (options.fuse) fuse(program);
+    if (options.fuse) fuse(program, CLScheduler::get().facts());
     return Network(std::move(program));
 }
 

@@ -5,6 +5,7 @@
 #include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
 #include "src/operators/ConvSelection.h"
 #include "src/operators/MapSelection.h"
+#include "src/operators/SeparableSelection.h"
 
 namespace arm_like::graph {
 namespace {
@@ -43,6 +44,11 @@ Order rows_order(size_t rank) {
     return order;
 }
 
+std::optional<ConvTensor> as_residual(const ICLTensor *tensor) {
+    if (!tensor) return std::nullopt;
+    return ConvTensor(Volume(*tensor->info(), DataLayout::NDHWC, "residual"), *tensor->info(), ACL_SRC_3);
+}
+
 /// Visits a node's operation, and fills in the step.
 class Lowerer {
 public:
@@ -65,8 +71,7 @@ public:
 
         ConvProblem problem =
             ConvProblem::of(src->info(), weights->info(), info_of(bias), dst->info(), convolution.info);
-        if (residual)
-            problem.residual = {Volume(*residual->info(), DataLayout::NDHWC, "residual"), *residual->info(), ACL_SRC_3};
+        problem.residual = as_residual(residual);
         if (node.inputs[ALPHA]) {
             step.alpha = scalar(node.inputs[ALPHA]);
             step.beta = scalar(node.inputs[BETA]);
@@ -77,6 +82,21 @@ public:
         step.usual = selected(
             std::move(selection),
             {{ACL_SRC_0, src}, {ACL_SRC_1, weights}, {ACL_SRC_2, bias}, {ACL_SRC_3, residual}, {ACL_DST, dst}});
+    }
+
+    void operator()(const op::Separable &separable) {
+        using enum op::Convolution::Input;
+        const ICLTensor *src = volume(node.inputs[SRC], DataLayout::NDHWC),
+                        *residual = volume(node.inputs[RESIDUAL], DataLayout::NDHWC);
+        ICLTensor *dst = volume(result(), DataLayout::NDHWC);
+        SeparableProblem problem = separable.problem(*src->info(), *dst->info());
+        problem.pointwise.residual = as_residual(residual);
+        CLTensor &parameters = step.constants.emplace_back(problem.parameters());
+        upload(parameters, *program[node.inputs[WEIGHTS]].constant);
+        Selection selection = select_separable(problem, facts());
+        selection.allows_in_place = residual != nullptr;
+        step.usual = selected(std::move(selection),
+                              {{ACL_SRC_0, src}, {ACL_SRC_1, &parameters}, {ACL_SRC_3, residual}, {ACL_DST, dst}});
     }
 
     void operator()(const op::Deconvolution &deconvolution) {

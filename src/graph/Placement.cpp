@@ -66,7 +66,7 @@ private:
         if (const auto *pick = node.as<op::Pick>()) inherited &= pick->sources == all_axes(result.size());
         if (node.as<op::Reshape>() || node.as<op::Recurrence>()) inherited = false;
         for (const Value output : node.outputs)
-            _channels_last[output.index] = inherited || node.as<op::Deconvolution>();
+            _channels_last[output.index] = inherited || node.as<op::Deconvolution>() || node.as<op::Separable>();
     }
 
     void offer(Value value, const Place &target) {
@@ -139,7 +139,8 @@ private:
     void schedule(Node node, size_t position) {
         if (is_free(node)) return;
         const Value first = node.outputs[0];
-        const Value residual = node.as<op::Convolution>() ? node.inputs[op::Convolution::RESIDUAL] : Value{};
+        const Value residual =
+            node.as<op::Convolution>() || node.as<op::Separable>() ? node.inputs[op::Convolution::RESIDUAL] : Value{};
         if (residual && !is_placed(first) && can_overwrite(node, residual, position)) place(first) = place(residual);
         for (const Value output : node.outputs)
             if (!is_placed(output)) allocate(output, _channels_last[output.index]);

@@ -18,6 +18,13 @@ int64_t op::Pick::offset(const Shape &input) const {
     return std::inner_product(first.begin(), first.end(), input.begin(), int64_t{0});
 }
 
+SeparableProblem op::Separable::problem(const TensorInfo &src, const TensorInfo &dst) const {
+    const TensorInfo unknown, first = packed_volume(depthwise_weights, src.data_type());
+    const TensorInfo second = packed_volume({int64_t(dst.dimension(0)), depthwise_weights[0], 1}, src.data_type());
+    const ConvProblem inner = ConvProblem::of(&src, &first, nullptr, &unknown, depthwise);
+    return {inner, ConvProblem::of(&inner.dst.info, &second, nullptr, &dst, pointwise)};
+}
+
 const Tensor &Program::operator[](Value value) const {
     require(size_t(value.index) < tensors.size(), "an operand is missing, or belongs to another graph");
     return tensors[value.index];

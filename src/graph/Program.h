@@ -2,6 +2,7 @@
 
 #include "arm_like/graph/Graph.h"
 #include "src/graph/Shapes.h"
+#include "src/kernels/conv/SeparableKernel.h"
 #include "src/kernels/layers/ResampleKernel.h"
 
 /// What a Graph records, and the passes rewrite.
@@ -16,6 +17,16 @@ struct Convolution {
     Conv3dInfo info;
     /// A matrix product: the channels are the last axis, and the weights have two.
     bool dense = false;
+};
+
+/// A depthwise convolution, then a pointwise one. It has the inputs of a Convolution, where WEIGHTS holds the
+/// parameters of both.
+struct Separable {
+    /// For tensors in NDHWC.
+    SeparableProblem problem(const TensorInfo &src, const TensorInfo &dst) const;
+
+    Conv3dInfo depthwise, pointwise;
+    Shape depthwise_weights;
 };
 
 /// Its inputs are the first three of a Convolution.
@@ -94,8 +105,9 @@ struct Pick {
 }  // namespace op
 
 struct Node {
-    using Operation = std::variant<op::Convolution, op::Deconvolution, op::Pooling, op::Recurrence, op::Map, op::Blend,
-                                   op::Softmax, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
+    using Operation =
+        std::variant<op::Convolution, op::Separable, op::Deconvolution, op::Pooling, op::Recurrence, op::Map, op::Blend,
+                     op::Softmax, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
 
     template <typename Op>
     const Op *as() const {
@@ -135,6 +147,6 @@ struct Program {
 };
 
 /// Merges nodes into the convolution or the Map beside them.
-void fuse(Program &program);
+void fuse(Program &program, const DeviceFacts &facts);
 
 }  // namespace arm_like::graph

@@ -110,4 +110,9 @@ TensorInfo info_in(const Order &order, const Shape &shape, const Shape &strides,
     return info.set_data_layout(layout);
 }
 
+TensorInfo packed_volume(const Shape &shape, DataType type, DataLayout layout) {
+    return info_in(volume_order(shape.size(), layout), shape, packed_strides(shape, layout == DataLayout::NDHWC), type,
+                   0, layout);
+}
+
 }  // namespace arm_like::graph

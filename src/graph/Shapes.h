@@ -33,6 +33,8 @@ Order volume_order(size_t rank, DataLayout layout);
 TensorInfo info_in(const Order &order, const Shape &shape, const Shape &strides, DataType type, int64_t offset = 0,
                    DataLayout layout = DataLayout::NCHW);
 
+TensorInfo packed_volume(const Shape &shape, DataType type, DataLayout layout = DataLayout::NCDHW);
+
 inline bool is_float(DataType type) { return type == DataType::F16 || type == DataType::F32; }
 
 }  // namespace arm_like::graph

@@ -11,10 +11,10 @@ void define_elements(CLBuildOptions &options, DataType type, std::initializer_li
     options.define_token("index_t", wide ? "ulong" : "uint");
 }
 
-void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation) {
-    options.define_token("ACTIVATION", "activation_" + string_from_activation_func(activation.activation()))
-        .define("ACTIVATION_A", activation.a())
-        .define("ACTIVATION_B", activation.b());
+void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation, const std::string &name) {
+    options.define_token(name, "activation_" + string_from_activation_func(activation.activation()))
+        .define(name + "_A", activation.a())
+        .define(name + "_B", activation.b());
 }
 
 void define_xyz(CLBuildOptions &options, const std::string &name, const Xyz &values) {

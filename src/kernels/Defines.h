@@ -14,7 +14,8 @@ namespace arm_like {
 void define_elements(CLBuildOptions &options, DataType type, std::initializer_list<int64_t> spans);
 
 /// For activation.h.
-void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation);
+void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation,
+                       const std::string &name = "ACTIVATION");
 
 /// NAME_X, NAME_Y and NAME_Z.
 void define_xyz(CLBuildOptions &options, const std::string &name, const Xyz &values);

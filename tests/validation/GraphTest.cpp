@@ -137,6 +137,69 @@ TEST_CASE("a residual is overwritten only after its last reader, and any layout 
     }
 }
 
+TEST_CASE("a depthwise convolution joins the pointwise one after it, where launches are what costs") {
+    const PretendDevice gpu([](DeviceFacts &facts) {
+        facts.target = facts.is_cpu() ? GPUTarget::AMD : facts.target;
+        facts.compute_units = 100;
+    });
+    struct Pair {
+        int64_t channels, filters, stride;
+        DataType type;
+        bool channels_last;
+    };
+    for (const Pair pair : {Pair{24, 24, 1, DataType::F16, true}, Pair{100, 21, 2, DataType::F32, true},
+                            Pair{12, 70, 2, DataType::F16, false}}) {
+        const bool f16 = pair.type == DataType::F16, residual = pair.stride == 1;
+        const auto stride = size_t(pair.stride);
+        reference::Random random(pair.channels);
+        reference::Convolution first{.input = {2, pair.channels, {1, 7, 9}, false},
+                                     .filters = pair.channels,
+                                     .groups = pair.channels,
+                                     .kernel = {1, 3, 5},
+                                     .stride = {1, pair.stride, pair.stride},
+                                     .dilation = {1, 2, 1},
+                                     .pad = {0, 2, 1},
+                                     .pad_end = {0, 2, 3}};
+        reference::Convolution second{.input = first.output(), .filters = pair.filters};
+        first.randomise(random, f16, true);
+        second.randomise(random, f16, true);
+        for (size_t i = 0; i < second.src.size(); ++i) second.src[i] = float(std::max(0., first.at(int64_t(i))));
+
+        Graph graph;
+        const Value x = graph.input("x", {2, pair.channels, 7, 9}, pair.type, pair.channels_last);
+        Value y = graph.convolution(x, constant_of(graph, {pair.channels, 1, 3, 5}, first.weights),
+                                    constant_of(graph, {pair.channels}, first.bias),
+                                    {.stride = {stride, stride, 1},
+                                     .padding = {1, 3, 2, 2, 0, 0},
+                                     .act_info = ActivationFunction::RELU,
+                                     .dilation = {1, 2, 1},
+                                     .num_groups = unsigned(pair.channels)});
+        y = graph.convolution(y, constant_of(graph, {pair.filters, pair.channels, 1, 1}, second.weights),
+                              constant_of(graph, {pair.filters}, second.bias));
+        y = graph.activation(residual ? graph.add(y, x) : y, ActivationFunction::ABS);
+        graph.output(y, Describe()
+                            .id(1)
+                            .name("y")
+                            .data_type(pair.type)
+                            .dimensions(graph.shape(y))
+                            .channels_last(pair.channels_last)
+                            .build());
+        Network network = graph.build();
+        REQUIRE(network.layers().size() == 1);
+
+        CLFunction &function = *network.layers().front().function;
+        const std::vector<CandidateInfo> candidates = function.candidates();
+        for (const size_t rank : {size_t{0}, candidates.size() / 2, candidates.size() - 1}) {
+            function.use_candidate(candidates[rank].name);
+            CAPTURE(function.method());
+            write_tensor(network.tensor("y"), std::vector<float>(second.output().count(), NAN));
+            check_values(
+                run_on(network, first.src),
+                [&](size_t i) { return std::abs(second.at(int64_t(i)) + (residual ? first.src[i] : 0)); }, pair.type);
+        }
+    }
+}
+
 TEST_CASE("producers write straight into a concatenation, and only the other parts are copied") {
     SmallConv left(4), right(5);
     const std::array parts{left.of(left.src), right.of(left.src), left.src, left.of(left.src)};

@@ -49,15 +49,6 @@ int64_t pixel_step(const Volume &volume) {
     return step;
 }
 
-/// How far offsets into src can reach while kernels address its padding.
-int64_t padded_span(const ConvProblem &problem) {
-    Volume padded = problem.src;
-    const Geometry &window = problem.geometry;
-    for (int axis = 0; axis < 3; ++axis)
-        padded.size.space[axis] += window.pad_begin[axis] + window.pad_end[axis] + window.stride[axis];
-    return padded.span();
-}
-
 std::string describe_strides(const Volume &volume) {
     const Axes &stride = volume.stride;
     return fmt::format("{}:{}:{}+{}", stride.batch, fmt::join(stride.space.rbegin(), stride.space.rend(), ":"),
@@ -105,6 +96,13 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     return p;
 }
 
+int64_t ConvProblem::padded_span() const {
+    Volume padded = src;
+    for (int axis = 0; axis < 3; ++axis)
+        padded.size.space[axis] += geometry.pad_begin[axis] + geometry.pad_end[axis] + geometry.stride[axis];
+    return padded.span();
+}
+
 int64_t ConvProblem::matrix_depth() const { return round_up(depth(), 16 / src.element_bytes()); }
 
 TensorInfo ConvProblem::matrix_info(int64_t rows) const {
@@ -136,7 +134,7 @@ CLBuildOptions ConvProblem::options() const {
             "the residual must have the type, shape and strides of dst");
     CLBuildOptions options;
     // Tiles overhang the output, so a launch can count more work-items than there are elements.
-    define_elements(options, src.type, {padded_span(*this), weights.span(), dst.span(), 4 * dst.elements()});
+    define_elements(options, src.type, {padded_span(), weights.span(), dst.span(), 4 * dst.elements()});
     define_volume(options, "SRC", src);
     define_volume(options, "DST", dst);
     define_axes(options, "WEIGHT_STEP", weights.stride);

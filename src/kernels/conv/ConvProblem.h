@@ -69,6 +69,9 @@ struct ConvProblem {
     /// For a pointwise convolution whose input pixels are evenly spaced, the elements between them; else zero.
     int64_t src_pixel_step() const;
 
+    /// How far offsets into src can reach while kernels address its padding.
+    int64_t padded_span() const;
+
     /// The terms of one group in a row of an im2col matrix, with the zeros that align the next.
     int64_t matrix_depth() const;
     TensorInfo matrix_info(int64_t rows) const;
