@@ -10,7 +10,7 @@ double predict_separable(const SeparableProblem &p, const SeparableTile &tile, c
     const Machine machine(facts);
     const double taps = p.depthwise.taps(), run = p.depthwise.src.channel_run(), slices = tile.slices(p);
     const double runs = tile.pixels * p.channels() / run, outputs = tile.pixels * tile.filters;
-    const double steps = std::ceil(p.channels() / 4 / slices);
+    const double steps = std::ceil(p.channels() / slices / 4);
     const double instructions = runs * (taps * (3 * run + 6) + 60) + tile.group * steps * (17 * tile.rows + 28) +
                                 outputs * (2 * slices + 60) + tile.group * 80;
     const double bytes =
