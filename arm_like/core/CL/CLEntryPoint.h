@@ -14,6 +14,11 @@ namespace arm_like {
 struct TensorArgument {
     cl_mem buffer = nullptr;
     cl_ulong offset = 0;
+
+    /// Without its buffer if that is `other`'s too, since each buffer costs the host time. See OR_SHARED in prelude.h.
+    TensorArgument beside(const TensorArgument &other) const {
+        return {buffer == other.buffer ? nullptr : buffer, offset};
+    }
 };
 
 /// One `kernel` function of a program that may still be building.

@@ -19,5 +19,8 @@
 // The same for one that shares no element with another, so that the compiler may move loads ahead of stores.
 #define UNALIASED_TENSOR(type, name) global type *restrict name, ulong name##_offset
 
+// A source that was passed `beside` another tensor.
+#define OR_SHARED(type, name, other) (name ? name : (global const type *)other)
+
 // Whether 0 <= i < size.
 INLINE bool within(int i, int size) { return (uint)i < (uint)size; }

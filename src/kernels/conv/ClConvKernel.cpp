@@ -127,8 +127,8 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
     const TensorArgument residual = p.residual ? user(*p.residual) : TensorArgument{};
     const TensorArgument table = workspace(ConvPlan::TABLE), dst = user(p.dst);
     const auto bind = [&](CLEntryPoint &function, const auto &...extra) -> CLEntryPoint & {
-        return function(src.buffer, weights.buffer, bias.buffer, residual.buffer, table.buffer, dst.buffer,
-                        workspace(ConvPlan::PARTIALS).buffer,
+        return function(src.beside(dst).buffer, weights.buffer, bias.buffer, residual.beside(dst).buffer, table.buffer,
+                        dst.buffer, workspace(ConvPlan::PARTIALS).buffer,
                         cl_ulong8{{src.offset, weights.offset, bias.offset, residual.offset, table.offset, dst.offset}},
                         p.blend ? *p.blend : std::array{1.F, 1.F}, pixel_and_channel(bounds[0]),
                         pixel_and_channel(bounds[1]), cl_long4{{first_tile, end_tile - first_tile, _first_pixel}},

@@ -45,8 +45,9 @@ BoxKernel::Launch SeparableKernel::plan(const Window &box) const {
 }
 
 void SeparableKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {
-    function(argument(tensors, ACL_SRC_0), argument(tensors, ACL_SRC_1), argument(tensors, ACL_SRC_3),
-             argument(tensors, ACL_DST));
+    const TensorArgument dst = argument(tensors, ACL_DST);
+    function(argument(tensors, ACL_SRC_0).beside(dst), argument(tensors, ACL_SRC_1),
+             argument(tensors, ACL_SRC_3).beside(dst), dst);
 }
 
 }  // namespace arm_like

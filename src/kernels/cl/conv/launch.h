@@ -37,10 +37,10 @@ typedef struct {
         long8 offsets, float2 blend, int8 begin, int8 end, long4 range
 
 #define LAUNCH                                                                             \
-    {src + offsets.s0,                                                                     \
+    {OR_SHARED(element, src, dst) + offsets.s0,                                            \
      weights + offsets.s1,                                                                 \
      WEIGHTS == WEIGHTS_PACKED ? KEPT(const output, weights, BIAS_AT) : bias + offsets.s2, \
-     residual + offsets.s3,                                                                \
+     OR_SHARED(output, residual, dst) + offsets.s3,                                        \
      table + offsets.s4,                                                                   \
      dst + offsets.s5,                                                                     \
      partials,                                                                             \

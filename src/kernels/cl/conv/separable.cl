@@ -92,7 +92,9 @@ kernel WORK_GROUP(GROUP) void separable(TENSOR(const element, src), TENSOR(const
                                         TENSOR(const element, residual), TENSOR(element, dst)) {
     // First [TILE_PIXELS][PITCH] depthwise results, then [SLICES][TILE_PIXELS][TILE_FILTERS] shares of sums.
     local float4 memory[MAX(TILE_PIXELS * PITCH, SLICES * OUTPUTS) / 4];
-    src += src_offset, parameters += parameters_offset;
+    src = OR_SHARED(element, src, dst) + src_offset;
+    residual = OR_SHARED(element, residual, dst) + residual_offset;
+    parameters += parameters_offset;
     global const element *pointwise = parameters + (TAPS + 1) * CHANNELS;
     const int item = get_local_id(0), quad = item % QUADS, band = item / QUADS % BANDS, slice = item / QUADS / BANDS;
     const int first_filter = get_group_id(0) % CEIL_DIV(FILTERS, TILE_FILTERS) * TILE_FILTERS;
@@ -118,7 +120,7 @@ kernel WORK_GROUP(GROUP) void separable(TENSOR(const element, src), TENSOR(const
         const int index = item + i * GROUP;
         const offset_t at = tile_output(index, first_pixel, first_filter);
         biases[i] = pointwise[CHANNELS * FILTER_PITCH + min(first_filter + index % TILE_FILTERS, FILTERS - 1)];
-        residuals[i] = HAS_RESIDUAL && at != NOWHERE ? residual[residual_offset + at] : 0;
+        residuals[i] = HAS_RESIDUAL && at != NOWHERE ? residual[at] : 0;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
