@@ -175,6 +175,35 @@ TEST_CASE("im2col works in chunks that fit the device") {
     conv.check(layer);
 }
 
+TEST_CASE("offsets beyond 2^31 elements") {
+    constexpr size_t image_step = (size_t{1} << 32) + 4096, bytes = image_step + 8192;
+    if (CLScheduler::get().facts().max_allocation < bytes) return report_skipped("the device cannot allocate 4 GiB");
+    const PretendDevice device = desktop_gpu(CLScheduler::get().facts().tensor_cores);
+    ConvFixture conv({.input = {2, 8, {1, 5, 6}}, .filters = 8, .kernel = {1, 3, 3}}, {.type = DataType::F16});
+    CLTensor memory(TensorInfo::vector(bytes, DataType::U8));
+    const auto far_apart = [&](TensorInfo info, size_t offset) {
+        Strides strides = info.strides_in_bytes();
+        strides[3] = image_step;
+        info.init(info.tensor_shape(), 1, DataType::F16, strides, offset, bytes);
+        return CLSubTensor(&memory, info);
+    };
+    CLSubTensor src = far_apart(*conv.src.info(), 0), dst = far_apart(*conv.dst.info(), 2048);
+    CLCopy scatter, gather;
+    scatter.configure(&conv.src, &src);
+    gather.configure(&dst, &conv.dst);
+    scatter.run();
+    CLConvolutionLayer layer;
+    layer.configure(&src, &conv.weights, conv.bias.get(), &dst, conv.info);
+    for (const char *kernel : {"halo=", "direct registers", "indirect", "im2col"}) {
+        use_candidate_with(layer, {kernel});
+        for (const size_t image : {0, 1})
+            CLScheduler::get().queue().enqueueFillBuffer(memory.cl_buffer(), cl_uchar{0xff}, image * image_step + 2048,
+                                                         2048);
+        layer.run();
+        conv.check(gather);
+    }
+}
+
 TEST_CASE("weights in an image") {
     if (CLScheduler::get().facts().image_width == 0) return report_skipped("the device has no images");
     for (const DataType type : {DataType::F32, DataType::F16}) {

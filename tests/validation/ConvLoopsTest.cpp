@@ -103,6 +103,23 @@ TEST_CASE("a split reduction repeats bit for bit, in one launch or two") {
     }
 }
 
+TEST_CASE("the narrowest tiles split their reductions") {
+    const PretendDevice device([](DeviceFacts &facts) {
+        facts.compute_units = 64;
+        if (!facts.has_fast_local_memory()) facts.target = GPUTarget::AMD;
+    });
+    ConvFixture conv({.input = {1, 400, {1, 7, 8}}, .filters = 2}, {});
+    auto layer = conv.layer<CLDirectConvolutionLayer>();
+    for (const CandidateInfo &candidate : layer.candidates()) {
+        if (candidate.name.find("teams=1x1") == std::string::npos ||
+            candidate.name.find("splits=") == std::string::npos)
+            continue;
+        layer.use_candidate(candidate.name);
+        conv.check(layer);
+    }
+    use_candidate_with(layer, {"x8x", "splits="});
+}
+
 TEST_CASE("NaN and infinity reach only the outputs that depend on them") {
     for (const TensorCores cores : {TensorCores::NONE, TensorCores::WGMMA}) {
         const PretendDevice device = desktop_gpu(cores);

@@ -30,7 +30,7 @@ int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
 
 ConvPlan depthwise_plan(const ConvProblem &p, const DepthwiseTile &tile) {
     ConvPlan plan(p, Addressing::GATHER, WeightSource::PACKED, "conv/depthwise.cl");
-    plan.box = {{tile.x, tile.y, 1}};
+    plan.box = Axes{{tile.x, tile.y, 1}};
     plan.columns = ceil_div(p.dst.size.channel, tile.run);
     plan.packing_items = p.taps() * plan.columns * tile.run;
     plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);

@@ -30,7 +30,8 @@ std::vector<Teams> team_shapes(MainLoop loop, int64_t filters) {
             std::tie(teams.pixel_teams, teams.filter_teams) = grid;
             // A tile of which a smaller one holds all the filters is pure waste.
             const bool narrowest = teams.filter_teams == 1 && (teams.team_filters <= 16 || loop == MainLoop::WGMMA);
-            if (teams.sums() <= 128 && (narrowest || teams.filters() / 2 < filters)) shapes.push_back(teams);
+            if (teams.sums() <= 128 && teams.sums() % 4 == 0 && (narrowest || teams.filters() / 2 < filters))
+                shapes.push_back(teams);
         }
     };
     const std::initializer_list<std::pair<int, int>> warps{{1, 1}, {2, 1}, {1, 2}, {4, 1}, {2, 2},
@@ -126,7 +127,8 @@ public:
         for (int cells = least; cells <= std::min<int64_t>(all, 3 * most / 2); cells += least) {
             const bool usual =
                 std::has_single_bit(unsigned(cells)) && cells <= most && (halo.taps > 1 || cells > least);
-            if (!usual && cells != all && !(cells == 6 && all % 6 == 0)) continue;
+            const bool exact = cells == all || (cells == 6 && all % 6 == 0);
+            if (!usual && !exact) continue;
             layout.cells = cells;
             try_splits(layout);
         }

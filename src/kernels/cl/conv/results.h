@@ -56,6 +56,10 @@ INLINE void store_tile(float *sums, local const CrewNotes *notes, const Launch *
     }
 }
 
+#if SUMS % 4 != 0
+#error "Partial sums move four at a time"
+#endif
+
 // Partial sums are [job][SUMS / 4][MULTIPLIERS], just as the registers hold them.
 INLINE global float4 *partials_of(const Launch *launch, uint id, offset_t job_index) {
     return launch->partials + (size_t)job_index * (SUMS / 4) * MULTIPLIERS + id;

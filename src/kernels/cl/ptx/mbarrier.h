@@ -25,7 +25,7 @@ INLINE void mbarrier_wait(local mbarrier *b, uint parity) {
     asm volatile(
         "{.reg .pred done; .reg .u32 tries; mov.u32 tries, 0;\n"
         "AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
-        "@done bra DONE; add.u32 tries, tries, 1; setp.eq.u32 done, tries, 0x400000; @!done bra AGAIN; trap;\n"
+        "@done bra DONE; add.u32 tries, tries, 1; setp.eq.u32 done, tries, 0x10000000; @!done bra AGAIN; trap;\n"
         "DONE:}" ::"r"(shared_address(b)),
         "r"(parity)
         : "memory");
