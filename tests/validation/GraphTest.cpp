@@ -313,6 +313,7 @@ TEST_CASE("a memory plan keeps live tensors apart, within 1.2 times their peak")
     for (int round = 0; round < 50; ++round) {
         // A chain, in which every fifth tensor skips ahead.
         std::vector<graph::Tenancy> tenancies;
+        tenancies.reserve(60);
         for (size_t step = 0; step < 60; ++step)
             tenancies.push_back(
                 {size_t(random.between(1, 64)) << 12, step, step + (step % 5 ? 1 : random.between(2, 20))});
