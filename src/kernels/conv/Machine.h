@@ -14,8 +14,9 @@ struct Machine {
 
     double microseconds(double cycles) const { return cycles / mhz; }
 
-    /// The cycles that moving these bytes takes. What fits in the last cache moves faster.
-    double memory_cycles(double bytes) const { return bytes / cores / (bytes < 220e3 * cores ? 18 : 10.5); }
+    /// Whether the last cache holds this much from one run to the next.
+    bool caches(double bytes) const { return bytes < 220e3 * cores; }
+    double memory_cycles(double bytes) const { return bytes / cores / (caches(bytes) ? 18 : 10.5); }
 
     /// The time of several launches, which the host may be slower to issue than the device to run.
     static double paced(int launches, double device_us) { return std::max(device_us, 5.1 * launches); }

@@ -10,10 +10,10 @@ namespace {
 /// In cycles unless named otherwise. They are fitted to the times of several thousand configurations on an H100, so
 /// each also absorbs some of what the model leaves out: read them as weights, not as properties of the chip.
 struct Rates {
-    double wgmma = 0.885;               ///< For each of an instruction's nominal cycles
-    double wgmma_local = 0.943;         ///< The same for its reads of local memory
-    double wgmma_least = 21.1;          ///< Of one instruction
-    double wgmma_gap = 215;             ///< Between one team's steps
+    double wgmma = 0.929;               ///< For each of an instruction's nominal cycles
+    double wgmma_local = 0.995;         ///< The same for its reads of local memory
+    double wgmma_least = 17.9;          ///< Of one instruction
+    double wgmma_gap = 244;             ///< Between one team's steps
     double mma = 1.88;                  ///< Of one m16n8 instruction
     double mma_local = 3.56;            ///< Of one fragment
     double fma = 1.1;                   ///< Of one instruction of the fma loop
@@ -26,11 +26,12 @@ struct Rates {
     double core_bytes = 64.6;           ///< What a core can take from the shared cache in a cycle
     double shared_bytes = 48.5;         ///< The same when all do
     double weight_byte = 0.365;         ///< What a byte of weights, which all cores read at once, counts as
-    double local_write = 0.00453;       ///< Of local memory, for each byte loaded
+    double local_write = 0.00211;       ///< Of local memory, for each byte loaded
     double energy = 0.00481;            ///< For each byte loaded, as the clock drops
     double half_sector = 0.331;         ///< For each row of under 32 bytes, whose neighbour is fetched again later
+    double far_row = 0.156;             ///< For each part of a cache line, when the input is too large for the cache
     double line = 2.21;                 ///< For each row of cells that work-items load
-    double box_row = 1.94;              ///< The same for the copy engine
+    double box_row = 2.09;              ///< The same for the copy engine
     double narrow_copy = 6.98;          ///< For a warp's access of less than a cell
     double short_row = 0.434;           ///< What global memory loses when rows have 32 bytes
     double copy = 25.8;                 ///< Instructions for one piece
@@ -39,17 +40,17 @@ struct Rates {
     double weight_copy = 52.3;          ///< Instructions for a cell of weights in lockstep
     double origin = 33.6;               ///< Instructions for one position
     double loader_instruction = 0.678;  ///< Of one of these, in a warp that has nothing else to issue
-    double latency = 491;               ///< Of a copy
+    double latency = 786;               ///< Of a copy
     double held_latency = 1620;         ///< Of a load into registers
     double lockstep_latency = 207;      ///< Of either, for a whole work-group
     double store = 52;                  ///< Of one work-item's store, with its conversions
     double store_line = 2.07;           ///< For each line that a warp's store touches
     double scattered_store = 7.14;      ///< The lines of a channels-first store
-    double job = 869;                   ///< Of starting a job
+    double job = 557;                   ///< Of starting a job
     double lockstep_job = 337;          ///< Of starting a work-group
     double exposed = 1.33;              ///< What a job's ends add although other work could hide them
     double start = 1290;                ///< Of a launch, up to its first load
-    double map = 143;                   ///< More with a tensor map
+    double map = 152;                   ///< More with a tensor map
     double split = 1970;                ///< Of handing over partial sums
     double split_bytes = 26.3;          ///< What the last crew reads of them in a cycle
     double partial_bytes = 28.7;        ///< What a core writes and reads of them in a cycle
@@ -105,6 +106,11 @@ struct LoadCost {
         drag =
             rates.energy * (halo.positions * row_bytes + (layout.resident ? 0 : 16 * layout.weight_cells())) +
             (layout.channels_adjacent && row_bytes < 32 && layout.steps() > 1 ? rates.half_sector * halo.positions : 0);
+
+        const int64_t pixel_bytes = p.channels() * p.src.element_bytes();
+        if (layout.tensor_maps && row_bytes < std::min<int64_t>(128, pixel_bytes) &&
+            !Machine(request.facts).caches(request.bytes()))
+            drag += rates.far_row * halo.positions;
 
         const double folds = halo.depth > p.channels() ? halo.folded[0] + halo.folded[1] + halo.folded[2] : 0;
         const double per_piece = rates.copy + rates.folded_copy * folds + (layout.async ? 0 : rates.held_copy);
