@@ -23,8 +23,10 @@ constexpr ConvImplementation conv_implementations[] = {
     {ConvolutionMethod::DIRECT, "depthwise", Addressing::HALO, depthwise_options},
     {ConvolutionMethod::DIRECT, "tiles", Addressing::HALO, tiled_options},
     {ConvolutionMethod::DIRECT, "registers", Addressing::HALO, register_options},
+    {ConvolutionMethod::DIRECT, "image", Addressing::HALO, image_options},
     {ConvolutionMethod::INDIRECT, "tiles", Addressing::TABLE, tiled_options},
     {ConvolutionMethod::INDIRECT, "registers", Addressing::TABLE, register_options},
+    {ConvolutionMethod::INDIRECT, "image", Addressing::TABLE, image_options},
     {ConvolutionMethod::GEMM, "tiles", Addressing::MATRIX, tiled_options},
     {ConvolutionMethod::GEMM, "registers", Addressing::MATRIX, register_options},
 };

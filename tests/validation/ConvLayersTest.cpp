@@ -208,6 +208,11 @@ TEST_CASE("weights in an image") {
     if (CLScheduler::get().facts().image_width == 0) return report_skipped("the device has no images");
     for (const DataType type : {DataType::F32, DataType::F16}) {
         ConvFixture conv({.input = {1, 5, {3, 4, 5}}, .filters = 7, .kernel = {2, 3, 3}}, {.type = type});
+        auto unasked = conv.layer<CLConv3D>();
+        CHECK(!unasked.method().ends_with("image"));
+        use_candidate_with(unasked, {"indirect", "image"});
+        conv.check(unasked);
+
         conv.info.export_weights_to_cl_image = true;
         auto layer = conv.layer<CLConv3D>();
         CHECK(layer.method().ends_with("image"));

@@ -96,6 +96,7 @@ struct ConvOption {
 /// @{
 std::vector<ConvOption> tiled_options(const ConvRequest &request);
 std::vector<ConvOption> register_options(const ConvRequest &request);
+std::vector<ConvOption> image_options(const ConvRequest &request);  ///< Register tiles with the weights in an image
 std::vector<ConvOption> depthwise_options(const ConvRequest &request);
 /// @}
 

@@ -97,4 +97,22 @@ std::vector<ConvOption> register_options(const ConvRequest &request) {
     return options;
 }
 
+std::vector<ConvOption> image_options(const ConvRequest &request) {
+    require(!request.problem.weights_in_image, "the register tiles read an image already");
+    const auto with_image = [](ConvProblem problem) {
+        problem.weights_in_image = true;
+        return problem;
+    };
+    std::vector<ConvOption> options =
+        register_options({with_image(request.problem), request.facts, request.addressing});
+    for (ConvOption &option : options) {
+        // Only timing can tell whether a device's image cache pays, so each ranks behind the same tile on a buffer.
+        option.predicted_us *= 1.1;
+        option.plan = [with_image, plan = std::move(option.plan)](const ConvProblem &problem) {
+            return plan(with_image(problem));
+        };
+    }
+    return options;
+}
+
 }  // namespace arm_like
