@@ -38,6 +38,18 @@ struct Conv3dInfo {
     }
 };
 
+/// Every option of a transposed convolution. Along each axis, input i and tap k add to output
+/// i * stride + k * dilation - padding at the start.
+struct DeconvolutionInfo {
+    Size3D stride{1, 1, 1};
+    Padding3D padding{};      ///< The outputs to drop at each end
+    Size3D output_padding{};  ///< The outputs to add at the far end
+    Size3D dilation{1, 1, 1};
+    ActivationLayerInfo act_info{};
+    bool enable_fast_math = false;
+    unsigned num_groups = 1;
+};
+
 /// Describes weights that the caller has reshaped. The library packs weights itself, so it refuses those.
 class WeightsInfo {
 public:

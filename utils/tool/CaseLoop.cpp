@@ -1,6 +1,7 @@
 #include "utils/tool/CaseLoop.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "utils/tool/Flags.h"

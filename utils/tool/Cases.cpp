@@ -4,6 +4,8 @@
 
 #include <fstream>
 
+#include "utils/tool/Flags.h"
+
 namespace arm_like::tool {
 namespace {
 
@@ -37,7 +39,7 @@ std::vector<Case> read_cases(const std::string &path, const Settings &settings) 
             if (line.size() + 1 < size_t(file.gcount()) || line.starts_with("\xff\xfe"))
                 throw Error("it is not UTF-8 text; save the file as UTF-8");
             if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-            for (const std::string &part : CLI::detail::split(line, '\r'))
+            for (const std::string &part : split_at(line, '\r'))
                 if (const std::string text = CLI::detail::trim_copy(part.substr(0, part.find('#'))); !text.empty())
                     cases.push_back(parse_case(text, settings));
         } catch (const std::runtime_error &error) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <sstream>
 
 #include "arm_like/core/Error.h"
 
@@ -18,6 +19,13 @@ std::optional<size_t> whole_number(const std::string &text) {
 
 }  // namespace
 
+std::vector<std::string> split_at(const std::string &text, char separator) {
+    std::istringstream stream(text + separator);
+    std::vector<std::string> parts;
+    for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+    return parts;
+}
+
 CLI::Option *add_count(CLI::App &app, const std::string &flag, size_t &target, const std::string &help) {
     const auto set = [&target, flag](const std::string &text) {
         target = whole_number(text).value_or(0);
@@ -28,7 +36,7 @@ CLI::Option *add_count(CLI::App &app, const std::string &flag, size_t &target, c
 
 std::vector<size_t> parse_sizes(const std::string &flag, const std::string &text, size_t most) {
     std::vector<size_t> values;
-    for (const std::string &part : CLI::detail::split(CLI::detail::to_lower(text) + 'x', 'x')) {
+    for (const std::string &part : split_at(CLI::detail::to_lower(text), 'x')) {
         const std::optional<size_t> value = whole_number(part);
         if (!value || values.size() == most)
             throw CLI::ValidationError(flag, fmt::format("\"{}\" is not one to {} whole numbers, as in 16x56x56", text,

@@ -11,6 +11,9 @@
 /// The kinds of flag that several operators take.
 namespace arm_like::tool {
 
+/// The parts between separators, empty ones too. CLI11's versions disagree about the last.
+std::vector<std::string> split_at(const std::string &text, char separator);
+
 /// A flag that takes one of some names, in any letter case.
 template <typename Value>
 CLI::Option *add_choice(CLI::App &app, const std::string &flag, Value &target,

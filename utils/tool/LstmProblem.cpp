@@ -1,6 +1,7 @@
 #include "utils/tool/LstmProblem.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <deque>
@@ -87,7 +88,7 @@ public:
                     {"packed", SequenceLayout::PACKED}},
                    "How the sequences lie. Default: time-major");
         const auto set_lengths = [this](const std::string &text) {
-            for (const std::string &part : CLI::detail::split(text + ',', ',')) {
+            for (const std::string &part : split_at(text, ',')) {
                 const std::string number = CLI::detail::trim_copy(part);
                 const char *end = number.data() + number.size();
                 const auto [stop, error] = std::from_chars(number.data(), end, _lengths.emplace_back());

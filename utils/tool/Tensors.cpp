@@ -1,6 +1,7 @@
 #include "utils/tool/Tensors.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "arm_like/runtime/CL/functions/CLDeconvolutionLayer.h"
 #include "src/kernels/BoxKernel.h"
 #include "src/kernels/conv/ConvProblem.h"
 

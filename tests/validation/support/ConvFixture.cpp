@@ -1,6 +1,7 @@
 #include "tests/validation/support/ConvFixture.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace arm_like::test {
 namespace {

@@ -5,18 +5,6 @@
 
 namespace arm_like {
 
-/// Every option of a transposed convolution. Along each axis, input i and tap k add to output
-/// i * stride + k * dilation - padding at the start.
-struct DeconvolutionInfo {
-    Size3D stride{1, 1, 1};
-    Padding3D padding{};      ///< The outputs to drop at each end
-    Size3D output_padding{};  ///< The outputs to add at the far end
-    Size3D dilation{1, 1, 1};
-    ActivationLayerInfo act_info{};
-    bool enable_fast_math = false;
-    unsigned num_groups = 1;
-};
-
 /// Transposed convolution in 1D to 3D, in F16 or F32. The weights are laid out as those of the convolution with the
 /// same input and output channels, and `biases` may be null.
 class CLDeconvolutionLayer : public CLLayer<CLDeconvolutionLayer> {
