@@ -38,13 +38,12 @@ public:
     ClBlastConv(const CLCompileContext &context, const ConvProblem &problem, int64_t rows)
         : ChunkedOperator(problem.pixels(), rows),
           _plan(clblast_plan(problem)),
-          _epilogue(append_conv(*this, context, _plan)),
-          _im2col(add<opencl::kernels::ClIm2ColKernel>(Stage::RUN, context, problem, rows, patches_role)) {
+          _im2col(add<opencl::kernels::ClIm2ColKernel>(Stage::RUN, context, problem, rows, patches_role)),
+          _epilogue(append_conv(*this, context, _plan)) {
         using enum Workspace::Lifetime;
         reserve(patches_role, problem.matrix_info(rows), RUN);
         reserve(_plan.role(ConvPlan::MATRIX), TensorInfo::matrix(rows, _plan.columns, DataType::F32), RUN);
         reserve(scratch_role, TensorInfo::vector(scratch_bytes(context), DataType::U8), RUN);
-        repeat_for_each_chunk({&_im2col, &_epilogue});
     }
 
     void prepare(ITensorPack &tensors, cl::CommandQueue &queue) override {
@@ -90,8 +89,8 @@ private:
     }
 
     ConvPlan _plan;
-    opencl::kernels::ClConvKernel &_epilogue;
     opencl::kernels::ClIm2ColKernel &_im2col;
+    opencl::kernels::ClConvKernel &_epilogue;
 };
 
 }  // namespace

@@ -23,7 +23,12 @@ struct Workspace {
 /// its kernels overrides run().
 class ClOperator {
 public:
-    enum class Stage { PREPARE, RUN };
+    /// When a kernel runs.
+    enum class Stage {
+        PREPARE,  ///< Once for each set of weights
+        REPACK,   ///< At the start of every run, for weights that are not constant
+        RUN
+    };
 
     struct Step {
         std::unique_ptr<ICLKernel> kernel;
@@ -44,22 +49,27 @@ public:
     }
     /// When to pack these weights.
     static Stage stage_for(const TensorInfo &weights) {
-        return weights.are_values_constant() ? Stage::PREPARE : Stage::RUN;
+        return weights.are_values_constant() ? Stage::PREPARE : Stage::REPACK;
     }
 
     /// Does the work that depends on the weights alone. It may be called again, for new weights.
     virtual void prepare(ITensorPack &tensors, cl::CommandQueue &queue) { enqueue(Stage::PREPARE, tensors, queue); }
-    virtual void run(ITensorPack &tensors, cl::CommandQueue &queue) { enqueue(Stage::RUN, tensors, queue); }
+    virtual void run(ITensorPack &tensors, cl::CommandQueue &queue) {
+        enqueue(Stage::REPACK, tensors, queue);
+        enqueue(Stage::RUN, tensors, queue);
+    }
 
     const std::vector<Step> &steps() const { return _steps; }
     const std::vector<Workspace> &workspace() const { return _workspace; }
 
-private:
+protected:
+    /// Runs the kernels of one stage, in the order in which they were added.
     void enqueue(Stage stage, ITensorPack &tensors, cl::CommandQueue &queue) {
         for (const Step &step : _steps)
             if (step.stage == stage) step.kernel->run_op(tensors, step.kernel->window(), queue);
     }
 
+private:
     std::vector<Step> _steps;
     std::vector<Workspace> _workspace;
 };

@@ -22,7 +22,6 @@ public:
                                                        plan.role(ConvPlan::MATRIX))),
           _product(append_conv(*this, context, plan)) {
         reserve(plan.role(ConvPlan::MATRIX), plan.problem.matrix_info(rows), Workspace::Lifetime::RUN);
-        repeat_for_each_chunk({&_im2col, &_product});
     }
 
 private:

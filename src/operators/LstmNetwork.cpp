@@ -122,12 +122,6 @@ LstmNetwork::LstmNetwork(const CLCompileContext &context, const LstmSequenceProb
     stage.dst_role = lstm_role::dst;
     append_stage(context, problem, products, stage, tiling);
     reserve_for(stage, tiling);
-
-    for (const Step &step : steps())
-        if (const ICLKernel *kernel = step.kernel.get();
-            step.stage == Stage::RUN && (dynamic_cast<const LstmPackKernel *>(kernel) ||
-                                         dynamic_cast<const opencl::kernels::ClPackWeightsKernel *>(kernel)))
-            _repacks.push_back(step.kernel.get());
 }
 
 void LstmNetwork::append_stage(const CLCompileContext &context, const LstmSequenceProblem &problem,
@@ -200,7 +194,7 @@ void LstmNetwork::run(ITensorPack &tensors, cl::CommandQueue &queue) {
     upload_schedule(tensors, queue, as_it_lies && _src.layout == SequenceLayout::BATCH_MAJOR);
     tensors.add_const_tensor(real_steps, tensors.get_const_tensor(as_it_lies ? src : packed_src));
     if (!as_it_lies) launch(_pack_src);
-    std::ranges::for_each(_repacks, launch);
+    enqueue(Stage::REPACK, tensors, queue);
     for (const Pass &pass : _passes) {
         for (Product *projection : pass.projections) {
             projection->set_pixels(0, _schedule->rows());

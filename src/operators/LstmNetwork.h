@@ -64,7 +64,6 @@ private:
     bool _src_is_plain;  ///< Whether it can stand in for its packed copy, when it has no padding
     std::shared_ptr<RecoveryLog> _log;
     ICLKernel *_pack_src = nullptr;
-    std::vector<ICLKernel *> _repacks;  ///< Of the weights that are not constant
     struct Pass {
         std::vector<Product *> projections;
         ICLKernel *recurrence;

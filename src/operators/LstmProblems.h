@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arm_like/runtime/common/LSTMParams.h"
+#include "arm_like/function_info/LSTMParams.h"
 #include "src/kernels/lstm/LstmPackKernel.h"
 #include "src/kernels/lstm/LstmStageKernels.h"
 

@@ -20,9 +20,8 @@ public:
             reserve(points.role, points.info, Workspace::Lifetime::RUN);
         add<WinogradTransformKernel>(stage_for(problem.weights.info), context, plan, layout, FILTERS);
         _inputs = &add<WinogradTransformKernel>(Stage::RUN, context, plan, layout, INPUTS);
-        ICLKernel &multiply = append_conv(*this, context, products, ACL_INT_VEC + int{ConvPlan::NUM_ROLES});
+        append_conv(*this, context, products, ACL_INT_VEC + int{ConvPlan::NUM_ROLES});
         _outputs = &append_conv(*this, context, plan);
-        repeat_for_each_chunk({_inputs, &multiply, _outputs});
     }
 
 private:

@@ -183,7 +183,7 @@ std::string CLFunction::describe() const {
                                    s.selection.problem, method(), s.chosen->predicted_us, workspace_bytes());
     for (const ClOperator::Step &step : s.bound->op().steps())
         text +=
-            fmt::format("    {} {}{}\n", step.stage == ClOperator::Stage::RUN ? "run" : "prepare",
+            fmt::format("    {} {}{}\n", std::array{"prepare", "repack", "run"}.at(size_t(step.stage)),
                         step.kernel->config_id(), describe_hints({step.kernel->lws_hint(), step.kernel->wbsm_hint()}));
     if (const std::optional<TuningResult> tuned = tuning(); tuned && tuned->candidate == method())
         text += fmt::format("  tuned: {:.1f} us, against {:.1f} us by default\n", tuned->us, tuned->default_us);

@@ -230,7 +230,7 @@ TuningResult search_candidates(const Selection &selection, const ITensorPack &te
         bound->prepare(queue);
         auto runner = std::make_shared<Runner>(Runner{[bound, &queue] { bound->run(queue); }});
         for (const ClOperator::Step &step : bound->op().steps())
-            if (step.stage == ClOperator::Stage::RUN) runner->kernels.push_back(step.kernel.get());
+            if (step.stage != ClOperator::Stage::PREPARE) runner->kernels.push_back(step.kernel.get());
         return runner;
     });
 
