@@ -1,23 +1,27 @@
 #include "arm_like/core/GPUTarget.h"
 
 #include <array>
+#include <regex>
 #include <utility>
-
-#include "src/core/Text.h"
 
 namespace arm_like {
 
 GPUTarget get_target_from_name(const std::string &description) {
     using enum GPUTarget;
-    // The first match counts. Bifrost has a closed list of two-digit models, so every other Mali is Valhall or later.
+    // The first match counts. Bifrost is a closed list of models and of the code names that early drivers give, so
+    // every Mali that follows it is Valhall or later.
     static constexpr std::pair<const char *, GPUTarget> marks[] = {
-        {"mali-t", MIDGARD},     {"mali-g31 ", BIFROST}, {"mali-g51 ", BIFROST}, {"mali-g52 ", BIFROST},
-        {"mali-g71 ", BIFROST},  {"mali-g72 ", BIFROST}, {"mali-g76 ", BIFROST}, {"mali", VALHALL},
-        {"immortalis", VALHALL}, {"adreno", ADRENO},     {"powervr", POWERVR},   {"nvidia", NVIDIA},
-        {"advanced micro", AMD}, {"amd", AMD},           {"intel", INTEL},       {"apple", APPLE}};
-    const std::string text = lower_case(description) + " ";
+        {R"(mali-t\d)", MIDGARD},
+        {R"(mali-(g(31|51|52|71|72|76)(?!\d)|t(mi|he|si|dv|no|go)x))", BIFROST},
+        {"mali|immortalis", VALHALL},
+        {"adreno|qualcomm", ADRENO},
+        {"powervr|imagination", POWERVR},
+        {"nvidia", NVIDIA},
+        {R"(advanced micro|\bamd\b|radeon)", AMD},
+        {"intel", INTEL},
+        {"apple", APPLE}};
     for (const auto &[mark, target] : marks)
-        if (contains(text, mark)) return target;
+        if (std::regex_search(description, std::regex(mark, std::regex::icase))) return target;
     return UNKNOWN;
 }
 

@@ -35,6 +35,10 @@ void CLTensorAllocator::allocate() {
     if (_instead_of_allocating) {
         std::exchange(_instead_of_allocating, nullptr)();
     } else if (!_buffer() || _buffer.getInfo<CL_MEM_SIZE>() < _info.total_size()) {
+        const DeviceFacts &facts = CLScheduler::get().facts();
+        require(facts.profile.empty() || _info.total_size() <= facts.max_allocation,
+                "allocating {} bytes, where the largest buffer under profile {} is {}", _info.total_size(),
+                facts.profile, facts.max_allocation);
         const cl::Buffer buffer = allocate_buffer(CLScheduler::get().queue(), _info.total_size());
         free();
         _buffer = buffer;

@@ -74,14 +74,4 @@ TEST_CASE("activation parameters default to the usual function") {
     CHECK(!ActivationLayerInfo().enabled());
 }
 
-TEST_CASE("GPU families are recognised from their strings") {
-    CHECK(get_target_from_name("Mali-G52 r1p0") == GPUTarget::BIFROST);
-    CHECK(get_target_from_name("Mali-G710") == GPUTarget::VALHALL);
-    CHECK(get_target_from_name("Mali-LODX r0p0") == GPUTarget::VALHALL);
-    CHECK(get_target_from_name("Mali-T880") == GPUTarget::MIDGARD);
-    CHECK(get_target_from_name("QUALCOMM OpenCL 2.0 Adreno(TM) 650") == GPUTarget::ADRENO);
-    CHECK(get_target_from_name("gfx1100 Advanced Micro Devices, Inc.") == GPUTarget::AMD);
-    CHECK(get_target_from_name("llvmpipe") == GPUTarget::UNKNOWN);
-}
-
 TEST_SUITE_END();

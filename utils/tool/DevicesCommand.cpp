@@ -12,7 +12,9 @@ std::vector<std::string> fast_paths(const DeviceFacts &facts) {
     if (facts.tensor_cores >= TensorCores::MMA) paths.emplace_back("mma.sync tensor cores (F16, TF32)");
     if (facts.ptx > 0) paths.emplace_back("asynchronous copies");
     paths.emplace_back(facts.has_fast_local_memory() ? "local-memory tiles" : "register tiles");
-    if (facts.image_width > 0) paths.emplace_back("weights in images");
+    if (facts.native_half) paths.emplace_back("native half");
+    if (facts.image_width > 0)
+        paths.push_back(fmt::format("weights in images ({})", facts.image_pitch > 0 ? "views" : "copies"));
     return paths;
 }
 
@@ -25,6 +27,7 @@ void print_devices(const Settings &settings) {
         fmt::print("   {}, driver {}, {} compute units at {} MHz, {} KiB of local memory\n",
                    string_from_target(facts.target), facts.driver, facts.compute_units, facts.clock_mhz,
                    facts.local_bytes / 1024);
+        if (!facts.profile.empty()) fmt::print("   standing in for {}\n", facts.profile);
         fmt::print("   fast paths: {}\n", fmt::join(fast_paths(facts), ", "));
     }
 }

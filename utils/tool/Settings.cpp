@@ -12,6 +12,11 @@ void Settings::add_flags(CLI::App &app) {
                {{"f32", Precision::F32}, {"tf32", Precision::TF32}, {"f16", Precision::F16}},
                "f32 is strict; tf32 is F32 tensors with fast math; f16 sums in F32");
     app.add_flag("--portable", device_options.portable, "No vendor instructions, and only the reported limits");
+    app.add_flag("--fast-math", given_fast_math,
+                 "With f16, multiply in F16 where the device can; with f32, it is tf32");
+    app.add_option("--profile", device_options.profile,
+                   "Choose kernels as for this GPU, and keep within its limits; also ARM_LIKE_PROFILE")
+        ->transform(CLI::IsMember(profile_names(), CLI::ignore_case));
     add_choice(app, "--tensor-cores", device_options.tensor_cores,
                {{"wgmma", TensorCores::WGMMA}, {"mma", TensorCores::MMA}, {"none", TensorCores::NONE}},
                "The strongest matrix instructions to use");
@@ -27,8 +32,8 @@ DataType Settings::data_type(DataType otherwise) const {
 }
 
 CLScheduler &Settings::scheduler() const {
-    static auto &schedulers = *new std::map<std::tuple<std::string, bool, TensorCores>, CLScheduler>;
-    CLScheduler &found = schedulers[{device, device_options.portable, device_options.tensor_cores}];
+    static auto &schedulers = *new std::map<std::pair<std::string, DeviceOptions>, CLScheduler>;
+    CLScheduler &found = schedulers[{device, device_options}];
     if (!found.is_initialised()) found.init(find_device(device), device_options);
     found.set_tuner(tuner());
     return found;

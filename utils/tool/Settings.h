@@ -15,14 +15,18 @@ struct Settings {
     std::string device;
     DeviceOptions device_options;
     std::optional<Precision> given_precision;
+    bool given_fast_math = false;
     std::string tuning_file;
     bool verbose = false;
 
     void add_flags(CLI::App &app);
 
-    Precision precision() const { return given_precision.value_or(Precision::F32); }
+    Precision precision() const {
+        const Precision given = given_precision.value_or(Precision::F32);
+        return given == Precision::F32 && given_fast_math ? Precision::TF32 : given;
+    }
     std::string precision_name() const;
-    bool fast_math() const { return precision() == Precision::TF32; }
+    bool fast_math() const { return given_fast_math || precision() == Precision::TF32; }
     /// The type of the tensors: the one asked for, else `otherwise`.
     DataType data_type(DataType otherwise = DataType::F32) const;
 

@@ -10,8 +10,7 @@ int run_tool(int argc, char **argv) {
     app.fallthrough()->ignore_case()->require_subcommand(0, 1);
     Settings settings;
     settings.add_flags(app);
-    app.footer(
-        "--device, --type, --portable, --tensor-cores, --tuning and --verbose may follow any command or problem.");
+    app.footer("The options above may follow any command or problem.");
     for (const auto add : {add_devices_command, add_run_command, add_infer_command, add_check_command,
                            add_bench_command, add_tune_command})
         add(app, settings);

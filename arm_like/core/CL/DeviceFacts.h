@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "arm_like/core/GPUTarget.h"
 
@@ -14,26 +15,38 @@ enum class TensorCores {
     WGMMA  ///< wgmma: Hopper
 };
 
+/// The 32-bit registers that a work-item of a mobile GPU can count on.
+inline constexpr int mobile_registers = 64;
+
 /// Everything that the choice of kernels depends on. It is plain data, so choices can be tested without the device.
 struct DeviceFacts {
     std::string name, vendor, driver;
     GPUTarget target = GPUTarget::UNKNOWN;
+    std::string profile;  ///< The GPU whose family and limits these are, if it is not the device itself
 
     int compute_units = 1;
+    int lanes_per_unit = 128;  ///< The F32 multiply-adds of one unit in a clock
     int clock_mhz = 1000;
     size_t max_work_group = 1;
     size_t local_bytes = 0;  ///< What one work-group can use, which may be more than the device reports
     size_t max_allocation = 0;
 
     size_t image_width = 0, image_height = 0;  ///< The largest 2D image; zero without image support
-    bool native_half = false;                  ///< cl_khr_fp16
-    bool batch_size_modifier = false;          ///< cl_arm_scheduling_controls
+    size_t image_pitch = 0;    ///< A 2D view of a buffer has rows of a multiple of this many pixels; zero for no views
+    bool native_half = false;  ///< cl_khr_fp16
+    bool batch_size_modifier = false;  ///< cl_arm_scheduling_controls
 
     int ptx = 0;  ///< The compute capability that inline PTX may assume, such as 90; zero for no inline PTX
     /// Where `ptx` is zero these stand for the slow portable twins of the instructions.
     TensorCores tensor_cores = TensorCores::NONE;
 
     bool is_cpu() const { return target == GPUTarget::CPU; }
+    /// Mali keeps local memory in global memory, so that it and its barriers only cost time.
+    bool is_mali() const {
+        return target == GPUTarget::MIDGARD || target == GPUTarget::BIFROST || target == GPUTarget::VALHALL;
+    }
+    /// Whether kernels keep to `mobile_registers`. A GPU that is not recognised counts, since that is safe on any.
+    bool is_mobile() const { return !is_cpu() && !has_fast_local_memory(); }
     /// Whether local memory is on chip, so that staging tiles in it pays.
     bool has_fast_local_memory() const {
         return target == GPUTarget::NVIDIA || target == GPUTarget::AMD || target == GPUTarget::INTEL ||
@@ -49,6 +62,17 @@ struct DeviceOptions {
     bool portable = false;
     /// The strongest matrix instructions to use.
     TensorCores tensor_cores = TensorCores::WGMMA;
+    /// One of profile_names(), in any letter case. Empty stands for the ARM_LIKE_PROFILE variable, or else for none.
+    std::string profile{};
+
+    auto operator<=>(const DeviceOptions &) const = default;
 };
+
+/// The GPUs that any device can stand in for, such as "mali-g610".
+std::vector<std::string> profile_names();
+
+/// The facts with the family of the named GPU, and within its limits. The device keeps its own size and clock, and
+/// gains no ability that it lacks. Throws if there is no such profile.
+DeviceFacts with_profile(DeviceFacts facts, const std::string &name);
 
 }  // namespace arm_like

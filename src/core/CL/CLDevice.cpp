@@ -9,12 +9,34 @@
 namespace arm_like {
 namespace {
 
+std::string given_or_variable(const std::string &given, const char *name) {
+    const char *variable = std::getenv(name);
+    return given.empty() && variable ? variable : given;
+}
+
 /// Discrete GPUs come first, then integrated ones; ties go to the faster.
 auto merit(const cl::Device &device) {
     const bool gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
     const bool discrete = gpu && !device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>();
     const uint64_t units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     return std::tuple(gpu, discrete, units * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
+}
+
+/// OpenCL does not report how wide a compute unit is.
+int lanes_per_unit_of(GPUTarget target) {
+    switch (target) {
+        case GPUTarget::INTEL: return 8;
+        case GPUTarget::MIDGARD:
+        case GPUTarget::BIFROST: return 16;
+        case GPUTarget::VALHALL: return 64;
+        default: return 128;
+    }
+}
+
+size_t image_pitch_of(const cl::Device &device) {
+    cl_uint pixels = 0;
+    check_cl(device.getInfo(CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR, &pixels), "asking for the pitch of images");
+    return pixels;
 }
 
 DeviceFacts reported_facts(const cl::Device &device) {
@@ -33,9 +55,11 @@ DeviceFacts reported_facts(const cl::Device &device) {
                        ? GPUTarget::CPU
                        : get_target_from_name(
                              fmt::format("{} {} {}", facts.name, facts.vendor, device.getInfo<CL_DEVICE_VERSION>()));
+    facts.lanes_per_unit = lanes_per_unit_of(facts.target);
     if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>()) {
         facts.image_width = device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>();
         facts.image_height = device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>();
+        if (contains(extensions, "cl_khr_image2d_from_buffer")) facts.image_pitch = image_pitch_of(device);
     }
     return facts;
 }
@@ -45,8 +69,7 @@ DeviceFacts reported_facts(const cl::Device &device) {
 cl::Device find_device(const std::string &index_or_name) {
     const std::vector<cl::Device> devices = list_devices();
     require(!devices.empty(), "no OpenCL device is installed: add your GPU's driver, or PoCL to run on the CPU");
-    const char *variable = std::getenv("ARM_LIKE_DEVICE");
-    const std::string wanted = index_or_name.empty() && variable ? variable : index_or_name;
+    const std::string wanted = given_or_variable(index_or_name, "ARM_LIKE_DEVICE");
     if (wanted.empty()) return *std::ranges::max_element(devices, {}, merit);
 
     std::vector<std::string> names;
@@ -64,6 +87,8 @@ cl::Device find_device(const std::string &index_or_name) {
 DeviceFacts query_facts(const cl::Device &device, const DeviceOptions &options) {
     require(device() != nullptr, "the OpenCL device is null");
     DeviceFacts facts = reported_facts(device);
+    if (const std::string profile = given_or_variable(options.profile, "ARM_LIKE_PROFILE"); !profile.empty())
+        return with_profile(facts, profile);
     if (!options.portable && contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_nv_device_attribute_query"))
         add_nvidia_facts(device, facts);
     facts.tensor_cores = std::min(facts.tensor_cores, options.tensor_cores);

@@ -1,7 +1,9 @@
 #include "src/core/CL/DriverCompiler.h"
 
 #include <algorithm>
+#include <regex>
 
+#include "arm_like/core/CL/DeviceFacts.h"
 #include "src/core/Require.h"
 #include "src/core/Text.h"
 
@@ -37,10 +39,16 @@ cl::Program compile_source(const cl::Context &context, const cl::Device &device,
     cl::Program program(context, source, false, &code);
     check_cl(code, "creating a program");
     finish_program(program, device);
-    if (!contains(source, hopper_mark) || !is_nvidia(device)) return program;
+    const bool capped = contains(source, "#define MAX_REGISTERS ");
+    if (!(capped || contains(source, hopper_mark)) || !is_nvidia(device)) return program;
 
     const std::string ptx = binary_of(program, device);
     require(!ptx.empty(), "the driver gave no PTX to reload");
+    if (capped) {
+        const std::regex heading(R"(\.entry [^)]*\))");
+        return load_binary(context, device,
+                           std::regex_replace(ptx, heading, fmt::format("$&\n.maxnreg {}", mobile_registers)));
+    }
     if (!contains(ptx, hopper_mark)) return program;
     return load_binary(context, device,
                        replace_all(replace_all(ptx, hopper_mark, ""), "target sm_90", "target sm_90a"));

@@ -45,7 +45,9 @@ void expand(const std::string &file, int open_conditions, std::set<std::string> 
 }  // namespace
 
 std::string program_source(const std::string &file, CLBuildOptions options, const DeviceFacts &facts) {
-    std::string source = options.define("PTX", facts.ptx).text();
+    options.define("PTX", facts.ptx).define("NATIVE_HALF", facts.native_half);
+    if (facts.is_mobile()) options.define("MAX_REGISTERS", mobile_registers);
+    std::string source = options.text();
     std::set<std::string> certain;
     expand(file, 0, certain, source);
     return source;

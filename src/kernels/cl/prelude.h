@@ -1,4 +1,5 @@
-// What every kernel assumes. The host defines PTX: the compute capability that inline PTX may use, or 0.
+// What every kernel assumes. The host defines PTX: the compute capability that inline PTX may use, or 0; and
+// NATIVE_HALF: whether the device has cl_khr_fp16.
 #pragma once
 
 // Helpers take constant counts and private arrays, which cost nothing only once they are inlined and unrolled.

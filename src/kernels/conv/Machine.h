@@ -10,7 +10,7 @@ namespace arm_like {
 /// A device as the cost models see it: some number of cores, each like an NVIDIA SM with its 128 F32 lanes.
 struct Machine {
     explicit Machine(const DeviceFacts &facts)
-        : cores(std::max(1, facts.compute_units * lanes_of_unit(facts.target) / 128)), mhz(facts.clock_mhz) {}
+        : cores(std::max(1, facts.compute_units * facts.lanes_per_unit / 128)), mhz(facts.clock_mhz) {}
 
     double microseconds(double cycles) const { return cycles / mhz; }
 
@@ -26,17 +26,6 @@ struct Machine {
 
     int cores;
     double mhz;
-
-private:
-    static int lanes_of_unit(GPUTarget target) {
-        switch (target) {
-            case GPUTarget::INTEL: return 8;
-            case GPUTarget::MIDGARD:
-            case GPUTarget::BIFROST: return 16;
-            case GPUTarget::VALHALL: return 64;
-            default: return 128;
-        }
-    }
 };
 
 /// The time of two activities that overlap, though never perfectly: near the longer, and above it when they are close.
