@@ -73,14 +73,28 @@ Array joined(const std::vector<const Array *> &parts, size_t axis, const Shape &
     return result;
 }
 
-std::optional<Array> activated(Array array, const ActivationLayerInfo &info) {
+Array converted(Array array, DataType type) {
+    array.type = type;
+    if (type == DataType::F32) return array;
+    const double low = type == DataType::S32 ? -0x1p63 : 0;
+    const double high = type == DataType::S32 ? 0x1p63 : type == DataType::U32 ? UINT32_MAX : UINT8_MAX;
+    for (double &x : array.values)
+        x = type == DataType::F16 ? float(half(float(x))) : std::isnan(x) ? 0 : std::clamp(std::trunc(x), low, high);
+    return array;
+}
+
+bool is_folded(ActivationFunction function) {
+    using enum ActivationFunction;
+    return function == LINEAR || function == SQRT || function == SQUARE || function == ABS;
+}
+
+Array activated(Array array, const ActivationLayerInfo &info) {
     for (double &x : array.values) {
         switch (info.activation()) {
-            case ActivationFunction::LINEAR: x = info.a() * x + info.b(); break;
             case ActivationFunction::SQRT: x = std::sqrt(x); break;
             case ActivationFunction::SQUARE: x *= x; break;
             case ActivationFunction::ABS: x = std::abs(x); break;
-            default: return std::nullopt;
+            default: x = info.a() * x + info.b();
         }
     }
     return array;

@@ -1,7 +1,8 @@
 // One pass over the nodes in order. A node that is absorbed gives its place and its outputs to the producer of one of
 // its inputs, so that whatever else it read has been computed by then.
+#include "src/graph/Fusion.h"
+
 #include "src/graph/Folding.h"
-#include "src/graph/Program.h"
 #include "src/operators/SeparableSelection.h"
 
 namespace arm_like::graph {
@@ -67,7 +68,8 @@ public:
         append_rows(parameters.values, node, problem.filter_pitch());
         parameters.shape = {std::ssize(parameters.values)};
         producer->operation = joined;
-        producer->inputs[Filtering::WEIGHTS] = _program.add(std::move(parameters));
+        producer->inputs[Filtering::WEIGHTS] =
+            _program.add_folded(parameters.shape, [&] { return std::move(parameters); });
         producer->inputs[Filtering::BIAS] = {};
         producer->inputs[Filtering::RESIDUAL] = node.inputs[Filtering::RESIDUAL];
         take_over(node, *producer);
@@ -183,12 +185,15 @@ private:
             return false;
 
         Array vector = gathered(constant, {shape[channel_axis]}, {strides[channel_axis]});
+        const auto fold = [&](const Array &parameter, const Shape &result) {
+            return _program.add_folded(result, [&] { return combined(operation, parameter, vector); });
+        };
         if (bias)
-            bias = _program.add(combined(operation, *_program[bias].constant, vector));
+            bias = fold(*_program[bias].constant, vector.shape);
         else if (!scales)
-            bias = _program.add(combined(operation, {{}, DataType::F32, {0}}, vector));
+            bias = fold({{}, DataType::F32, {0}}, vector.shape);
         vector.shape.resize(_program[weights].shape.size(), 1);
-        if (scales) weights = _program.add(combined(operation, *_program[weights].constant, vector));
+        if (scales) weights = fold(*_program[weights].constant, _program[weights].shape);
         return true;
     }
 

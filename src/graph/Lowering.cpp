@@ -1,5 +1,7 @@
 #include "src/graph/Lowering.h"
 
+#include <cmath>
+
 #include "arm_like/runtime/CL/functions/CLLSTMSequenceLayer.h"
 #include "arm_like/runtime/CL/functions/CLPooling3dLayer.h"
 #include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
@@ -21,7 +23,12 @@ public:
 
 template <typename Element>
 void upload_as(const CLTensor &tensor, const Array &array) {
-    const std::vector<Element> elements(array.values.begin(), array.values.end());
+    std::vector<Element> elements(array.values.size());
+    std::ranges::transform(array.values, elements.begin(), [](double value) {
+        using Limits = std::numeric_limits<Element>;
+        if constexpr (Limits::is_integer) value = std::fmin(std::fmax(value, Limits::min()), Limits::max());
+        return Element(value);
+    });
     check_cl(CLScheduler::get().queue().enqueueWriteBuffer(tensor.cl_buffer(), CL_TRUE, 0,
                                                            elements.size() * sizeof(Element), elements.data()),
              "uploading a constant");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "arm_like/graph/Graph.h"
 #include "src/graph/Shapes.h"
 #include "src/kernels/conv/SeparableKernel.h"
@@ -131,9 +133,16 @@ struct Tensor {
 struct Program {
     const Tensor &operator[](Value value) const;
     Value add(Tensor tensor);
-    Value add(Array constant);
+    /// Adds one of the caller's constants.
+    Value add_given(Array constant);
+    /// Adds a constant that `compute` works out from others, unless its shape exceeds what is left of the allowance.
+    Value add_folded(const Shape &shape, const std::function<Array()> &compute);
     /// Appends a node with one new output.
     Value emit(Node::Operation operation, std::vector<Value> inputs, Shape shape, DataType type);
+    /// The type that these operands agree on. Constants and by-value scalars go along with the others.
+    DataType common_type(const std::vector<Value> &operands) const;
+    /// The same, which must be F16 or F32.
+    DataType common_float_type(const std::vector<Value> &operands) const;
     /// For each tensor, the node that writes it, or null.
     std::vector<Node *> producers();
     /// Drops the nodes that no output needs, and the constants that no node does.
@@ -144,9 +153,8 @@ struct Program {
     std::vector<TensorDescriptor> inputs, outputs;
     std::vector<int64_t> ids;
     std::string layer_name;
+    /// The values that folding may still compute. It grows with the given ones, so a small file cannot fill the memory.
+    int64_t folding_allowance = 1 << 26;
 };
-
-/// Merges nodes into the convolution or the Map beside them.
-void fuse(Program &program, const DeviceFacts &facts);
 
 }  // namespace arm_like::graph

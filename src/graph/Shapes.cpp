@@ -16,6 +16,13 @@ int64_t count_of(const Shape &shape) {
     return count;
 }
 
+void require_reasonable(const Shape &shape) {
+    require(shape.size() <= 32, "a shape has {} axes", shape.size());
+    double extent = 1;
+    for (const int64_t size : shape) extent *= std::max(1., double(size));
+    require(extent <= 0x1p40, "the shape {} is beyond the limit of 2^40 elements", shape);
+}
+
 size_t axis_of(int64_t axis, size_t rank) {
     require(axis >= -int64_t(rank) && axis < int64_t(rank), "a tensor with {} axes has no axis {}", rank, axis);
     return axis < 0 ? axis + rank : axis;

@@ -9,6 +9,8 @@
 namespace arm_like::graph {
 
 int64_t count_of(const Shape &shape);
+/// Throws for a shape that no device could hold. Within its limits, arithmetic on sizes and strides does not wrap.
+void require_reasonable(const Shape &shape);
 /// An axis that may be negative, as an index.
 size_t axis_of(int64_t axis, size_t rank);
 /// 0, 1, ..., rank - 1.

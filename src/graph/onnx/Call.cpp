@@ -3,6 +3,8 @@
 namespace arm_like::graph {
 namespace {
 
+constexpr size_t max_list_length = 1 << 18;
+
 /// Slices say "to the end" with the largest integers. Nearer ones mean the same, and their sums cannot wrap.
 int64_t bounded_integer(double value) {
     constexpr double limit = 0x1p50;
@@ -20,6 +22,8 @@ std::vector<double> Call::known(size_t i) const {
     if (!optional(i)) return {};
     const auto array = graph.known(inputs[i]);
     require(array != nullptr, "its input \"{}\" must be a constant", node.inputs(int(i)));
+    require(array->values.size() <= max_list_length, "its input \"{}\" lists over {} numbers", node.inputs(int(i)),
+            max_list_length);
     return array->values;
 }
 

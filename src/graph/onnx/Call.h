@@ -35,7 +35,7 @@ struct Call {
     std::vector<Value> inputs;
     int64_t opset;
     const OnnxOptions &options;
-    const std::filesystem::path &folder;
+    TensorReader &tensors;
 };
 
 using Values = std::vector<Value>;

@@ -89,9 +89,9 @@ Values import_conv_transpose(const Call &call) {
     const Shape wanted = call.integers("output_shape");
     require(wanted.empty() || wanted.size() == rank || wanted.size() == rank + 2, "output_shape is {}", wanted);
     for (size_t axis = 0; axis < rank && (window.is_same() || !wanted.empty()); ++axis) {
-        const int64_t in = window.input[axis], stride = window.strides[axis];
-        const int64_t out = wanted.empty() ? in * stride : wanted[wanted.size() - rank + axis];
-        const int64_t excess = (in - 1) * stride + window.extent(axis) + extra[axis] - out;
+        const int64_t stride = window.strides[axis], stretched = checked_product(window.input[axis], stride);
+        const int64_t out = wanted.empty() ? stretched : wanted[wanted.size() - rank + axis];
+        const int64_t excess = stretched - stride + window.extent(axis) + extra[axis] - out;
         window.share_padding(axis, std::max<int64_t>(excess, 0));
         extra[axis] -= std::min<int64_t>(excess, 0);
     }

@@ -19,7 +19,7 @@ Values import_constant(const Call &call) {
     if (value.name() == "value_int") return {call.graph.constant({{}, DataType::S32, {double(value.integer())}})};
     if (value.name() == "value_floats") return {constant_vector(call, value.reals(), DataType::F32)};
     if (value.name() == "value_ints") return {constant_vector(call, value.integers(), DataType::S32)};
-    return {call.graph.constant(array_from_onnx(value.tensor(), call.folder))};
+    return {call.graph.constant(call.tensors.read(value.tensor()))};
 }
 
 Values import_constant_of_shape(const Call &call) {
@@ -68,8 +68,8 @@ Values import_split(const Call &call) {
     const int64_t parts = call.node.outputs_size();
     for (int64_t left = shape[axis]; std::ssize(sizes) < parts; left -= sizes.back())
         sizes.push_back(std::min(left, ceil_div(shape[axis], parts)));
-    require(std::reduce(sizes.begin(), sizes.end()) == shape[axis], "{} does not split axis {} of {}", sizes, axis,
-            shape);
+    require(std::accumulate(sizes.begin(), sizes.end(), 0.0) == double(shape[axis]), "{} does not split axis {} of {}",
+            sizes, axis, shape);
     Values pieces;
     for (int64_t first = 0; const int64_t size : sizes)
         pieces.push_back(call.graph.slice(call[0], axis, std::exchange(first, first + size), size));

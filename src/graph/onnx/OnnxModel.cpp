@@ -3,7 +3,6 @@
 #include <set>
 #include <sstream>
 
-#include "src/core/Files.h"
 #include "src/core/Text.h"
 #include "src/graph/onnx/Call.h"
 
@@ -11,6 +10,7 @@ namespace arm_like::graph {
 namespace {
 
 constexpr int64_t oldest_opset = 6;
+constexpr size_t max_failures = 20;
 
 bool is_standard(const std::string &domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -60,14 +60,15 @@ std::set<std::string> unsupported_in(const proto::Graph &graph) {
 
 class Importer {
 public:
-    Importer(const proto::Graph &source, int64_t opset, const OnnxOptions &options, const std::filesystem::path &folder)
-        : _source(source), _opset(opset), _options(options), _folder(folder) {}
+    Importer(const proto::Graph &source, int64_t opset, const OnnxOptions &options, const std::filesystem::path &file)
+        : _source(source), _opset(opset), _options(options), _tensors(file) {}
 
     Graph run() {
         for (const proto::Tensor &tensor : _source.initializers())
-            _values[tensor.name()] = _graph.constant(array_from_onnx(tensor, _folder));
+            _values[tensor.name()] = _graph.constant(_tensors.read(tensor));
         add_inputs();
-        for (const proto::Node &node : _source.nodes()) add_node(node);
+        for (const proto::Node &node : _source.nodes())
+            if (_failures.size() < max_failures) add_node(node);
         require(_failures.empty(), "{}", fmt::join(_failures, "; "));
         for (const proto::Port &output : _source.outputs()) _graph.output(value_named(output.name()), output.name());
         return std::move(_graph);
@@ -152,7 +153,7 @@ private:
     }
 
     void import_node(const proto::Node &node, const std::string &name) {
-        Call call{_graph, node, {}, _opset, _options, _folder};
+        Call call{_graph, node, {}, _opset, _options, _tensors};
         for (const std::string &input : node.inputs())
             call.inputs.push_back(input.empty() ? Value{} : value_named(input));
         _graph.set_layer_name(name);
@@ -167,8 +168,8 @@ private:
     const proto::Graph &_source;
     int64_t _opset;
     const OnnxOptions &_options;
-    const std::filesystem::path &_folder;
 
+    TensorReader _tensors;
     Graph _graph;
     std::map<std::string, Value> _values;
     std::map<std::string, int64_t> _symbols;
@@ -185,17 +186,18 @@ struct OnnxModel::File {
 
 OnnxModel::OnnxModel(const std::filesystem::path &path) {
     const auto file = std::make_shared<File>(File{path});
-    require(file->model.ParseFromString(read_file(path)) && file->model.has_graph(),
-            "{} is not an ONNX model, or is cut short", path.string());
+    require(parse_file(path, file->model) && file->model.has_graph(), "{} is not an ONNX model, or is cut short",
+            path.string());
     _file = file;
 }
 
 std::vector<std::string> OnnxModel::input_names() const {
     const proto::Graph &source = _file->model.graph();
+    std::set<std::string_view> defaults;
+    for (const proto::Tensor &tensor : source.initializers()) defaults.insert(tensor.name());
     std::vector<std::string> names;
     for (const proto::Port &input : source.inputs())
-        if (std::ranges::count(source.initializers(), input.name(), &proto::Tensor::name) == 0)
-            names.push_back(input.name());
+        if (!defaults.contains(input.name())) names.push_back(input.name());
     return names;
 }
 
@@ -207,7 +209,7 @@ Graph OnnxModel::graph(const OnnxOptions &options) const {
         const int64_t opset = standard == model.opsets().end() ? 0 : standard->version();
         if (opset < oldest_opset) unsupported.insert(fmt::format("opset {} (the oldest is {})", opset, oldest_opset));
         require(unsupported.empty(), "not supported: {}", fmt::join(unsupported, ", "));
-        return Importer(model.graph(), opset, options, _file->path.parent_path()).run();
+        return Importer(model.graph(), opset, options, _file->path).run();
     } catch (const Error &error) {
         throw Error(fmt::format("{}: {}", _file->path.string(), error.what()));
     }

@@ -1,0 +1,131 @@
+// The graph's operators that move elements. Most of them are folded on constants.
+#include "src/graph/Folding.h"
+#include "src/graph/Program.h"
+
+namespace arm_like::graph {
+namespace {
+
+Value emit_pick(Program &program, Value x, const op::Pick &pick, const Shape &shape) {
+    if (pick.is_copy() && shape == program[x].shape) return x;
+    if (const auto array = program[x].constant) {
+        const Shape strides = packed_strides(array->shape);
+        return program.add_folded(shape,
+                                  [&] { return gathered(*array, shape, pick.strides(strides), pick.offset(strides)); });
+    }
+    return program.emit(pick, {x}, shape, program[x].type);
+}
+
+Resampling::Axis resized_axis(int64_t inputs, int64_t outputs, std::pair<int64_t, int64_t> scale,
+                              const ResizeInfo &info) {
+    auto [up, down] = scale;
+    require(std::min(up, down) > 0 && std::max(up, down) < 1 << 28, "a scale of {} / {} is out of range", up, down);
+    if (inputs == outputs && up == down) return {};
+    if (info.grid == ResizeInfo::Grid::CORNERS) {
+        if (outputs == 1) return {};
+        up = outputs - 1, down = inputs - 1;
+    }
+    // In halves of an input, so that the shifts that round are whole.
+    Resampling::Axis axis{2 * down, info.grid == ResizeInfo::Grid::CENTRES ? down - up : 0, 2 * up,
+                          info.sampling == ResizeInfo::Sampling::LINEAR};
+    axis.shift += std::array<int64_t, 5>{0, 0, 2 * up - 1, up - 1, up}.at(static_cast<size_t>(info.sampling));
+    return axis;
+}
+
+}  // namespace
+
+Value Graph::pad(Value x, const Shape &before, const Shape &after, PaddingMode mode, float fill) {
+    using enum Border;
+    Shape padded = shape(x);
+    require(before.size() == padded.size() && after.size() == padded.size(),
+            "the padding is {} and {}, but the input is {}", before, after, padded);
+    op::Resample pad{{}, std::array{CONSTANT, REFLECT, SYMMETRIC, REPLICATE}.at(static_cast<size_t>(mode)), fill};
+    for (size_t axis = 0; axis < padded.size(); ++axis) {
+        const int64_t limit = pad.border == REFLECT     ? padded[axis] - 1
+                              : pad.border == SYMMETRIC ? padded[axis]
+                                                        : 1 << 29;
+        for (const int64_t amount : {before[axis], after[axis]})
+            require(amount >= 0 && amount <= limit, "axis {} of {} can be padded by 0 to {} in this mode, not {}", axis,
+                    shape(x), limit, amount);
+        pad.axes.push_back({.shift = -before[axis]});
+        padded[axis] += before[axis] + after[axis];
+    }
+    return padded == shape(x) ? x : _program->emit(pad, {x}, padded, _program->common_float_type({x}));
+}
+
+Value Graph::resize(Value x, const Shape &to, const ResizeInfo &info) {
+    const Shape from = shape(x);
+    require(to.size() == from.size() && (info.scales.empty() || info.scales.size() == from.size()),
+            "the input is {}, and needs a new size, and a scale if any, for each axis", from);
+    op::Resample resample{{}, Border::REPLICATE, 0};
+    for (size_t i = 0; i < from.size(); ++i)
+        resample.axes.push_back(
+            resized_axis(from[i], to[i], info.scales.empty() ? std::pair(to[i], from[i]) : info.scales[i], info));
+    return _program->emit(resample, {x}, to, _program->common_float_type({x}));
+}
+
+Value Graph::concatenate(const std::vector<Value> &parts, int64_t axis) {
+    require(!parts.empty(), "there is nothing to concatenate");
+    Shape whole = shape(parts.front());
+    const size_t along = axis_of(axis, whole.size());
+    whole[along] = 0;
+    std::vector<const Array *> constants;
+    std::vector<Value> filled;
+    for (const Value part : parts) {
+        Shape sizes = shape(part);
+        const int64_t length = sizes.size() == whole.size() ? std::exchange(sizes[along], whole[along]) : 0;
+        require(sizes == whole, "{} and {} cannot be joined along axis {}", shape(parts.front()), shape(part), axis);
+        whole[along] += length;
+        if (known(part)) constants.push_back(known(part).get());
+        if (length > 0) filled.push_back(part);
+    }
+    if (constants.size() == parts.size())
+        return _program->add_folded(whole, [&] { return joined(constants, along, whole); });
+    if (filled.size() == 1) return filled.front();
+    return _program->emit(op::Concatenate{along}, filled, whole, _program->common_type(parts));
+}
+
+Value Graph::reshape(Value x, const Shape &to) {
+    require(count_of(to) == count_of(shape(x)), "{} cannot be reshaped to {}", shape(x), to);
+    if (to == shape(x)) return x;
+    if (const auto array = known(x))
+        return _program->add_folded(to, [&] { return Array{to, array->type, array->values}; });
+    return _program->emit(op::Reshape{}, {x}, to, data_type(x));
+}
+
+Value Graph::transpose(Value x, const Shape &order) {
+    const Shape from = shape(x);
+    op::Pick pick(from.size());
+    require(std::ranges::is_permutation(order, pick.sources), "the order {} must name each axis of {} once", order,
+            from);
+    pick.sources = order;
+    Shape to;
+    for (const int64_t axis : order) to.push_back(from[axis]);
+    return emit_pick(*_program, x, pick, to);
+}
+
+Value Graph::slice(Value x, int64_t axis, int64_t first, int64_t count, int64_t step) {
+    Shape to = shape(x);
+    const size_t along = axis_of(axis, to.size());
+    if (count <= 1) step = 1;
+    const auto is_inside = [&](int64_t i) { return i >= 0 && i < to[along]; };
+    require(count == 0 || (is_inside(count - 1) && is_inside(first) && is_inside(std::abs(step) - 1) &&
+                           is_inside(first + (count - 1) * step)),
+            "{} elements from {} on, {} apart, do not fit in axis {} of {}", count, first, step, axis, to);
+    op::Pick pick(to.size());
+    pick.first[along] = first;
+    pick.steps[along] = step;
+    to[along] = count;
+    return emit_pick(*_program, x, pick, to);
+}
+
+Value Graph::broadcast(Value x, const Shape &to) {
+    const Shape from = shape(x);
+    require(broadcast_shape(from, to) == to, "{} cannot be broadcast to {}", from, to);
+    if (count_of(from) == count_of(to)) return reshape(x, to);
+    op::Pick pick(from.size());
+    pick.steps = broadcast_strides(from, pick.steps, to);
+    pick.sources.insert(pick.sources.begin(), to.size() - from.size(), 0);
+    return emit_pick(*_program, x, pick, to);
+}
+
+}  // namespace arm_like::graph
