@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -7,7 +8,8 @@
 /// Whole files at a time. Failures are thrown as an Error with the path and the system's reason.
 namespace arm_like {
 
-std::string read_file(const std::filesystem::path &path);
+/// Refuses a longer file than `max_bytes`, and does not read on to its end.
+std::string read_file(const std::filesystem::path &path, size_t max_bytes = SIZE_MAX);
 
 enum class Durability {
     LAZY,  ///< A power cut may leave the file damaged
@@ -16,5 +18,8 @@ enum class Durability {
 
 /// Writes a file beside `path` and renames it, so that a reader sees all of the old contents or all of the new.
 void replace_file(const std::filesystem::path &path, std::string_view bytes, Durability durability);
+
+/// The same for a path that the user named. A link stays a link, and a pipe or a device is written in place.
+void save_file(const std::filesystem::path &path, std::string_view bytes);
 
 }  // namespace arm_like

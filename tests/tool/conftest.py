@@ -12,9 +12,17 @@ TOOL = os.environ.get("ARM_LIKE_TOOL", str(Path(__file__).parents[2] / "build/bi
 class Tool:
     def __init__(self, folder):
         self.folder = folder
+        self.before_start = None
 
     def call(self, line):
-        return subprocess.run([TOOL, *line.split()], cwd=self.folder, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            [TOOL, *line.split()],
+            cwd=self.folder,
+            capture_output=True,
+            errors="replace",
+            preexec_fn=self.before_start,
+            check=False,
+        )
 
     def __call__(self, line):
         """The output of a command that must succeed."""
@@ -25,7 +33,7 @@ class Tool:
     def refusal(self, line):
         """The message of a command that must fail with one line."""
         result = self.call(line)
-        assert result.returncode == 1
+        assert result.returncode == 1, result.stderr
         assert result.stderr.count("\n") == 1, result.stderr
         return result.stderr
 
@@ -33,3 +41,10 @@ class Tool:
 @pytest.fixture
 def tool(tmp_path):
     return Tool(tmp_path)
+
+
+@pytest.fixture
+def importer(tool):
+    (tool.folder / "model.onnx").touch()
+    if "reads no ONNX" in tool.refusal("bench model.onnx"):
+        pytest.skip("the ONNX importer is not built")

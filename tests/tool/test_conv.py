@@ -1,7 +1,5 @@
-"""The tool's conv problem and its files, against NumPy."""
+"""The tool's conv problem, against NumPy."""
 
-import csv
-import io
 import itertools
 
 import numpy as np
@@ -65,35 +63,6 @@ def signal(tool):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "order", "version"), [(">f4", "C", (1, 0)), ("<f8", "F", (2, 0)), (">f8", "F", (3, 0))]
-)
-def test_any_npy_form_gives_the_same_values(tool, signal, dtype, order, version):
-    with open(tool.folder / "x.npy", "wb") as file:
-        np.lib.format.write_array(file, np.array(signal, dtype, order=order), version)
-    tool(f"{RUN} --layout channels-first")
-    np.testing.assert_array_equal(np.load(tool.folder / "y.npy"), signal)
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda data: data[:-1], "cut short"),
-        (lambda data: data[:20], "cut short"),
-        (lambda data: b"x,y\n1,2\n3,4\n", "not a .npy file"),
-        (lambda data: data.replace(b"<f4", b"<i4"), "'<i4'"),
-        (lambda data: data.replace(b"(2, 3, 4), }" + b" " * 24, b"(2, 3, 4" + b"0" * 24 + b"), }"), "cut short"),
-    ],
-)
-def test_a_damaged_file_is_refused_and_the_old_output_kept(tool, signal, damage, message):
-    source, output = tool.folder / "x.npy", tool.folder / "y.npy"
-    source.write_bytes(damage(source.read_bytes()))
-    output.write_bytes(b"old")
-    refusal = tool.refusal(f"{RUN} --layout channels-first")
-    assert "x.npy" in refusal and message in refusal
-    assert output.read_bytes() == b"old"
-
-
-@pytest.mark.parametrize(
     ("line", "message"),
     [
         (RUN, "--layout is required"),
@@ -121,18 +90,3 @@ def test_verbose_explains_the_choice(tool):
     result = tool.call(f"check {SMALL} --verbose")
     assert result.stdout.startswith("ok")
     assert "chosen: " in result.stderr and "declined: direct depthwise" in result.stderr
-
-
-def test_a_case_file_as_windows_saves_it(tool):
-    lines = ["\ufeff# Two layers", "", f"=first\t{SMALL}  # comment", f"a,b {SMALL} --type F16"]
-    (tool.folder / "cases.txt").write_bytes("\r\n".join(lines).encode())
-    rows = list(csv.DictReader(io.StringIO(tool("bench --cases cases.txt --csv"))))
-    assert [(row["name"], row["type"]) for row in rows] == [("'=first", "f32"), ("a,b", "f16")]
-    assert all(float(row["us"]) > 0 and row["method"] for row in rows)
-
-
-def test_a_bad_case_is_named_by_its_line(tool):
-    (tool.folder / "cases.txt").write_text(f"good {SMALL}\n\nbad conv --size 8 --colour red\n")
-    assert "cases.txt line 3" in tool.refusal("check --cases cases.txt")
-    (tool.folder / "cases.txt").write_text(f"good {SMALL}\n", encoding="utf-16")
-    assert "UTF-8" in tool.refusal("check --cases cases.txt")

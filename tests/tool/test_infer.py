@@ -1,51 +1,16 @@
-"""infer, bench and tune on small models, which are written here in protobuf's wire format."""
+"""infer, bench and tune on small models."""
 
 import csv
-import struct
 
 import numpy as np
 import pytest
+from onnx_writer import model, node, port, tensor
 
-ELEMENTS = {"float32": 1, "int64": 7}
-
-
-def varint(number):
-    number %= 1 << 64
-    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number >> 7)
-
-
-def field(number, value):
-    if isinstance(value, list):
-        return b"".join(field(number, item) for item in value)
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    if isinstance(value, float):
-        return varint(number << 3 | 5) + struct.pack("<f", value)
-    data = value.encode() if isinstance(value, str) else value
-    return varint(number << 3 | 2) + varint(len(data)) + data
-
-
-def tensor(name, array, **external):
-    entries = [field(1, key) + field(2, str(value)) for key, value in external.items()]
-    data = field(13, entries) if external else field(9, array.tobytes())
-    return field(1, list(array.shape)) + field(2, ELEMENTS[array.dtype.name]) + field(8, name) + data
-
-
-def node(op, inputs, outputs, **attributes):
-    numbers = {float: 2, int: 3, str: 4, list: 8}
-    listed = [field(1, name) + field(numbers[type(value)], value) for name, value in attributes.items()]
-    return field(1, inputs.split(",")) + field(2, outputs.split(",")) + field(4, op) + field(5, listed)
-
-
-def port(name, shape, element="float32"):
-    axes = [field(2 if isinstance(size, str) else 1, size) for size in shape]
-    return field(1, name) + field(2, field(1, field(1, ELEMENTS[element]) + field(2, field(1, axes))))
+pytestmark = pytest.mark.usefixtures("importer")
 
 
 def save_model(tool, nodes, inputs, outputs="y", weights=()):
-    graph = field(1, nodes) + field(5, list(weights)) + field(11, inputs)
-    graph += field(12, [field(1, name) for name in outputs.split(",")])
-    (tool.folder / "model.onnx").write_bytes(field(7, graph) + field(8, field(2, 18)))
+    (tool.folder / "model.onnx").write_bytes(model(nodes, inputs, outputs, weights))
 
 
 def random(*shape):
@@ -56,13 +21,6 @@ def assert_close(path, expected, tolerance=2e-5):
     actual = np.load(path)
     assert actual.shape == expected.shape
     assert np.abs(actual - expected).max() <= tolerance * np.abs(expected).max()
-
-
-@pytest.fixture(autouse=True)
-def importer(tool):
-    (tool.folder / "model.onnx").touch()
-    if "reads no ONNX" in tool.refusal("bench model.onnx"):
-        pytest.skip("the ONNX importer is not built")
 
 
 @pytest.fixture

@@ -1,32 +1,13 @@
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cmath>
 
 #include "utils/tool/CaseLoop.h"
 #include "utils/tool/Commands.h"
+#include "utils/tool/Timing.h"
 
 namespace arm_like::tool {
 namespace {
-
-/// Wall-clock microseconds for one of `repeats` back-to-back runs.
-double time_batch(IFunction &function, int repeats) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < repeats; ++i) function.run();
-    CLScheduler::get().sync();
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / repeats;
-}
-
-/// The median of five batches of about 5 ms, after two that warm up and find the batch size.
-double time_function(IFunction &function) {
-    const auto repeats_for = [](double us) { return std::max(1, static_cast<int>(5000 / us)); };
-    time_batch(function, 1);
-    const int repeats = repeats_for(time_batch(function, repeats_for(time_batch(function, 1))));
-    std::array<double, 5> times{};
-    for (double &time : times) time = time_batch(function, repeats);
-    std::ranges::sort(times);
-    return times[2];
-}
 
 /// Quotes a field where CSV needs it, and keeps a spreadsheet from taking it for a formula.
 std::string csv_text(std::string text) {

@@ -11,5 +11,9 @@ void add_infer_command(CLI::App &app, const Settings &settings);
 void add_check_command(CLI::App &app, const Settings &settings);
 void add_bench_command(CLI::App &app, const Settings &settings);
 void add_tune_command(CLI::App &app, const Settings &settings);
+void add_report_command(CLI::App &app, const Settings &settings);
+
+/// What `devices` prints.
+std::string describe_devices(const Settings &settings);
 
 }  // namespace arm_like::tool

@@ -64,8 +64,6 @@ struct ConvLayer {
     std::unique_ptr<CLFunction> function;
 };
 
-reference::Dhw dhw_of(const Size3D &size) { return {int64_t(size.depth), int64_t(size.height), int64_t(size.width)}; }
-
 class ConvWorkload : public Workload {
 public:
     ConvWorkload(const VolumeShape &input, const VolumeShape &filters, bool has_bias, const Conv3dInfo &info,
@@ -74,14 +72,14 @@ public:
           _tolerance(settings.precision() == Precision::F32 ? reference::f32_tolerance : reference::reduced_tolerance) {
         const Padding3D &pad = info.padding;
         const ActivationLayerInfo &act = info.act_info;
-        _expected = {.input = {int64_t(input.batch), int64_t(input.channels), dhw_of(input.size), input.channels_last},
+        _expected = {.input = input.for_reference(),
                      .filters = int64_t(filters.batch),
                      .groups = info.num_groups,
-                     .kernel = dhw_of(filters.size),
-                     .stride = dhw_of(info.stride),
-                     .dilation = dhw_of(info.dilation),
-                     .pad = dhw_of({pad.left, pad.top, pad.front}),
-                     .pad_end = dhw_of({pad.right, pad.bottom, pad.back}),
+                     .kernel = dhw(filters.size),
+                     .stride = dhw(info.stride),
+                     .dilation = dhw(info.dilation),
+                     .pad = dhw({pad.left, pad.top, pad.front}),
+                     .pad_end = dhw({pad.right, pad.bottom, pad.back}),
                      .activation = {string_from_activation_func(act.activation()), act.a(), act.b()}};
         reference::Random random(1);
         _expected.randomise(random, settings.precision() == Precision::F16, has_bias);
@@ -163,8 +161,8 @@ public:
     }
 
     void run_on_files(const Settings &settings) const override {
-        const Array src = read_npy(_src), weights = read_npy(_weights),
-                    bias = _bias.empty() ? Array{} : read_npy(_bias);
+        const NpyArray src = read_npy(_src), weights = read_npy(_weights),
+                       bias = _bias.empty() ? NpyArray{} : read_npy(_bias);
         const VolumeShape input = VolumeShape::of(src, _channels_last, "--src");
         const VolumeShape filters = VolumeShape::of(weights, _channels_last, "--weights");
         if (filters.rank != input.rank)

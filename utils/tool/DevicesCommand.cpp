@@ -18,24 +18,28 @@ std::vector<std::string> fast_paths(const DeviceFacts &facts) {
     return paths;
 }
 
-void print_devices(const Settings &settings) {
+}  // namespace
+
+std::string describe_devices(const Settings &settings) {
+    std::string text;
     const cl::Device chosen = find_device(settings.device);
     int index = 0;
     for (const cl::Device &device : list_devices()) {
         const DeviceFacts facts = query_facts(device, settings.device_options);
-        fmt::print("{}: {}{}\n", index++, facts.name, device == chosen ? " (default)" : "");
-        fmt::print("   {}, driver {}, {} compute units at {} MHz, {} KiB of local memory\n",
-                   string_from_target(facts.target), facts.driver, facts.compute_units, facts.clock_mhz,
-                   facts.local_bytes / 1024);
-        if (!facts.profile.empty()) fmt::print("   standing in for {}\n", facts.profile);
-        fmt::print("   fast paths: {}\n", fmt::join(fast_paths(facts), ", "));
+        text += fmt::format("{}: {}{}\n", index++, facts.name, device == chosen ? " (default)" : "");
+        text += fmt::format("   {}, driver {}, {} compute units at {} MHz, {} KiB of local memory\n",
+                            string_from_target(facts.target), facts.driver, facts.compute_units, facts.clock_mhz,
+                            facts.local_bytes / 1024);
+        if (!facts.profile.empty()) text += fmt::format("   standing in for {}\n", facts.profile);
+        text += fmt::format("   fast paths: {}\n", fmt::join(fast_paths(facts), ", "));
     }
+    return text;
 }
 
-}  // namespace
-
 void add_devices_command(CLI::App &app, const Settings &settings) {
-    app.add_subcommand("devices", "List the devices and their fast paths")->callback([&] { print_devices(settings); });
+    app.add_subcommand("devices", "List the devices and their fast paths")->callback([&] {
+        fmt::print("{}", describe_devices(settings));
+    });
 }
 
 }  // namespace arm_like::tool

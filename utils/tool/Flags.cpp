@@ -8,7 +8,6 @@
 #include "arm_like/core/Error.h"
 
 namespace arm_like::tool {
-namespace {
 
 std::optional<size_t> whole_number(const std::string &text) {
     size_t value = 0;
@@ -16,8 +15,6 @@ std::optional<size_t> whole_number(const std::string &text) {
     const auto [stop, error] = std::from_chars(text.data(), end, value);
     return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
 }
-
-}  // namespace
 
 std::vector<std::string> split_at(const std::string &text, char separator) {
     std::istringstream stream(text + separator);

@@ -11,6 +11,9 @@
 /// The kinds of flag that several operators take.
 namespace arm_like::tool {
 
+/// Nothing unless the text is all digits, and fits.
+std::optional<size_t> whole_number(const std::string &text);
+
 /// The parts between separators, empty ones too. CLI11's versions disagree about the last.
 std::vector<std::string> split_at(const std::string &text, char separator);
 

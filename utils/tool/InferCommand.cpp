@@ -3,9 +3,9 @@
 
 #include <set>
 
+#include "arm_like/core/Npy.h"
 #include "utils/tool/Commands.h"
 #include "utils/tool/Model.h"
-#include "utils/tool/Npy.h"
 
 namespace arm_like::tool {
 namespace {
@@ -20,9 +20,9 @@ std::vector<int64_t> read_integers(const ICLTensor &packed) {
     return {elements.begin(), elements.end()};
 }
 
-Array read_output(graph::Network &network, const graph::TensorDescriptor &output) {
+NpyArray read_output(graph::Network &network, const graph::TensorDescriptor &output) {
     ICLTensor &tensor = network.tensor(output.name());
-    Array array{{output.dimensions().begin(), output.dimensions().end()}, output.data_type()};
+    NpyArray array{{output.dimensions().begin(), output.dimensions().end()}, output.data_type()};
     switch (array.type) {
         case DataType::U8: array.integers = read_integers<uint8_t>(tensor); break;
         case DataType::U32: array.integers = read_integers<uint32_t>(tensor); break;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <deque>
 #include <regex>
 
@@ -55,7 +54,7 @@ struct WeightFolder {
             if (match[3].matched) directions = 2;
             const ICLTensor *&entry = layers[layer][match[3].matched].*members.at(match[1]);
             if (entry) throw Error(fmt::format("{} has two files for {}", folder.string(), name));
-            const Array array = read_filled(file);
+            const NpyArray array = read_npy(file);
             entry = store.add(array.shape, type, array.values);
         }
         if (layers.empty()) throw Error(fmt::format("{} has no weight_ih_l0.npy", folder.string()));
@@ -68,12 +67,6 @@ struct WeightFolder {
                 throw Error(fmt::format("{} has other biases, but no bias_{}_l{}{}.npy", folder.string(),
                                         planes[p].bias_ih ? "hh" : "ih", p / directions,
                                         p % directions ? "_reverse" : ""));
-    }
-
-    static Array read_filled(const std::filesystem::path &file) {
-        Array array = read_npy(file);
-        if (array.values.empty()) throw Error(fmt::format("{} has no elements", file.string()));
-        return array;
     }
 };
 
@@ -89,12 +82,11 @@ public:
                    "How the sequences lie. Default: time-major");
         const auto set_lengths = [this](const std::string &text) {
             for (const std::string &part : split_at(text, ',')) {
-                const std::string number = CLI::detail::trim_copy(part);
-                const char *end = number.data() + number.size();
-                const auto [stop, error] = std::from_chars(number.data(), end, _lengths.emplace_back());
-                if (error != std::errc{} || stop != end || _lengths.back() < 0)
+                const std::optional<size_t> length = whole_number(CLI::detail::trim_copy(part));
+                if (!length || *length > INT32_MAX)
                     throw CLI::ValidationError("--lengths",
                                                "\"" + text + "\" is not a list of whole numbers, as in 5,3,7");
+                _lengths.push_back(int(*length));
             }
         };
         app.add_option_function<std::string>("--lengths", set_lengths, "The steps of each sequence. Default: all")
@@ -147,7 +139,7 @@ public:
     }
 
     void run_on_files(const Settings &settings) const override {
-        const Array x = WeightFolder::read_filled(_src);
+        const NpyArray x = read_npy(_src);
         const DataType type = settings.data_type(x.type);
         TensorStore store;
         const WeightFolder weights(_weights, type, store);
@@ -165,7 +157,7 @@ public:
                                            : "padded sequences have three axes, or two for a single one"));
         const auto initial_state = [&](const std::string &file, DataType state_type) -> CLTensor * {
             if (file.empty()) return nullptr;
-            Array state = WeightFolder::read_filled(file);
+            NpyArray state = read_npy(file);
             if (unbatched && state.shape.size() == 2) state.shape.insert(state.shape.begin() + 1, 1);
             return store.add(state.shape, state_type, state.values);
         };

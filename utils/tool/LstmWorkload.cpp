@@ -77,9 +77,7 @@ public:
 
     Accuracy check() override {
         if (_expected.empty()) run_reference();
-        const size_t bytes = _dst->info()->total_size();
-        check_cl(CLScheduler::get().queue().enqueueFillBuffer(_dst->cl_buffer(), cl_uchar{0xff}, 0, bytes),
-                 "poisoning the output");
+        poison(*_dst);
         _layer.run();
         const std::vector<float> actual = read_tensor(*_dst);
         if (std::ranges::any_of(actual, [](float value) { return std::isnan(value); })) return {INFINITY, _tolerance};

@@ -5,9 +5,9 @@
 
 #include <random>
 
+#include "arm_like/core/Npy.h"
 #include "arm_like/graph/OnnxModel.h"
 #include "utils/tool/Flags.h"
-#include "utils/tool/Npy.h"
 
 namespace arm_like::tool {
 
@@ -50,7 +50,7 @@ namespace {
 
 graph::Array read_input(const std::filesystem::path &path) {
     if (is_tensor_proto(path)) return graph::read_onnx_tensor(path);
-    const Array array = read_npy(path, Integers::ALLOWED);
+    const NpyArray array = read_npy(path, NpyIntegers::ALLOWED);
     graph::Array input{
         {array.shape.begin(), array.shape.end()}, array.type, {array.values.begin(), array.values.end()}};
     input.values.insert(input.values.end(), array.integers.begin(), array.integers.end());

@@ -86,7 +86,7 @@ public:
     }
 
     void run_on_files(const Settings &settings) const override {
-        const Array input = read_npy(_src);
+        const NpyArray input = read_npy(_src);
         const VolumeShape shape = VolumeShape::of(input, _channels_last, "--src");
         const DataType type = settings.data_type(input.type);
         PoolLayer layer(shape.info(type), info(shape.rank));

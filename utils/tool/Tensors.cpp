@@ -23,7 +23,7 @@ TensorInfo tensor_info(const std::vector<size_t> &shape, DataType type, DataLayo
     return {sizes, 1, type, layout};
 }
 
-VolumeShape VolumeShape::of(const Array &array, bool channels_last, const std::string &flag) {
+VolumeShape VolumeShape::of(const NpyArray &array, bool channels_last, const std::string &flag) {
     const std::vector<size_t> &shape = array.shape;
     if (shape.size() < 3 || shape.size() > 5)
         throw Error(fmt::format("{} has shape ({}), but needs two axes besides one to three spatial ones", flag,
@@ -70,6 +70,12 @@ VolumeShape VolumeFlags::shape() const {
     return {rank, _channels_last, _batch, _channels, _size.for_rank(rank, 1)};
 }
 
+void poison(const ICLTensor &tensor) {
+    check_cl(CLScheduler::get().queue().enqueueFillBuffer(tensor.cl_buffer(), cl_uchar{0xff}, 0,
+                                                          tensor.info()->total_size()),
+             "poisoning the output");
+}
+
 double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,
                            const std::function<double(size_t)> &expected) {
     const size_t count = dst.info()->tensor_shape().total_size();
@@ -86,7 +92,7 @@ double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,
 
     cl::CommandQueue &queue = CLScheduler::get().queue();
     std::vector<uint8_t> bytes(dst.info()->total_size());
-    check_cl(queue.enqueueFillBuffer(dst.cl_buffer(), cl_uchar{0xff}, 0, bytes.size()), "poisoning the output");
+    poison(dst);
     function.run();
     check_cl(queue.enqueueReadBuffer(dst.cl_buffer(), CL_TRUE, 0, bytes.size(), bytes.data()), "reading the output");
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "arm_like/core/Npy.h"
 #include "tests/validation/reference/Data.h"
 #include "utils/tool/Flags.h"
-#include "utils/tool/Npy.h"
 #include "utils/tool/Problem.h"
 
 /// Between the tool's arrays and the library's tensors.
@@ -23,7 +23,7 @@ struct VolumeShape {
     Size3D size;
 
     /// Throws unless the array has three to five axes. `flag` names it.
-    static VolumeShape of(const Array &array, bool channels_last, const std::string &flag);
+    static VolumeShape of(const NpyArray &array, bool channels_last, const std::string &flag);
     /// The sizes of `info`, with this rank and order.
     VolumeShape resized_to(const TensorInfo &info) const;
 
@@ -43,6 +43,9 @@ private:
     Sizes _size;
     bool _channels_last = true;
 };
+
+/// Makes every element of a dense F16 or F32 tensor a NaN.
+void poison(const ICLTensor &tensor);
 
 /// Compares a function's dense output with a reference. A large one is compared at its ends and at seeded random
 /// places, and searched for poison everywhere.

@@ -4,15 +4,24 @@
 
 namespace {
 
+/// A message may quote a damaged file, with any length and any control characters.
+std::string one_line(std::string text) {
+    constexpr size_t most = 16384;
+    if (text.size() > most) text.replace(most / 2, text.size() - most, " ... ");
+    std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c); }, ' ');
+    return text;
+}
+
 int run_tool(int argc, char **argv) {
     using namespace arm_like::tool;
     CLI::App app("Runs, checks and times neural networks and their layers on OpenCL devices.", "arm_like");
     app.fallthrough()->ignore_case()->require_subcommand(0, 1);
+    app.set_version_flag("--version", "arm_like " ARM_LIKE_VERSION);
     Settings settings;
     settings.add_flags(app);
     app.footer("The options above may follow any command or problem.");
     for (const auto add : {add_devices_command, add_run_command, add_infer_command, add_check_command,
-                           add_bench_command, add_tune_command})
+                           add_bench_command, add_tune_command, add_report_command})
         add(app, settings);
     try {
         app.parse(argc, argv);
@@ -32,9 +41,7 @@ int main(int argc, char **argv) {
     } catch (const std::bad_alloc &) {
         std::fputs("arm_like: out of host memory\n", stderr);
     } catch (const std::exception &error) {
-        std::string line = error.what();
-        std::ranges::replace(line, '\n', ' ');
-        std::fprintf(stderr, "arm_like: %s\n", line.c_str());
+        std::fprintf(stderr, "arm_like: %s\n", one_line(error.what()).c_str());
     }
     return 1;
 }

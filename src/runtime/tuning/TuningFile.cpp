@@ -14,11 +14,22 @@
 namespace arm_like {
 namespace {
 
-using Json = nlohmann::ordered_json;
+/// Files are read unordered: the ordered kind takes quadratic time in its keys, and recurses into nested values.
+using Json = nlohmann::json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr const char *tuning_format = "arm_like tuning";
 constexpr int tuning_version = 1;
 constexpr const char *partial_mode = "partial";
+/// Room for about 100,000 entries.
+constexpr size_t max_tuning_bytes = 64 << 20, max_tuning_values = 4'000'000;
+
+/// A parsed value takes far more memory than its text, so values are counted first, by what can stand before one.
+void require_within_limits(const std::string &text) {
+    require(text.size() <= max_tuning_bytes, "it is over the limit of {} MiB", max_tuning_bytes >> 20);
+    const size_t values = std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; });
+    require(values <= max_tuning_values, "it is over the limit of {} commas and opening brackets", max_tuning_values);
+}
 
 /// Calls `read`, and puts `place` before the message of whatever it throws.
 template <typename Read>
@@ -86,9 +97,9 @@ TuningTable parse_tuning(const Json &document) {
     return table;
 }
 
-Json entry_of(const TuningResult &result) {
+OrderedJson entry_of(const TuningResult &result) {
     const auto rounded = [](double us) { return std::round(us * 100) / 100; };
-    Json hints = Json::object();
+    OrderedJson hints = OrderedJson::object();
     for (const auto &[kernel, params] : result.hints)
         hints[kernel] = {{"lws", local_size_of(params)}, {"wbsm", params.get_wbsm()}};
     return {{"device", result.key.device},
@@ -114,27 +125,32 @@ Descriptor lock_folder(const std::filesystem::path &folder) {
 }  // namespace
 
 TuningTable read_tuning_file(const std::filesystem::path &path) {
-    const std::string text = read_file(path);
-    return at_place("tuning file " + path.string(), [&] { return parse_tuning(Json::parse(text)); });
+    const std::string text = read_file(path, max_tuning_bytes);
+    return at_place("tuning file " + path.string(), [&] {
+        require(text.find('\0') == std::string::npos, "it is not UTF-8 text; save it as UTF-8");
+        require_within_limits(text);
+        return parse_tuning(Json::parse(text));
+    });
 }
 
 void update_tuning_file(const std::filesystem::path &path, const std::function<void(TuningTable &)> &edit) {
     namespace fs = std::filesystem;
     std::error_code failure;
-    const fs::path target = fs::weakly_canonical(fs::absolute(path, failure), failure);  // A link stays a link.
+    const fs::path target = fs::weakly_canonical(fs::absolute(path, failure), failure);
     require(!target.empty(), "cannot write \"{}\": it is not a usable path", path.string());
 
     const Descriptor lock = lock_folder(target.parent_path());
     const bool exists = fs::exists(target, failure);
     require(!exists || fs::is_regular_file(target, failure), "cannot write {}: it is not a regular file",
             path.string());
-    require(!exists || access(target.c_str(), W_OK) == 0, "cannot write {}: it is read-only", path.string());
     TuningTable table = exists && !fs::is_empty(target, failure) ? read_tuning_file(path) : TuningTable{};
     edit(table);
 
-    Json document{{"format", tuning_format}, {"version", tuning_version}, {"entries", Json::array()}};
+    OrderedJson document{{"format", tuning_format}, {"version", tuning_version}, {"entries", OrderedJson::array()}};
     for (const auto &[key, result] : table) document["entries"].push_back(entry_of(result));
-    replace_file(target, document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n', Durability::SYNCED);
+    const std::string text = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    at_place("cannot write " + path.string(), [&] { require_within_limits(text); });
+    save_file(path, text);
 }
 
 }  // namespace arm_like

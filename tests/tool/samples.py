@@ -1,0 +1,100 @@
+"""Small valid files of each kind that the tool reads. `samples.py FOLDER` saves them as the fuzzer's seeds."""
+
+import io
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+from onnx_writer import model, node, port, tensor
+
+SIGNAL = np.arange(24, dtype="f4").reshape(2, 3, 4)
+NPY_FORMS = [(f"{end}f{size}", order) for end in "<>" for size in (2, 4, 8) for order in "CF"]
+
+CASES = """# Name, then problem
+conv   conv --batch 2 --channels 4 --size 6x7 --filters 4 --kernel 3 --pad 1 --pad-end 0x1 --activation relu --type f16
+pool   pool --channels 8 --size 3x3x3 --kernel 2 --mode avg --ceil --layout "channels-first"
+lstm   lstm --inputs 3 --hidden 4 --lengths 5,3,1 --bidirectional --sequence packed --portable
+layer  layer --op=softmax --channels 5 --size 2 --tuning 'a b.json' --profile mali-g52
+"""
+
+ENTRY = dict.fromkeys(("device", "driver", "features", "problem", "candidate", "default_candidate"), "text")
+ENTRY |= {"mode": "rapid", "us": 1.5, "default_us": 2, "hints": {"kernel": {"lws": [64, 1, 1], "wbsm": -1}}}
+TUNING = json.dumps({"format": "arm_like tuning", "version": 1, "entries": [ENTRY]}, indent=1)
+
+
+def npy(array, version=(1, 0)):
+    file = io.BytesIO()
+    np.lib.format.write_array(file, array, version)
+    return file.getvalue()
+
+
+def one_node(op, *operands, outputs="y", shape=(1, 2, 4, 4), opset=18, **attributes):
+    """A model whose node takes the input x, then constants: ones for a tuple, else these numbers, or None for none."""
+    arrays = {f"c{i}": np.ones(c, "f4") if isinstance(c, tuple) else np.array(c) for i, c in enumerate(operands)}
+    names = ["x"] + ["" if c is None else name for name, c in zip(arrays, operands, strict=True)]
+    weights = [tensor(name, array) for name, array in arrays.items() if name in names]
+    return model([node(op, ",".join(names), outputs, **attributes)], [port("x", shape)], outputs, weights, opset)
+
+
+def models():
+    """Every way of importing, as far as one node can reach it."""
+    window = {"strides": [1, 2], "dilations": [2, 1], "pads": [1, 0, 1, 1]}
+    yield one_node("Conv", (2, 1, 2, 2), (2,), group=2, **window)
+    yield one_node("ConvTranspose", (2, 1, 2, 2), output_shape=[7, 7], strides=[2, 2], auto_pad="SAME_UPPER")
+    yield one_node("MaxPool", outputs="y,z", kernel_shape=[2, 2], storage_order=1, **window)
+    yield one_node("AveragePool", kernel_shape=[3, 3], ceil_mode=1, auto_pad="SAME_LOWER")
+    yield one_node("LpPool", kernel_shape=[2, 2], p=3, **window)
+    yield one_node("GlobalLpPool", p=1)
+    yield one_node("ReduceMean", [1, -1], keepdims=0)
+    yield one_node("MatMul", (4, 2))
+    yield one_node("Gemm", (2, 3), (2,), shape=(3, 2), transA=1, transB=1, alpha=2.0)
+    lstm = [(2, 4, 1), (2, 4, 1), (2, 8), [2, 1], (2, 2, 1), (2, 2, 1), (2, 3)]
+    yield one_node("LSTM", *lstm, outputs="y,h,c", shape=(2, 2, 1), direction="bidirectional", hidden_size=1)
+    yield one_node("BatchNormalization", *[(2,)] * 4, epsilon=0.5)
+    yield one_node("Add", (2,), opset=6, axis=1, broadcast=1)
+    yield one_node("PRelu", (2,), opset=6)
+    yield one_node("Clip", (), ())
+    yield one_node("Softmax", opset=11, axis=2)
+    yield one_node("Dropout", outputs="y,mask")
+    yield one_node("Slice", [3], [-9], [2], [-2])
+    yield one_node("Split", [1, 3], outputs="y,z", axis=-1)
+    yield one_node("Gather", [[0, -1]], axis=3)
+    yield one_node("Reshape", [0, -1, 2])
+    yield one_node("Flatten", axis=-2)
+    yield one_node("Squeeze", [0])
+    yield one_node("Unsqueeze", [-1, 1])
+    yield one_node("Transpose", perm=[3, 0, 2, 1])
+    yield one_node("Expand", [3, 1, 1, 1])
+    yield one_node("Pad", [1, -1, 2, 0], None, [2, 3], mode="reflect")
+    yield one_node("Resize", None, [1, 1, 0.5, 2.5], mode="linear")
+    yield one_node("Resize", None, None, [1, 7], axes=[2, 3], coordinate_transformation_mode="align_corners")
+    folded = [
+        node("Shape", "x", "shape", start=1),
+        node("Constant", "", "two", value=tensor("", np.array([2]))),
+        node("Div", "shape,two", "half"),
+        node("ConstantOfShape", "half", "block", value=tensor("", np.ones(1, "f2"))),
+        node("Concat", "block,block", "wide", axis=2),
+        node("Cast", "wide", "whole", to=7),
+        node("Concat", "whole,whole", "tall", axis=1),
+        node("Mul", "x,tall", "y"),
+    ]
+    yield model(folded, [port("x", [1, 2, 4, 4])])
+
+
+def save_seeds(folder):
+    arrays = [np.array(SIGNAL, dtype, order=order) for dtype, order in NPY_FORMS + [("i8", "F"), ("u1", "C")]]
+    seeds = {
+        "npy": [npy(array, (1 + i % 3, 0)) for i, array in enumerate(arrays)],
+        "cases": [line.encode() for line in [CASES, *CASES.splitlines()]],
+        "tuning": [TUNING.encode()],
+        "onnx": models(),
+    }
+    for reader, files in seeds.items():
+        (folder / reader).mkdir(parents=True, exist_ok=True)
+        for i, data in enumerate(files):
+            (folder / reader / f"seed-{i}").write_bytes(data)
+
+
+if __name__ == "__main__":
+    save_seeds(Path(sys.argv[1]))
