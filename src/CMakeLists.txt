@@ -14,15 +14,17 @@ add_custom_command(
 add_library(arm_like ${sources} ${embedded})
 add_library(arm_like::arm_like ALIAS arm_like)
 target_compile_features(arm_like PUBLIC cxx_std_20)
-target_include_directories(arm_like PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(arm_like PUBLIC OpenCL::OpenCL PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(arm_like PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(arm_like SYSTEM PUBLIC $<BUILD_INTERFACE:${OpenCL_HPP_INCLUDE_DIR}>)
+target_link_libraries(arm_like PUBLIC OpenCL::OpenCL
+    PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(arm_like PRIVATE ${PROJECT_SOURCE_DIR}/arm_like/core/CL/OpenCL.h <fmt/format.h> <future> <map>)
 
 # The executable that compiles beside the application, where NVIDIA's driver may be. It is embedded too.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     add_executable(arm_like_compiler compiler/main.cpp core/CL/DriverCompiler.cpp core/CL/OpenCL.cpp)
     target_compile_features(arm_like_compiler PRIVATE cxx_std_20)
-    target_include_directories(arm_like_compiler PRIVATE ${PROJECT_SOURCE_DIR})
+    target_include_directories(arm_like_compiler PRIVATE ${PROJECT_SOURCE_DIR} ${OpenCL_HPP_INCLUDE_DIR})
     target_link_libraries(arm_like_compiler PRIVATE OpenCL::OpenCL fmt::fmt)
     target_link_options(arm_like_compiler PRIVATE -s)
     set_target_properties(arm_like_compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)

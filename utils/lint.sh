@@ -11,11 +11,11 @@ clang-format-19 --dry-run -Werror "${cxx[@]}"
 
 # Parsing the OpenCL and CLI11 headers is most of clang-tidy's time, so it is given many files at once.
 cmake -S . -B build/lint -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+    -DARM_LIKE_FUZZER=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 cmake --build build/lint --target src/embedded_kernels.inc src/graph/onnx/format.pb.h
-run-clang-tidy-19 -p build/lint -quiet -j "$(nproc)"
+run-clang-tidy-19 -p build/lint -quiet -j "$jobs"
 
 [[ -x build/venv/bin/mypy ]] || { python3 -m venv build/venv && build/venv/bin/pip install -q ruff==0.12.0 mypy==1.16.1 numpy; }
 build/venv/bin/ruff check .
 build/venv/bin/ruff format --check .
-git ls-files '*.py' ':!tests/tool' | xargs --no-run-if-empty build/venv/bin/mypy
+git ls-files '*.py' ':!tests/tool' ':!tests/package' | xargs --no-run-if-empty build/venv/bin/mypy

@@ -3,6 +3,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+library_packages=(ocl-icd-opencl-dev opencl-clhpp-headers libclblast-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+    libprotobuf-dev)
+
 install_packages() {
     local package missing=() as_root=()
     for package in "$@"; do
@@ -15,16 +19,18 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
+install_build_packages() {
+    install_packages g++ cmake ninja-build clinfo protobuf-compiler doctest-dev libstb-dev "${library_packages[@]}"
+    [[ $(clinfo --list) == *Device* ]] || install_packages pocl-opencl-icd
+}
+
 # Builds the named targets, or all. Further CMake options come from ARM_LIKE_CMAKE_OPTIONS.
 set_up_and_build() {
-    install_packages g++ cmake ninja-build clinfo ocl-icd-opencl-dev opencl-clhpp-headers libclblast-dev libfmt-dev \
-        libcli11-dev nlohmann-json3-dev doctest-dev libstb-dev libprotobuf-dev protobuf-compiler
-    [[ $(clinfo --list) == *Device* ]] || install_packages pocl-opencl-icd
-
+    install_build_packages
     local options
     read -ra options <<<"${ARM_LIKE_CMAKE_OPTIONS:-}"
     # Compiling files in batches reads the OpenCL headers far fewer times.
     [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12)
     cmake -S . -B build "${options[@]}"
-    cmake --build build --parallel "$(nproc)" --target "${@:-all}"
+    cmake --build build --parallel "$jobs" --target "${@:-all}"
 }

@@ -1,0 +1,3 @@
+add_executable(arm_like_fuzzer Readers.cpp)
+target_link_libraries(arm_like_fuzzer PRIVATE arm_like_commands)
+target_link_options(arm_like_fuzzer PRIVATE -fsanitize=fuzzer)
