@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Checks the layout and static analysis of all C++, OpenCL C and Python. `utils/lint.sh --format` only formats.
 source "$(dirname "$0")/setup.sh"
-install_packages clang-format-19 clang-tidy-19 python3-venv
+install_packages clang-format-19 clang-tidy-19 doxygen python3-venv
 
 mapfile -t cxx < <(git ls-files --cached --others --exclude-standard '*.h' '*.cpp' '*.cl')
 if [[ ${1:-} == --format ]]; then
     exec clang-format-19 -i "${cxx[@]}"
 fi
 clang-format-19 --dry-run -Werror "${cxx[@]}"
+python3 utils/check_includes.py
+doxygen
 
 # Parsing the OpenCL and CLI11 headers is most of clang-tidy's time, so it is given many files at once.
 cmake -S . -B build/lint -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \

@@ -17,8 +17,10 @@ struct Value {
     bool operator==(const Value &) const = default;
 };
 
+/// The operations on pairs of elements.
 enum class Arithmetic { ADD, SUBTRACT, MULTIPLY, DIVIDE, MIN, MAX, POWER };
 
+/// How Graph::resize samples its source.
 struct ResizeInfo {
     /// Where output x lies in the source.
     enum class Grid {
@@ -40,10 +42,12 @@ struct LSTMDirection {
     Value weight_ih, weight_hh, bias_ih, bias_hh, peepholes;
 };
 
+/// Every step's output, laid out like the input, and the states after each sequence's last step.
 struct LSTMResults {
     Value sequence, final_hidden, final_cell;
 };
 
+/// For Graph::build.
 struct BuildOptions {
     /// If false, every operator is a layer of its own.
     bool fuse = true;
@@ -59,9 +63,11 @@ public:
     Graph &operator=(Graph &&) noexcept;
     ~Graph();
 
+    /// An input with any layout. Its id and name must be new to the graph.
     Value input(const TensorDescriptor &descriptor);
     /// A packed input, with a negative id of the graph's choosing.
     Value input(const std::string &name, const Shape &shape, DataType type, bool channels_last = false);
+    /// The graph keeps the array, and uploads it for each layer that reads it.
     Value constant(Array array);
 
     /// Makes a value an output. If the descriptor is virtual, only checks its dimensions and type.
@@ -73,6 +79,7 @@ public:
 
     /// `weights` are [filters, channels / groups, kernel...], and `bias` is [filters] or none.
     Value convolution(Value x, Value weights, Value bias = {}, const Conv3dInfo &info = {});
+    /// Transposed convolution. `weights` and `bias` are as for convolution().
     Value deconvolution(Value x, Value weights, Value bias = {}, const DeconvolutionInfo &info = {});
     /// Multiplies the last axis of `x` by `weights`, which are [outputs, inputs].
     Value fully_connected(Value x, Value weights, Value bias = {}, bool enable_fast_math = false);
@@ -82,28 +89,38 @@ public:
     LSTMResults lstm(Value x, const std::vector<LSTMDirection> &weights, const LSTMSequenceInfo &info = {},
                      Value initial_hidden = {}, Value initial_cell = {});
 
+    /// A function of each element of an F16 or F32 tensor.
     Value activation(Value x, const ActivationLayerInfo &info);
     /// Broadcasts as NumPy does.
     Value arithmetic(Arithmetic operation, Value a, Value b);
     Value add(Value a, Value b) { return arithmetic(Arithmetic::ADD, a, b); }
     Value multiply(Value a, Value b) { return arithmetic(Arithmetic::MULTIPLY, a, b); }
+    /// (x - mean) / sqrt(variance + epsilon) * gamma + beta, with parameters that are [channels].
     Value batch_normalisation(Value x, Value mean, Value variance, Value beta, Value gamma, float epsilon);
+    /// The softmax along one axis, or its logarithm.
     Value softmax(Value x, int64_t axis, bool logarithm = false);
+    /// A float becomes an integer by rounding toward zero. What does not fit saturates.
     Value cast(Value x, DataType type);
 
+    /// `before` and `after` have an amount, zero or more, for every axis.
     Value pad(Value x, const Shape &before, const Shape &after, PaddingMode mode = PaddingMode::CONSTANT,
               float fill = 0);
+    /// `shape` has the new size of every axis.
     Value resize(Value x, const Shape &shape, const ResizeInfo &info = {});
+    /// The parts must agree in every other axis.
     Value concatenate(const std::vector<Value> &parts, int64_t axis);
+    /// The same elements, in reading order, in another shape.
     Value reshape(Value x, const Shape &shape);
     /// Axis i of the result is axis `order[i]` of `x`.
     Value transpose(Value x, const Shape &order);
     /// `count` elements of one axis: `first`, and every `step`th after it. The step may be negative.
     Value slice(Value x, int64_t axis, int64_t first, int64_t count, int64_t step = 1);
+    /// Repeats `x` as NumPy's broadcast_to does.
     Value broadcast(Value x, const Shape &shape);
 
     /// Names the operators that are added from now on, for Network::layers().
     void set_layer_name(std::string name);
+    /// In reading order.
     Shape shape(Value value) const;
     DataType data_type(Value value) const;
     /// The elements of a constant; null for any other value.

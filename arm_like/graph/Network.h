@@ -33,6 +33,7 @@ public:
     Network &operator=(Network &&) noexcept;
     ~Network() override;
 
+    /// In the order in which the graph was given them.
     const std::vector<TensorDescriptor> &inputs() const;
     const std::vector<TensorDescriptor> &outputs() const;
 
@@ -51,6 +52,7 @@ public:
 
     /// What run() runs, in order.
     std::vector<Layer> layers() const;
+    /// What the network holds on the device besides its inputs and outputs.
     Memory memory() const;
     /// Each layer with its method and kernels, then the memory.
     std::string describe() const;

@@ -8,6 +8,7 @@
 /// The optional ONNX component: link to arm_like::onnx.
 namespace arm_like::graph {
 
+/// What a model leaves open, and how to compute it.
 struct OnnxOptions {
     /// The shapes of inputs, by name. They fix the model's symbolic dimensions.
     std::map<std::string, Shape> shapes;
@@ -15,6 +16,7 @@ struct OnnxOptions {
     std::map<std::string, Array> constants;
     /// F16 or F32 for every floating-point tensor, whatever the model says.
     std::optional<DataType> type;
+    /// Lets F32 products run on tensor cores, as TF32.
     bool enable_fast_math = false;
     /// Whether an input that a convolution reads as its image lies channels-last. Its shape stays the model's.
     bool channels_last = false;
@@ -23,6 +25,7 @@ struct OnnxOptions {
 /// A parsed .onnx file. Weights in external files are read by graph().
 class OnnxModel {
 public:
+    /// Throws an Error if the file cannot be read or is no model.
     explicit OnnxModel(const std::filesystem::path &path);
 
     /// The inputs that have no default, in order.

@@ -32,6 +32,7 @@ public:
     int64_t packed_element_count() const;
     /// Where the elements lie. A vector's elements are one more dimension, the fastest.
     const TensorInfo &info() const { return _info; }
+    /// One line with every property.
     std::string describe() const;
 
 private:
@@ -51,13 +52,17 @@ private:
 /// Needs an id and a data type. Without dimensions the tensor is a scalar, and without strides it is packed.
 class TensorDescriptor::Builder {
 public:
+    /// Must be unique in a graph.
     Builder &id(int64_t value) { return set(_draft._id, value); }
     Builder &name(std::string value) { return set(_draft._name, std::move(value)); }
     Builder &data_type(DataType value) { return set(_draft._type, value); }
+    /// In reading order.
     Builder &dimensions(Shape value) { return set(_draft._dimensions, std::move(value)); }
+    /// In elements or vectors. They must be positive, and let no two elements overlap.
     Builder &strides(Shape value) { return set(_draft._strides, std::move(value)); }
     /// In place of strides: packed, with dimension 1 fastest.
     Builder &channels_last(bool value = true) { return set(_channels_last, value); }
+    /// A power of two, which the offset given to Network::bind must be a multiple of.
     Builder &alignment(size_t bytes) { return set(_draft._alignment, bytes); }
     /// Stores a dimension in blocks of 4 or 32 neighbouring elements. Its stride leads from one block to the next.
     Builder &vectorised(int dimension, int64_t count) {

@@ -13,6 +13,7 @@ public:
 
     /// A null `dst` stands for `src`.
     void configure(ICLTensor *src, ICLTensor *dst, const ActivationLayerInfo &activation);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, const ActivationLayerInfo &activation);
 };
 

@@ -15,6 +15,7 @@ public:
     void configure(ICLTensor *src, ICLTensor *dst, const ICLTensor *mean, const ICLTensor *var,
                    const ICLTensor *beta = nullptr, const ICLTensor *gamma = nullptr, float epsilon = 0.001F,
                    const ActivationLayerInfo &activation = {});
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, const TensorInfo *mean, const TensorInfo *var,
                            const TensorInfo *beta = nullptr, const TensorInfo *gamma = nullptr, float epsilon = 0.001F,
                            const ActivationLayerInfo &activation = {});

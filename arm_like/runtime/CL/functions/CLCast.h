@@ -13,6 +13,7 @@ public:
 
     /// `dst` needs a type, but may lack a shape. `policy` says what becomes of an integer that does not fit.
     void configure(const ICLTensor *src, ICLTensor *dst, ConvertPolicy policy);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, ConvertPolicy policy);
 };
 

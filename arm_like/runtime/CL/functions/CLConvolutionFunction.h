@@ -46,10 +46,12 @@ public:
     using Base::Base;
     using Base::configure;
 
+    /// CLConvolutionFunction lists the shapes.
     void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
                    const Conv3dInfo &info) {
         this->configure_with({Only...}, src, weights, biases, dst, info);
     }
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                            const TensorInfo *dst, const Conv3dInfo &info) {
         return Base::validate_with({Only...}, src, weights, biases, dst, info);
@@ -66,10 +68,12 @@ public:
     using Base::configure;
     using Base::validate;
 
+    /// `conv_info` has the strides and the padding. The activation follows the bias.
     void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
                    const PadStrideInfo &conv_info, const ActivationLayerInfo &act_info = {}) {
         configure(src, weights, biases, dst, Conv3dInfo::planar(conv_info, act_info));
     }
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                            const TensorInfo *dst, const PadStrideInfo &conv_info,
                            const ActivationLayerInfo &act_info = {}) {

@@ -11,6 +11,7 @@ public:
     using CLConvolutionOf::configure;
     using CLConvolutionOf::validate;
 
+    /// The form for 2D; CLConvolutionFunction lists the shapes. `weights_info` must not say that they are reshaped.
     void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
                    const PadStrideInfo &conv_info, const WeightsInfo &weights_info = {},
                    const Size2D &dilation = {1, 1}, const ActivationLayerInfo &act_info = {},
@@ -18,6 +19,7 @@ public:
         configure(src, weights, biases, dst,
                   planar(conv_info, weights_info, dilation, act_info, enable_fast_math, num_groups));
     }
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                            const TensorInfo *dst, const PadStrideInfo &conv_info, const WeightsInfo &weights_info = {},
                            const Size2D &dilation = {1, 1}, const ActivationLayerInfo &act_info = {},

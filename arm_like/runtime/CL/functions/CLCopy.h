@@ -11,7 +11,9 @@ public:
     using CLLayer::CLLayer;
     using CLLayer::configure;
 
+    /// An empty `dst` is filled in.
     void configure(const ICLTensor *src, ICLTensor *dst);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst);
 };
 

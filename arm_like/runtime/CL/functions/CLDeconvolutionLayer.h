@@ -12,10 +12,13 @@ public:
     using CLLayer::CLLayer;
     using CLLayer::configure;
 
+    /// An empty `dst` is filled in.
     void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
                    const DeconvolutionInfo &info);
+    /// The form for 2D, where the padding counts the outputs to drop.
     void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
                    const PadStrideInfo &window, const WeightsInfo &weights_info = {});
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                            const TensorInfo *dst, const DeconvolutionInfo &info);
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,

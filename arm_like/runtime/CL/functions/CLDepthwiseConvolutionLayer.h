@@ -11,9 +11,11 @@ public:
     using CLLayer::CLLayer;
     using CLLayer::configure;
 
+    /// `biases` has one value for each filter, or is null. An empty `dst` is filled in.
     void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
                    const PadStrideInfo &conv_info, unsigned depth_multiplier = 1,
                    const ActivationLayerInfo &act_info = {}, const Size2D &dilation = {1, 1});
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                            const TensorInfo *dst, const PadStrideInfo &conv_info, unsigned depth_multiplier = 1,
                            const ActivationLayerInfo &act_info = {}, const Size2D &dilation = {1, 1});

@@ -5,6 +5,7 @@
 
 namespace arm_like {
 
+/// What a CLArithmeticLayer computes.
 enum class ArithmeticOperation { ADD, SUB, DIV, MIN, MAX };
 
 /// An operation on each pair of elements of two F16 or F32 tensors. An axis of size 1 is repeated to match the other
@@ -15,11 +16,13 @@ public:
     using CLLayer<CLArithmeticLayer>::CLLayer;
     using CLLayer<CLArithmeticLayer>::configure;
 
+    /// `activation` follows the operation. An empty `dst` is filled in.
     void configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst, const ActivationLayerInfo &activation = {});
     void configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst, ConvertPolicy,
                    const ActivationLayerInfo &activation = {}) {
         configure(a, b, dst, activation);
     }
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
                            const ActivationLayerInfo &activation = {});
     static Status validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst, ConvertPolicy,

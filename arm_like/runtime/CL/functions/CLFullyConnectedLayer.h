@@ -15,6 +15,7 @@ public:
     /// row for each; or it holds rows of that length in any shape, which `dst` keeps. `biases` may be null.
     void configure(const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases, ICLTensor *dst,
                    const FullyConnectedLayerInfo &info = {});
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                            const TensorInfo *dst, const FullyConnectedLayerInfo &info = {});
 };

@@ -23,6 +23,7 @@ public:
                    ICLTensor *fused_bias, const ICLTensor *bias = nullptr, const ICLTensor *beta = nullptr,
                    const ICLTensor *gamma = nullptr, float epsilon = 0.001F,
                    FuseBatchNormalizationType type = FuseBatchNormalizationType::CONVOLUTION);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *weights, const TensorInfo *mean, const TensorInfo *var,
                            const TensorInfo *fused_weights, const TensorInfo *fused_bias,
                            const TensorInfo *bias = nullptr, const TensorInfo *beta = nullptr,

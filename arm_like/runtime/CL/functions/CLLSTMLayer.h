@@ -35,6 +35,7 @@ public:
                    const ActivationLayerInfo &activation_info, float cell_threshold = 0,
                    float projection_threshold = 0);
 
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const ITensorInfo *input, const ITensorInfo *input_to_forget_weights,
                            const ITensorInfo *input_to_cell_weights, const ITensorInfo *input_to_output_weights,
                            const ITensorInfo *recurrent_to_forget_weights, const ITensorInfo *recurrent_to_cell_weights,

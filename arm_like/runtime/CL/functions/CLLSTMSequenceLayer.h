@@ -18,6 +18,7 @@ public:
     void configure(const ICLTensor *src, const std::vector<LSTMWeights<ICLTensor>> &weights, ICLTensor *dst,
                    const LSTMSequenceInfo &info = {}, const LSTMStates<ICLTensor> &states = {});
 
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const ITensorInfo *src, const std::vector<LSTMWeights<ITensorInfo>> &weights,
                            const ITensorInfo *dst, const LSTMSequenceInfo &info = {},
                            const LSTMStates<ITensorInfo> &states = {});

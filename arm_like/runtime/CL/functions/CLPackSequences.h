@@ -12,6 +12,7 @@ public:
 
     /// `layout` is that of `padded`. If `packed` is still empty, it gets as many rows as `lengths` add up to.
     void configure(const ICLTensor *padded, ICLTensor *packed, SequenceLayout layout, const std::vector<int> &lengths);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const ITensorInfo *padded, const ITensorInfo *packed, SequenceLayout layout,
                            const std::vector<int> &lengths);
 };
@@ -24,6 +25,7 @@ public:
 
     /// `layout` is that of `padded`. If that is still empty, it gets as many steps as the longest sequence has.
     void configure(const ICLTensor *packed, ICLTensor *padded, SequenceLayout layout, const std::vector<int> &lengths);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const ITensorInfo *packed, const ITensorInfo *padded, SequenceLayout layout,
                            const std::vector<int> &lengths);
 };

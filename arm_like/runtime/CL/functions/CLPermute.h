@@ -13,6 +13,7 @@ public:
 
     /// An empty `dst` gets the layout of `src`, or the other one if `order` moves just the channels to the other side.
     void configure(const ICLTensor *src, ICLTensor *dst, const PermutationVector &order);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, const PermutationVector &order);
 };
 

@@ -11,10 +11,12 @@ public:
     using CLLayer::CLLayer;
     using CLLayer::configure;
 
+    /// `activation` follows the product. An empty `dst` is filled in.
     void configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst, float scale = 1,
                    ConvertPolicy overflow = ConvertPolicy::SATURATE,
                    RoundingPolicy rounding = RoundingPolicy::TO_NEAREST_EVEN,
                    const ActivationLayerInfo &activation = {});
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst, float scale = 1,
                            ConvertPolicy overflow = ConvertPolicy::SATURATE,
                            RoundingPolicy rounding = RoundingPolicy::TO_NEAREST_EVEN,

@@ -13,6 +13,7 @@ public:
 
     /// `indices` is as for CLPoolingLayer.
     void configure(const ICLTensor *src, ICLTensor *dst, const Pooling3dLayerInfo &info, ICLTensor *indices = nullptr);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, const Pooling3dLayerInfo &info,
                            const TensorInfo *indices = nullptr);
 };

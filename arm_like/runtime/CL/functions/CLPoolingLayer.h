@@ -14,6 +14,7 @@ public:
     /// `indices`, for max pooling, is U32 with the shape of `dst`. It receives the place of each maximum among the
     /// elements of its own batch item, counted in the layout's order as if the source were dense.
     void configure(const ICLTensor *src, ICLTensor *dst, const PoolingLayerInfo &info, ICLTensor *indices = nullptr);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, const PoolingLayerInfo &info,
                            const TensorInfo *indices = nullptr);
 };

@@ -13,6 +13,7 @@ public:
 
     /// `dst` gives the shape. To reshape a dense tensor without copying it, use a CLSubTensor.
     void configure(const ICLTensor *src, ICLTensor *dst);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst);
 };
 

@@ -13,6 +13,7 @@ public:
 
     /// `dst` gives the size.
     void configure(const ICLTensor *src, ICLTensor *dst, const ScaleKernelInfo &info);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, const ScaleKernelInfo &info);
 };
 

@@ -13,6 +13,7 @@ public:
 
     /// `axis` counts from the fastest dimension or, if negative, back from `num_dimensions()`. `dst` may be `src`.
     void configure(const ICLTensor *src, ICLTensor *dst, float beta = 1, int32_t axis = 0);
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, float beta = 1, int32_t axis = 0);
 };
 

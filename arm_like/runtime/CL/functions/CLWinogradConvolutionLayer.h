@@ -18,6 +18,7 @@ public:
                    bool enable_fast_math = false) {
         configure(src, weights, biases, dst, Conv3dInfo::planar(conv_info, act_info, {1, 1}, enable_fast_math));
     }
+    /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                            const TensorInfo *dst, const PadStrideInfo &conv_info,
                            const ActivationLayerInfo &act_info = {}, bool enable_fast_math = false) {
