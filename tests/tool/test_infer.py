@@ -4,7 +4,9 @@ import csv
 
 import numpy as np
 import pytest
+from conftest import TOOL
 from onnx_writer import model, node, port, tensor
+from random_graphs import check_graph
 
 pytestmark = pytest.mark.usefixtures("importer")
 
@@ -95,6 +97,11 @@ def test_indices_count_through_the_batch(tool):
     expected = np.lib.stride_tricks.sliding_window_view(x, (2, 3), (2, 3)).max((4, 5))
     assert (np.load(tool.folder / "y.npy") == expected).all()
     assert (x.ravel()[np.load(tool.folder / "at.npy")] == expected).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_graph_agrees_with_numpy(seed):
+    assert check_graph(TOOL, seed) is None
 
 
 def test_one_error_lists_all_that_is_unsupported(tool):
