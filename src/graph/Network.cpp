@@ -57,6 +57,19 @@ struct Network::State {
             }
         }
         for (const Node &node : program.nodes) steps.push_back(lower(node, program, placement, homes, workspace));
+        release_host_constants();
+    }
+
+    /// The device has them now. Only a node that touches a port may be lowered again, by bind().
+    void release_host_constants() {
+        const auto is_port = [&](int storage) { return bool(placement.storages[storage].port); };
+        std::vector<bool> needed(program.tensors.size());
+        for (const Node &node : program.nodes)
+            if (std::ranges::any_of(storages_of(node, placement), is_port))
+                for (const Value input : node.inputs)
+                    if (input) needed[input.index] = true;
+        for (size_t i = 0; i < needed.size(); ++i)
+            if (!needed[i]) program.tensors[i].constant = nullptr;
     }
 
     Port &find(const Key &key) {

@@ -283,6 +283,30 @@ TEST_CASE("convolution and pooling blend into vectorised and strided tensors") {
     }
 }
 
+TEST_CASE("a network frees the host's copy of its weights, and its ports can still move") {
+    SmallConv conv(4);
+    Graph graph;
+    const Value inner = constant_of(graph, {8, 8, 3, 3}, conv.weights), bias = constant_of(graph, {8}, conv.bias);
+    const Value first = conv.add_to(graph, graph.input("x", SmallConv::shape, DataType::F32));
+    graph.output(conv.add_to(graph, graph.convolution(first, inner, bias, same_size)), "y");
+    const std::weak_ptr<const graph::Array> host_copy = graph.known(inner);
+    Network network = std::exchange(graph, {}).build();
+    CHECK(host_copy.expired());
+
+    const CLTensor memory(TensorInfo::vector(2048, DataType::F32));
+    network.bind("x", memory.cl_buffer(), 64);
+    network.bind("y", memory.cl_buffer(), 4096);
+    const std::vector<float> expected = conv.of(conv.of(conv.of(conv.src)));
+    check_values(run_on(network, conv.src), [&](size_t i) { return expected[i]; });
+}
+
+TEST_CASE("a cast of a constant saturates, as one on the device does") {
+    Graph graph;
+    const Value x = graph.constant({{4}, DataType::F32, {-3.5, 7.9, 300, NAN}});
+    CHECK(graph.known(graph.cast(x, DataType::U8))->values == std::vector<double>{0, 7, 255, 0});
+    CHECK(graph.known(graph.cast(x, DataType::S32))->values == std::vector<double>{-3, 7, 300, 0});
+}
+
 TEST_CASE("misuse is named") {
     Graph graph;
     const Value x = graph.input("x", {1, 3, 4, 4}, DataType::F32);
