@@ -23,7 +23,7 @@ fuzz() {
     /usr/bin/python3 -B tests/tool/samples.py "$corpus"
     for reader in npy cases tuning onnx; do
         echo "Fuzzing $reader"
-        ARM_LIKE_FUZZ=$reader build/sanitize/bin/arm_like_fuzzer -timeout=60 -rss_limit_mb=3000 -verbosity=0 \
+        ARM_LIKE_FUZZ=$reader build/sanitize/bin/arm_like_fuzzer -timeout=60 -rss_limit_mb=3000 -verbosity=0 -print_funcs=0 \
             -print_final_stats=1 -max_len=8192 -artifact_prefix="$corpus/$reader-" "$@" "$corpus/$reader"
     done
 }
@@ -32,7 +32,7 @@ case ${1:-} in
     "")
         run_tests -R '^(Core|ConvSelection|Graph|ProgramCache|Runtime|Tuner|test_(conv|files|infer|install))$'
         rm -rf build/sanitize/seeded
-        fuzz build/sanitize/seeded -seed=1 -runs=2000
+        fuzz build/sanitize/seeded -seed=1 -runs=6000
         ;;
     test) run_tests "${@:2}" ;;
     fuzz) fuzz build/sanitize/corpus -max_total_time="${2:?give the seconds}" ;;

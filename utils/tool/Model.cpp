@@ -92,9 +92,11 @@ graph::Network Model::load(const Settings &settings, MissingInputs missing) cons
             throw Error(fmt::format("the model needs --input {}=FILE", name));
 
     graph::Network network = graph.build();
-    for (const graph::TensorDescriptor &input : network.inputs())
-        write_tensor(network.tensor(input.name()),
-                     data.contains(input.name()) ? data[input.name()] : random_input(input));
+    for (const graph::TensorDescriptor &input : network.inputs()) {
+        ICLTensor &tensor =
+            network.tensor(input.name());  // The device refuses what is too large before the host fills it.
+        write_tensor(tensor, data.contains(input.name()) ? data[input.name()] : random_input(input));
+    }
     if (settings.verbose) fmt::print(stderr, "{}", network.describe());
     return network;
 }

@@ -96,6 +96,9 @@ private:
     void write_devices(const Settings &settings) {
         write(driver_answers(find_device(settings.device)) + '\n');
         write(describe_devices(settings));
+        write(fmt::format("portable: {}; fast math: {}; tuned: {}\n", settings.device_options.portable,
+                          settings.fast_math(), !settings.tuning_file.empty()));
+        settings.scheduler();  // What fails here would fail for every case.
     }
 
     std::string outcome_of(const Case &c) {
