@@ -105,9 +105,7 @@ opencl::kernels::ClConvKernel &append_conv(ClOperator &op, const CLCompileContex
     plan.set_roles(first_role);
     if (plan.weights == WeightSource::PACKED)
         op.reserve(plan.role(ConvPlan::PACKED_WEIGHTS), plan.kept().info, FUNCTION);
-    const ClOperator::Stage packing = std::max(ClOperator::stage_for(problem.weights.info),
-                                               ClOperator::stage_for(problem.bias.value_or(problem.weights).info));
-    auto &packer = op.add<ClPackWeightsKernel>(packing, context, plan);
+    auto &packer = op.add<ClPackWeightsKernel>(ClOperator::stage_for(problem.weights.info), context, plan);
     if (plan.addressing == Addressing::TABLE) {
         op.reserve(plan.role(ConvPlan::TABLE), problem.table_info(), FUNCTION);
         op.add<ClIndirectConv2dAddressPrecalculationKernel>(ClOperator::Stage::PREPARE, context, problem,

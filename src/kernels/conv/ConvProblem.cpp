@@ -92,6 +92,8 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     if (bias) {
         require_like(bias, TensorInfo::vector(filters, type), "biases");
         p.bias = {Volume(*bias, DataLayout::NHWC, "biases"), *bias, ACL_SRC_2};
+        // The two are packed together.
+        if (!bias->are_values_constant()) p.weights.info.set_are_values_constant(false);
     }
     return p;
 }

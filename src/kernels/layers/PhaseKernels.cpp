@@ -58,7 +58,7 @@ DeconvProblem::DeconvProblem(const TensorInfo *src, const TensorInfo *weights, c
             string_from_data_layout(user.layout));
 
     TensorInfo split = make_volume({taps, user.channels(), filters}, user.src.type, DataLayout::NCDHW);
-    split.set_are_values_constant(weights->are_values_constant());
+    split.set_are_values_constant(user.weights.info.are_values_constant());
     const TensorInfo coarse;
     phases = ConvProblem::of(src, &split, nullptr, &coarse,
                              {.padding = Padding3D(before[0], after[0], before[1], after[1], before[2], after[2]),
@@ -118,7 +118,8 @@ void PhaseKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const
     if (_job == Job::SPLIT_FILTERS)
         function(argument(tensors, phases.weights.role), argument(tensors, user.weights.role));
     else
-        function(argument(tensors, user.dst.role), argument(tensors, phases.dst.role), argument(tensors, ACL_BIAS));
+        function(argument(tensors, user.dst.role), argument(tensors, phases.dst.role),
+                 user.bias ? argument(tensors, user.bias->role) : TensorArgument{});
 }
 
 }  // namespace arm_like

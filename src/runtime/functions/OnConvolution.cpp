@@ -1,8 +1,8 @@
 // The layers that are a convolution underneath.
 #include "arm_like/runtime/CL/functions/CLDeconvolutionLayer.h"
 #include "arm_like/runtime/CL/functions/CLFullyConnectedLayer.h"
-#include "src/kernels/layers/PhaseKernels.h"
 #include "src/operators/ConvSelection.h"
+#include "src/operators/DeconvSelection.h"
 #include "src/runtime/functions/Destination.h"
 
 namespace arm_like {
@@ -78,29 +78,9 @@ ConvProblem fully_connected_problem(const TensorInfo *src, const TensorInfo *wei
     ConvProblem problem = ConvProblem::of(
         &x, &w, bias, &y, {.act_info = info.activation_info, .enable_fast_math = info.enable_fast_math});
     problem.src.info = *src;
-    problem.weights.info = *weights;
+    problem.weights.info = TensorInfo(*weights).set_are_values_constant(problem.weights.info.are_values_constant());
     problem.dst.info = out.info;
     return problem;
-}
-
-Selection select_deconv(const DeconvProblem &problem, const DeviceFacts &facts) {
-    Selection selection{.problem = "transposed " + problem.user.describe(), .fast_math = problem.user.fast_math};
-    const auto shared = std::make_shared<const DeconvProblem>(problem);
-    for (ConvOption &option : direct_options(problem.phases, facts)) {
-        const auto make = [shared, plan = std::move(option.plan)](const CLCompileContext &context) {
-            const ConvProblem &phases = shared->phases;
-            auto op = std::make_unique<ClOperator>();
-            op->reserve(phases.weights.role, phases.weights.info, Workspace::Lifetime::FUNCTION);
-            op->reserve(phases.dst.role, phases.dst.info, Workspace::Lifetime::RUN);
-            op->add<PhaseKernel>(ClOperator::stage_for(phases.weights.info), context, *shared,
-                                 PhaseKernel::Job::SPLIT_FILTERS);
-            append_conv(*op, context, plan(phases));
-            op->add<PhaseKernel>(ClOperator::Stage::RUN, context, *shared, PhaseKernel::Job::INTERLEAVE);
-            return op;
-        };
-        selection.candidates.push_back({"phases " + option.name, option.predicted_us, make});
-    }
-    return selection;
 }
 
 DeconvolutionInfo planar_deconvolution(const PadStrideInfo &window, const WeightsInfo &weights_info) {

@@ -1,0 +1,41 @@
+#include "src/operators/DeconvSelection.h"
+
+#include "src/kernels/layers/MapKernel.h"
+#include "src/operators/ConvSelection.h"
+
+namespace arm_like {
+
+Selection select_deconv(DeconvProblem problem, const DeviceFacts &facts) {
+    Selection selection{.problem = "transposed " + problem.user.describe(), .fast_math = problem.user.fast_math};
+    // The bias is added after the phases. It is copied, so that the caller's is read only when the weights are.
+    std::optional<Mapping> keep_bias;
+    if (std::optional<ConvTensor> &bias = problem.user.bias) {
+        const TensorInfo copy = TensorInfo::vector(bias->size.channel, bias->type);
+        keep_bias = {.dst = View(ACL_INT_2, copy), .sources = {View(bias->role, bias->info)}};
+        bias = {Volume(copy, DataLayout::NHWC, "biases"), copy, ACL_INT_2};
+    }
+
+    const auto shared = std::make_shared<const DeconvProblem>(problem);
+    for (ConvOption &option : direct_options(problem.phases, facts)) {
+        const auto make = [shared, keep_bias, plan = std::move(option.plan)](const CLCompileContext &context) {
+            using enum Workspace::Lifetime;
+            const ConvProblem &phases = shared->phases;
+            const ClOperator::Stage packing = ClOperator::stage_for(phases.weights.info);
+            auto op = std::make_unique<ClOperator>();
+            op->reserve(phases.weights.role, phases.weights.info, FUNCTION);
+            op->reserve(phases.dst.role, phases.dst.info, RUN);
+            op->add<PhaseKernel>(packing, context, *shared, PhaseKernel::Job::SPLIT_FILTERS);
+            if (keep_bias) {
+                op->reserve(keep_bias->dst.role, keep_bias->dst.info, FUNCTION);
+                op->add<MapKernel>(packing, context, *keep_bias);
+            }
+            append_conv(*op, context, plan(phases));
+            op->add<PhaseKernel>(ClOperator::Stage::RUN, context, *shared, PhaseKernel::Job::INTERLEAVE);
+            return op;
+        };
+        selection.candidates.push_back({"phases " + option.name, option.predicted_us, make});
+    }
+    return selection;
+}
+
+}  // namespace arm_like
