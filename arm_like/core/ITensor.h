@@ -6,14 +6,21 @@
 
 namespace arm_like {
 
+/// A number greater than any that this function has returned before.
+uint64_t new_memory_stamp();
+
 /// A description with memory behind it.
 class ITensor {
 public:
     virtual ~ITensor() = default;
 
+    /// The description, which `configure` fills in if it is empty.
     virtual TensorInfo *info() const = 0;
     /// The start of the buffer on the host, or null while it is not mapped.
     virtual uint8_t *buffer() const = 0;
+    /// What new_memory_stamp() returned when the tensor got its present memory. A handle cannot tell that, since a new
+    /// buffer may get the handle of a released one. By default the memory counts as new on every run, which is slower.
+    virtual uint64_t memory_stamp() const { return new_memory_stamp(); }
 
     /// The address of an element. Throws unless the tensor is mapped.
     uint8_t *ptr_to_element(const Coordinates &place) const {

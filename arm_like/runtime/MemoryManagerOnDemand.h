@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -8,6 +7,8 @@
 #include "arm_like/core/CL/OpenCL.h"
 
 namespace arm_like {
+
+struct WorkspacePool;
 
 /// @name Accepted by MemoryManagerOnDemand, which needs no settings
 /// @{
@@ -17,7 +18,8 @@ class CLBufferAllocator {};
 /// @}
 
 /// Workspace that functions share. Work in one queue runs in order, so one buffer serves every function of that
-/// queue; it is as large as the largest need. Any thread may use the manager.
+/// queue; it is as large as the largest need, and goes with the last of those functions. Any thread may use the
+/// manager.
 class MemoryManagerOnDemand {
 public:
     MemoryManagerOnDemand() = default;
@@ -30,27 +32,18 @@ public:
     /// The device memory that the manager holds.
     size_t allocated_bytes() const;
 
-    /// @name For functions
-    /// @{
-    /// Declares that some function needs this many bytes of its `index`-th workspace buffer.
-    void reserve(const cl::CommandQueue &queue, size_t index, size_t bytes);
-    /// That buffer, allocated or grown if need be.
-    cl::Buffer buffer(const cl::CommandQueue &queue, size_t index);
-    /// Held while a function enqueues, so that no other thread's kernels come between its own.
-    std::unique_lock<std::recursive_mutex> lock() const { return std::unique_lock(_mutex); }
-    /// @}
+    /// For functions: the workspace of a queue, which lasts as long as one of them holds it.
+    std::shared_ptr<WorkspacePool> pool(const cl::CommandQueue &queue);
 
 private:
-    struct Blob {
-        size_t wanted = 0, allocated = 0;
-        cl::Buffer buffer;
-    };
+    template <typename Visit>
+    void for_each_blob(const Visit &visit) const;
 
-    mutable std::recursive_mutex _mutex;
-    std::map<std::pair<cl_command_queue, size_t>, Blob> _blobs;
-    std::vector<cl::CommandQueue> _queues;  ///< Retained, so that no other queue can take a key's address
+    mutable std::mutex _mutex;
+    std::vector<std::weak_ptr<WorkspacePool>> _pools;
 };
 
+/// Arm Compute Library's name for a manager.
 using IMemoryManager = MemoryManagerOnDemand;
 
 }  // namespace arm_like

@@ -1,5 +1,6 @@
 #include "arm_like/graph/Network.h"
 
+#include "src/core/CL/Replay.h"
 #include "src/core/Require.h"
 #include "src/graph/Lowering.h"
 #include "src/graph/MemoryPlan.h"
@@ -126,6 +127,7 @@ struct Network::State {
     std::deque<Port> ports;
     std::shared_ptr<IMemoryManager> workspace = std::make_shared<IMemoryManager>();
     std::vector<std::unique_ptr<Step>> steps;
+    Replay replay{scheduler.queue()};
     bool prepared = false;
 };
 
@@ -190,10 +192,12 @@ void Network::prepare() {
 
 void Network::run() {
     prepare();
-    for (const auto &step : _state->steps) {
-        step->update_scales();
-        step->function().run();
-    }
+    _state->replay.run(_state->scheduler.queue(), [&] {
+        for (const auto &step : _state->steps) {
+            step->update_scales();
+            step->function().run();
+        }
+    });
 }
 
 std::vector<Network::Layer> Network::layers() const {

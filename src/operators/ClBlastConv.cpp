@@ -7,6 +7,7 @@
 #include <clblast.h>
 
 #include "arm_like/kernels/ClIm2ColKernel.h"
+#include "src/core/CL/Replay.h"
 #include "src/operators/ChunkedOperator.h"
 #include "src/operators/ConvSelection.h"
 #include "src/operators/Im2ColConv.h"
@@ -20,7 +21,7 @@ constexpr auto row_major = clblast::Layout::kRowMajor;
 constexpr auto as_stored = clblast::Transpose::kNo;
 
 void check_clblast(clblast::StatusCode code) {
-    require(code == clblast::StatusCode::kSuccess, "CLBlast's GEMM failed with status {}", static_cast<int>(code));
+    check_cl(static_cast<cl_int>(code), "running CLBlast's GEMM");  // Its codes include OpenCL's.
 }
 
 ConvPlan clblast_plan(const ConvProblem &problem) {
@@ -81,6 +82,7 @@ private:
         const auto buffer = [&](int role) {
             return static_cast<const ICLTensor *>(tensors.get_const_tensor(role))->cl_buffer()();
         };
+        Replay::interrupt();
         check_clblast(clblast::Gemm(row_major, as_stored, as_stored, chunk(), p.filters(), p.depth(), 1.F,
                                     buffer(patches_role), group * p.matrix_depth(), p.groups * p.matrix_depth(),
                                     buffer(_plan.role(ConvPlan::PACKED_WEIGHTS)), group * p.filters(), _plan.columns,

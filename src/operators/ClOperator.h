@@ -10,8 +10,9 @@ namespace arm_like {
 /// A tensor that an operator needs in its pack besides the user's.
 struct Workspace {
     enum class Lifetime {
-        RUN,      ///< Holds junk when a run starts, and may be shared with other functions
-        FUNCTION  ///< Starts as zeros and keeps its contents between runs
+        RUN,       ///< Holds junk when a run starts, and may be shared with other functions
+        FUNCTION,  ///< Starts as zeros and keeps its contents between runs
+        ZEROS      ///< Is zeros when a run starts. The run's kernels must leave it so, unless a launch fails
     };
 
     int role;
@@ -20,7 +21,8 @@ struct Workspace {
 };
 
 /// Configured kernels in order, and the workspace that they need. Most operators are only that; one that loops over
-/// its kernels overrides run().
+/// its kernels overrides run(). There it must call Replay::interrupt() before it enqueues anything but a kernel of its
+/// own.
 class ClOperator {
 public:
     /// When a kernel runs.

@@ -168,7 +168,7 @@ void LstmNetwork::reserve_for(const LstmStage &stage, const Tiling &tiling) {
     }
     if (const auto *resident = std::get_if<ResidentTiling>(&tiling); resident && resident->uses_mail(shape))
         reserve(lstm_role::mail,
-                TensorInfo::matrix(resident->mail_letters(shape, _schedule->most_steps()), 4, DataType::U32), FUNCTION);
+                TensorInfo::matrix(resident->mail_letters(shape, _schedule->most_steps()), 4, DataType::U32), ZEROS);
 }
 
 void LstmNetwork::prepare(ITensorPack &tensors, cl::CommandQueue &queue) {

@@ -1,5 +1,6 @@
 #include "src/operators/ScheduledOperator.h"
 
+#include "src/core/CL/Replay.h"
 #include "src/kernels/lstm/LstmShape.h"
 
 namespace arm_like {
@@ -22,6 +23,7 @@ void ScheduledOperator::upload_schedule(const ITensorPack &tensors, cl::CommandQ
     if (_uploaded_version == _schedule->version()) return;
     while (!_uploads.empty() && _uploads.front().done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE)
         _uploads.pop_front();
+    Replay::interrupt();
     Upload upload{_schedule->table(batch_major_rows)};
     check_cl(
         queue.enqueueWriteBuffer(buffer_in(tensors, lstm_role::schedule), CL_FALSE, 0,

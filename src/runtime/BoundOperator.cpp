@@ -1,20 +1,32 @@
 #include "src/runtime/BoundOperator.h"
 
-#include "src/runtime/Allocate.h"
+#include "src/runtime/WorkspacePool.h"
 
 namespace arm_like {
+namespace {
+
+void clear_blob(const WorkspaceBlob &blob, const cl::CommandQueue &queue) {
+    Replay::interrupt();
+    check_cl(queue.enqueueFillBuffer(blob.buffer, cl_uchar{0}, 0, blob.allocated), "clearing workspace");
+}
+
+}  // namespace
 
 class BoundOperator::WorkspaceTensor final : public ICLTensor {
 public:
-    explicit WorkspaceTensor(const TensorInfo &info) : _info(info) {}
+    explicit WorkspaceTensor(const Workspace &need)
+        : lifetime(need.lifetime), own{.wanted = need.info.total_size()}, _info(need.info) {}
 
     TensorInfo *info() const override { return &_info; }
-    const cl::Buffer &cl_buffer() const override { return memory; }
+    const cl::Buffer &cl_buffer() const override { return blob->buffer; }
+    uint64_t memory_stamp() const override { return blob->stamp; }
     uint8_t *buffer() const override { return nullptr; }
     void map(cl::CommandQueue &, bool) override { throw Error("workspace cannot be mapped"); }
     void unmap(cl::CommandQueue &) override {}
 
-    cl::Buffer memory;
+    const Workspace::Lifetime lifetime;
+    WorkspaceBlob own;
+    WorkspaceBlob *blob = &own;  ///< Or a pool's
 
 private:
     mutable TensorInfo _info;
@@ -22,14 +34,17 @@ private:
 
 BoundOperator::BoundOperator(std::unique_ptr<ClOperator> op, const ITensorPack &tensors,
                              std::shared_ptr<IMemoryManager> manager, const cl::CommandQueue &queue)
-    : _op(std::move(op)), _pack(tensors), _manager(manager ? std::move(manager) : std::make_shared<IMemoryManager>()) {
+    : _op(std::move(op)),
+      _pack(tensors),
+      _manager(manager ? std::move(manager) : std::make_shared<IMemoryManager>()),
+      _replay(queue) {
     for (const Workspace &need : _op->workspace()) {
         auto &tensors_of_kind = need.lifetime == Workspace::Lifetime::RUN ? _borrowed : _kept;
-        _pack.add_tensor(need.role, tensors_of_kind.emplace_back(std::make_unique<WorkspaceTensor>(need.info)).get());
+        _pack.add_tensor(need.role, tensors_of_kind.emplace_back(std::make_unique<WorkspaceTensor>(need)).get());
     }
     // Largest first, so that the large buffers of different functions coincide.
-    std::ranges::sort(_borrowed, std::greater{}, [](const auto &tensor) { return tensor->info()->total_size(); });
-    for (size_t i = 0; i < _borrowed.size(); ++i) _manager->reserve(queue, i, _borrowed[i]->info()->total_size());
+    std::ranges::sort(_borrowed, std::greater{}, [](const auto &tensor) { return tensor->own.wanted; });
+    join_pool(queue);
 }
 
 BoundOperator::~BoundOperator() = default;
@@ -37,29 +52,42 @@ BoundOperator::~BoundOperator() = default;
 void BoundOperator::prepare(cl::CommandQueue &queue) {
     for (const ClOperator::Step &step : _op->steps()) step.kernel->wait_for_build();
     for (const auto &tensor : _kept) {
-        if (tensor->memory()) continue;
-        const size_t bytes = tensor->info()->total_size();
-        const cl::Buffer memory = allocate_buffer(queue, bytes);
-        check_cl(queue.enqueueFillBuffer(memory, cl_uchar{0}, 0, bytes), "clearing workspace");
-        tensor->memory = memory;
+        if (tensor->own.buffer()) continue;
+        WorkspaceBlob zeros = tensor->own;
+        zeros.provide(queue, zeros.wanted);
+        clear_blob(zeros, queue);
+        tensor->own = zeros;
     }
-    const auto held = borrow(queue);
+    const auto turn = borrow(queue);
     _op->prepare(_pack, queue);
 }
 
 void BoundOperator::run(cl::CommandQueue &queue) {
-    const auto held = borrow(queue);
-    _op->run(_pack, queue);
+    const auto turn = borrow(queue);
+    if (std::exchange(_unfinished, true))
+        for (const auto &tensor : _kept)
+            if (tensor->lifetime == Workspace::Lifetime::ZEROS) clear_blob(tensor->own, queue);
+    _replay.run(queue, [&] { _op->run(_pack, queue); });
+    _unfinished = false;
 }
 
-std::unique_lock<std::recursive_mutex> BoundOperator::borrow(const cl::CommandQueue &queue) {
-    if (_borrowed.empty()) return {};
-    auto held = _manager->lock();
+void BoundOperator::join_pool(const cl::CommandQueue &queue) {
+    if (_borrowed.empty()) return;
+    _pool = _manager->pool(queue);
+    const std::scoped_lock turn(_pool->mutex);
+    _pool->blobs.resize(std::max(_pool->blobs.size(), _borrowed.size()));
     for (size_t i = 0; i < _borrowed.size(); ++i) {
-        _manager->reserve(queue, i, _borrowed[i]->info()->total_size());
-        _borrowed[i]->memory = _manager->buffer(queue, i);
+        WorkspaceBlob &blob = *(_borrowed[i]->blob = &_pool->blobs[i]);
+        blob.wanted = std::max(blob.wanted, _borrowed[i]->own.wanted);
     }
-    return held;
+}
+
+std::unique_lock<std::mutex> BoundOperator::borrow(const cl::CommandQueue &queue) {
+    if (_borrowed.empty()) return {};
+    if (_pool->queue != queue) join_pool(queue);
+    std::unique_lock turn(_pool->mutex);
+    for (const auto &tensor : _borrowed) tensor->blob->provide(queue, tensor->own.wanted);
+    return turn;
 }
 
 }  // namespace arm_like

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "arm_like/runtime/MemoryManagerOnDemand.h"
+#include "src/core/CL/Replay.h"
 #include "src/operators/ClOperator.h"
 
 namespace arm_like {
@@ -26,13 +27,18 @@ public:
 private:
     class WorkspaceTensor;
 
-    /// Points the temporary tensors at the manager's buffers, which may have grown, and keeps them for the caller.
-    std::unique_lock<std::recursive_mutex> borrow(const cl::CommandQueue &queue);
+    /// Points the temporary tensors at the blobs that the manager has for this queue, and says how large they must be.
+    void join_pool(const cl::CommandQueue &queue);
+    /// Allocates those blobs if need be, and keeps them for the caller.
+    std::unique_lock<std::mutex> borrow(const cl::CommandQueue &queue);
 
     std::unique_ptr<ClOperator> _op;
     ITensorPack _pack;
     std::shared_ptr<IMemoryManager> _manager;
+    std::shared_ptr<WorkspacePool> _pool;
     std::vector<std::unique_ptr<WorkspaceTensor>> _kept, _borrowed;
+    Replay _replay;
+    bool _unfinished = false;  ///< Whether the last run failed half way
 };
 
 }  // namespace arm_like

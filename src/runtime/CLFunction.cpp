@@ -4,49 +4,17 @@
 #include "src/core/Require.h"
 #include "src/operators/Selection.h"
 #include "src/runtime/BoundOperator.h"
+#include "src/runtime/MemoryCheck.h"
 #include "src/runtime/tuning/Hints.h"
 
 namespace arm_like {
-namespace {
-
-const cl::Buffer &memory_of(const ITensorPack::PackElement &element) {
-    return static_cast<const ICLTensor *>(element.ctensor)->cl_buffer();
-}
-
-/// What can be wrong with the tensors' memory, which may change between runs.
-void check_memory(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place) {
-    for (const auto &element : tensors) {
-        if (!memory_of(element)()) continue;  // Weights may be freed once they are packed.
-        const TensorInfo &info = *element.ctensor->info();
-        require(memory_of(element).getInfo<CL_MEM_CONTEXT>() == context,
-                "tensor {} belongs to another context than the function", info.describe());
-        require(memory_of(element).getInfo<CL_MEM_SIZE>() >= info.total_size(),
-                "tensor {} was enlarged after it was allocated", info.describe());
-        if (!is_destination_role(element.id)) continue;
-        for (const auto &other : tensors) {
-            const TensorInfo &twin = *other.ctensor->info();
-            if (other.id == element.id || memory_of(other) != memory_of(element) ||
-                twin.offset_first_element_in_bytes() != info.offset_first_element_in_bytes())
-                continue;
-            require(allows_in_place,
-                    "the destination shares its memory with another tensor, but this layer cannot work in place");
-            require(twin.tensor_shape() == info.tensor_shape() &&
-                        (twin.strides_in_bytes() == info.strides_in_bytes() || (twin.is_dense() && info.is_dense())) &&
-                        twin.element_size() == info.element_size(),
-                    "the destination {} shares its memory with {}, whose elements lie elsewhere", info.describe(),
-                    twin.describe());
-        }
-    }
-}
-
-}  // namespace
 
 struct CLFunction::State {
     CLScheduler &scheduler;
     CLCompileContext context;
     Selection selection;
     ITensorPack tensors;
-    std::vector<cl_mem> checked_memory;
+    MemoryCheck check_memory;
 
     const Candidate *chosen = nullptr;
     std::unique_ptr<BoundOperator> bound;
@@ -54,20 +22,10 @@ struct CLFunction::State {
     /// Whether the choice is final: it was the caller's, or the weights have been packed for it.
     bool settled = false;
 
-    /// Comes before every run, so the driver is asked only about memory that has changed.
     void check_ready() {
         require(scheduler.context() == context.context(),
                 "the scheduler has a new context since the function was configured: configure it again");
-        for (const auto &element : tensors)
-            if (element.ctensor->buffer())
-                throw Error(fmt::format("tensor {} is mapped: call unmap() before a function runs on it",
-                                        element.ctensor->info()->describe()));
-
-        const auto handle = [](const auto &element) { return memory_of(element)(); };
-        if (std::ranges::equal(tensors, checked_memory, {}, handle)) return;
         check_memory(tensors, context.context(), selection.allows_in_place);
-        checked_memory.resize(tensors.size());
-        std::ranges::transform(tensors, checked_memory.begin(), handle);
     }
 };
 
@@ -150,6 +108,7 @@ void CLFunction::prepare() {
 void CLFunction::reload_weights() {
     State &s = state();
     s.check_ready();
+    Replay::interrupt();
     consult_tuner();
     s.bound->prepare(s.scheduler.queue());
     s.prepared = s.settled = true;

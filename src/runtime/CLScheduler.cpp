@@ -27,7 +27,8 @@ void CLScheduler::default_init(CLTuner *tuner) {
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
     if (!is_initialised()) init(find_device());
-    if (tuner) _tuner = tuner;
+    // Threads that came first may be reading it.
+    if (tuner && tuner != _tuner) _tuner = tuner;
 }
 
 void CLScheduler::default_reinit(CLTuner *tuner) {

@@ -18,6 +18,7 @@ void require_room(const cl::Buffer &buffer, const TensorInfo &info) {
 CLTensorAllocator &CLTensorAllocator::operator=(CLTensorAllocator &&other) noexcept {
     std::swap(_info, other._info);
     std::swap(_buffer, other._buffer);
+    std::swap(_stamp, other._stamp);
     std::swap(_mapping, other._mapping);
     std::swap(_maps, other._maps);
     std::swap(_mapped_by, other._mapped_by);
@@ -39,9 +40,9 @@ void CLTensorAllocator::allocate() {
         require(facts.profile.empty() || _info.total_size() <= facts.max_allocation,
                 "allocating {} bytes, where the largest buffer under profile {} is {}", _info.total_size(),
                 facts.profile, facts.max_allocation);
-        const cl::Buffer buffer = allocate_buffer(CLScheduler::get().queue(), _info.total_size());
-        free();
-        _buffer = buffer;
+        CLScheduler &scheduler = CLScheduler::get();
+        const bool unified = scheduler.compile_context().get_device().getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>();
+        replace_memory(allocate_buffer(scheduler.queue(), _info.total_size(), unified ? CL_MEM_ALLOC_HOST_PTR : 0));
     }
 }
 
@@ -53,17 +54,18 @@ Status CLTensorAllocator::import_memory(const cl::Buffer &buffer) {
                 "the buffer belongs to another context than the scheduler's");
         require(reinterpret_cast<uintptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>()) % 16 == 0,
                 "the buffer's host memory is not aligned to 16 bytes");
-        cl::Buffer kept = buffer;
-        free();
-        _buffer = std::move(kept);
+        replace_memory(buffer);
     });
 }
 
-void CLTensorAllocator::free() {
+void CLTensorAllocator::free() { replace_memory({}); }
+
+void CLTensorAllocator::replace_memory(cl::Buffer buffer) {
     if (_mapping) _mapped_by.enqueueUnmapMemObject(_buffer, _mapping);
     _mapping = nullptr;
     _maps = 0;
-    _buffer = cl::Buffer();
+    _buffer = std::move(buffer);
+    _stamp = new_memory_stamp();
 }
 
 uint8_t *CLTensorAllocator::map(cl::CommandQueue &queue, bool blocking) {

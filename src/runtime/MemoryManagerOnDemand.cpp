@@ -1,44 +1,44 @@
 #include "arm_like/runtime/MemoryManagerOnDemand.h"
 
 #include "arm_like/runtime/CL/CLScheduler.h"
-#include "src/runtime/Allocate.h"
+#include "src/runtime/WorkspacePool.h"
 
 namespace arm_like {
 
+template <typename Visit>
+void MemoryManagerOnDemand::for_each_blob(const Visit &visit) const {
+    const std::scoped_lock lock(_mutex);
+    for (const std::weak_ptr<WorkspacePool> &entry : _pools)
+        if (const std::shared_ptr<WorkspacePool> live = entry.lock()) {
+            const std::scoped_lock turn(live->mutex);
+            for (WorkspaceBlob &blob : live->blobs) visit(blob, live->queue);
+        }
+}
+
 void MemoryManagerOnDemand::populate(CLBufferAllocator & /*allocator*/, size_t /*num_pools*/) {
-    const auto held = lock();
-    const cl::CommandQueue &queue = CLScheduler::get().queue();
-    for (const auto &[key, blob] : _blobs)
-        if (key.first == queue()) buffer(queue, key.second);
+    for_each_blob([](WorkspaceBlob &blob, const cl::CommandQueue &queue) {
+        if (queue == CLScheduler::get().queue()) blob.provide(queue, blob.wanted);
+    });
 }
 
 void MemoryManagerOnDemand::clear() {
-    const auto held = lock();
-    for (auto &[key, blob] : _blobs) blob = {.wanted = blob.wanted};
+    for_each_blob([](WorkspaceBlob &blob, const cl::CommandQueue &) { blob.release(); });
 }
 
 size_t MemoryManagerOnDemand::allocated_bytes() const {
-    const auto held = lock();
     size_t bytes = 0;
-    for (const auto &[key, blob] : _blobs) bytes += blob.allocated;
+    for_each_blob([&](const WorkspaceBlob &blob, const cl::CommandQueue &) { bytes += blob.allocated; });
     return bytes;
 }
 
-void MemoryManagerOnDemand::reserve(const cl::CommandQueue &queue, size_t index, size_t bytes) {
-    const auto held = lock();
-    if (std::ranges::find(_queues, queue) == _queues.end()) _queues.push_back(queue);
-    size_t &wanted = _blobs[{queue(), index}].wanted;
-    wanted = std::max(wanted, bytes);
-}
-
-cl::Buffer MemoryManagerOnDemand::buffer(const cl::CommandQueue &queue, size_t index) {
-    const auto held = lock();
-    Blob &blob = _blobs.at({queue(), index});
-    if (blob.allocated < blob.wanted) {
-        blob.buffer = allocate_buffer(queue, blob.wanted);
-        blob.allocated = blob.wanted;
-    }
-    return blob.buffer;
+std::shared_ptr<WorkspacePool> MemoryManagerOnDemand::pool(const cl::CommandQueue &queue) {
+    const std::scoped_lock lock(_mutex);
+    std::erase_if(_pools, [](const std::weak_ptr<WorkspacePool> &entry) { return entry.expired(); });
+    for (const std::weak_ptr<WorkspacePool> &entry : _pools)
+        if (std::shared_ptr<WorkspacePool> live = entry.lock(); live && live->queue == queue) return live;
+    auto fresh = std::make_shared<WorkspacePool>(queue);
+    _pools.push_back(fresh);
+    return fresh;
 }
 
 }  // namespace arm_like

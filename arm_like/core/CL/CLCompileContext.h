@@ -13,7 +13,9 @@ namespace arm_like {
 /// Builds the embedded OpenCL C for one device. Copies share their programs, and any thread may use one.
 class CLCompileContext {
 public:
+    /// Has no device, and every use of it throws.
     CLCompileContext() = default;
+    /// Asks the device for its facts.
     CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceOptions &options = {});
     /// Chooses kernels as if the device had these facts.
     CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts);
@@ -24,7 +26,8 @@ public:
     bool is_initialised() const { return _shared != nullptr; }
 
     /// Starts to build an embedded program, such as "conv/tiled.cl", unless it was built with these options before.
-    /// Programs build in parallel. A failure is thrown, with the compiler's log, by the result's `get()`.
+    /// Programs build in parallel. A failure is thrown, with the compiler's log, by the result's `get()`,
+    /// and asking for that program again builds it again.
     std::shared_future<cl::Program> program(const std::string &file, const CLBuildOptions &options) const;
     /// Waits until every program that was asked for is built or has failed.
     void wait_for_builds() const;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <future>
 #include <string>
 #include <type_traits>
-#include <vector>
 
-#include "arm_like/core/CL/OpenCL.h"
+#include "arm_like/core/CL/CLLaunch.h"
 
 namespace arm_like {
 
@@ -32,38 +32,44 @@ public:
     const std::string &name() const { return _name; }
     /// Waits for the build.
     cl::Kernel &kernel();
+    /// The most work-items that a group of this function can have on its device. Waits for the build.
+    size_t max_work_group(const cl::Device &device);
 
-    /// Sets all the arguments, in the order of the function's parameters. Unchanged values cost no driver call.
+    /// Takes all the arguments of the next launch, in the order of the function's parameters.
     template <typename... Arguments>
     CLEntryPoint &operator()(const Arguments &...arguments) {
-        cl_uint index = 0;
-        (bind(index, arguments), ...);
+        _launch.settings.parameters.clear();
+        _launch.settings.values.clear();
+        (bind(arguments), ...);
         return *this;
     }
-    void enqueue(cl::CommandQueue &queue, const cl::NDRange &global, const cl::NDRange &local);
+    /// The next launch, for the caller to give it a range. Waits for the build.
+    CLLaunch &launch() {
+        kernel();
+        return _launch;
+    }
 
 private:
     template <typename T>
-    void bind(cl_uint &index, const T &value) {
+    void bind(const T &value) {
         if constexpr (std::is_same_v<T, TensorArgument>) {
-            bind(index, value.buffer);
-            bind(index, value.offset);
+            bind(value.buffer);
+            bind(value.offset);
         } else if constexpr (std::is_base_of_v<cl::Memory, T>) {
-            bind(index, value());
-        } else if constexpr (std::is_same_v<T, cl_mem>) {
-            // A new buffer may have the handle of a released one, so only an absent one is known to be unchanged.
-            bind_bytes(index++, sizeof(cl_mem), static_cast<const void *>(&value), value != nullptr);
+            bind(value());
         } else {
-            static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>);
-            bind_bytes(index++, sizeof(T), &value, false);
+            constexpr bool is_memory = std::is_same_v<T, cl_mem>;
+            static_assert(is_memory || (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>));
+            const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+            _launch.settings.parameters.push_back({bytes.size(), is_memory});
+            _launch.settings.values.append(bytes.data(), bytes.size());
         }
     }
-    void bind_bytes(cl_uint index, size_t size, const void *value, bool always);
 
     std::shared_future<cl::Program> _program;
     std::string _name;
-    cl::Kernel _kernel;
-    std::vector<std::string> _bound;  ///< The bytes of each argument as last set
+    CLLaunch _launch;
+    size_t _max_work_group = 0;
 };
 
 }  // namespace arm_like

@@ -33,9 +33,12 @@ public:
 
     /// Suggests a local work size and a work-group batch size modifier. A size that the kernel cannot take is ignored.
     void set_lws_hint(const cl::NDRange &lws_hint, cl_int wbsm_hint = 0);
+    /// @name The hints one at a time
+    /// @{
     const cl::NDRange &lws_hint() const { return _lws_hint; }
     void set_wbsm_hint(cl_int wbsm_hint) { _wbsm_hint = wbsm_hint; }
     cl_int wbsm_hint() const { return _wbsm_hint; }
+    /// @}
     /// The work-items that the last launch asked for, if it left the local size to the hint; else a null range.
     const cl::NDRange &free_range() const { return _free_range; }
 
@@ -63,14 +66,15 @@ protected:
 private:
     /// Called by run_op, with a checked pack and a window that is not empty.
     virtual void enqueue(const ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) = 0;
-    void apply_wbsm(CLEntryPoint &function);
+    void launch(cl::CommandQueue &queue, CLEntryPoint &function, const std::array<size_t, 3> &global,
+                const std::array<size_t, 3> &local) const;
 
     Window _window;
     std::string _config_id;
     std::vector<std::pair<int, TensorInfo>> _expected;
     cl::NDRange _lws_hint, _free_range;
     cl_int _wbsm_hint = 0;
-    bool _wbsm_was_set = false;
+    uint64_t _memory_stamp = 0;  ///< The newest of the pack that is running
     GPUTarget _target = GPUTarget::UNKNOWN;
 };
 

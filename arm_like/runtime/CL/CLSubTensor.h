@@ -20,11 +20,15 @@ public:
     TensorInfo *info() const override { return &_info; }
     const cl::Buffer &cl_buffer() const override { return _parent->cl_buffer(); }
     uint8_t *buffer() const override { return _parent->buffer(); }
+    uint64_t memory_stamp() const override { return _parent->memory_stamp(); }
 
     void map(cl::CommandQueue &queue, bool blocking = true) override { _parent->map(queue, blocking); }
     void unmap(cl::CommandQueue &queue) override { _parent->unmap(queue); }
+    /// @name In the current scheduler's queue. They map and unmap the whole parent.
+    /// @{
     void map(bool blocking = true) { map(CLScheduler::get().queue(), blocking); }
     void unmap() { unmap(CLScheduler::get().queue()); }
+    /// @}
 
 private:
     static const TensorInfo &described(const ICLTensor *parent) {

@@ -16,15 +16,20 @@ public:
         _allocator.allocate();
     }
 
+    /// Describes the tensor and gives it memory.
     CLTensorAllocator *allocator() { return &_allocator; }
     TensorInfo *info() const override { return &_allocator.info(); }
     const cl::Buffer &cl_buffer() const override { return _allocator.cl_data(); }
     uint8_t *buffer() const override { return _allocator.data(); }
+    uint64_t memory_stamp() const override { return _allocator.memory_stamp(); }
 
     void map(cl::CommandQueue &queue, bool blocking = true) override { _allocator.map(queue, blocking); }
     void unmap(cl::CommandQueue &queue) override { _allocator.unmap(queue); }
+    /// @name In the current scheduler's queue
+    /// @{
     void map(bool blocking = true) { map(CLScheduler::get().queue(), blocking); }
     void unmap() { unmap(CLScheduler::get().queue()); }
+    /// @}
 
 private:
     mutable CLTensorAllocator _allocator;

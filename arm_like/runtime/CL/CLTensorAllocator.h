@@ -18,26 +18,34 @@ public:
     /// Sets the description. Memory that the tensor has must be large enough for it.
     void init(const TensorInfo &info, size_t alignment = 0);
     /// Allocates `info().total_size()` bytes in the current scheduler's context, before or after `configure`.
+    /// Where the device shares the host's memory, mapping them copies nothing.
     void allocate();
     /// Uses the caller's buffer, which needs no more than `info().total_size()` bytes.
     Status import_memory(const cl::Buffer &buffer);
     /// Lets go of the memory. Work that is already enqueued keeps it until it ends.
     void free();
 
+    /// @name What CLTensor's functions of similar names give
+    /// @{
     TensorInfo &info() { return _info; }
     const TensorInfo &info() const { return _info; }
     const cl::Buffer &cl_data() const { return _buffer; }
+    uint8_t *data() const { return _mapping; }
+    uint64_t memory_stamp() const { return _stamp; }
+    /// @}
 
     /// Maps may nest, as those of two sub-tensors do: the last unmap hands the buffer back.
     uint8_t *map(cl::CommandQueue &queue, bool blocking);
     void unmap(cl::CommandQueue &queue);
-    uint8_t *data() const { return _mapping; }
 
 private:
     friend class MemoryGroup;
 
+    void replace_memory(cl::Buffer buffer);
+
     TensorInfo _info;
     cl::Buffer _buffer;
+    uint64_t _stamp = 0;
     uint8_t *_mapping = nullptr;
     int _maps = 0;
     cl::CommandQueue _mapped_by;

@@ -10,6 +10,17 @@
 #include "src/core/ThreadPool.h"
 
 namespace arm_like {
+namespace {
+
+/// The cause may have passed, as a lack of memory does.
+bool has_failed(const std::shared_future<cl::Program> &program) try {
+    if (program.wait_for(std::chrono::seconds(0)) == std::future_status::ready) program.get();
+    return false;
+} catch (const std::exception &) {
+    return true;
+}
+
+}  // namespace
 
 struct CLCompileContext::Shared {
     cl::Context context;
@@ -43,7 +54,7 @@ std::shared_future<cl::Program> CLCompileContext::program(const std::string &fil
     Shared &state = shared();
     const std::scoped_lock lock(state.mutex);
     auto &program = state.programs[file + '\n' + options.text()];
-    if (program.valid()) return program;
+    if (program.valid() && !has_failed(program)) return program;
 
     // Whoever waits first builds: a thread of the pool, or one that needs the program before its turn has come.
     program = std::async(std::launch::deferred,

@@ -1,10 +1,9 @@
 #include "arm_like/core/CL/ICLKernel.h"
 
-#include <dlfcn.h>
-
 #include <bit>
 
 #include "src/core/Arithmetic.h"
+#include "src/core/CL/Replay.h"
 #include "src/core/Hash.h"
 
 namespace arm_like {
@@ -44,6 +43,9 @@ void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQu
         window.validate_within(_window);
         if (window.num_iterations_total() == 0) return;
     }
+    _memory_stamp = 0;
+    for (const ITensorPack::PackElement &element : tensors)
+        _memory_stamp = std::max(_memory_stamp, element.ctensor->memory_stamp());
     enqueue(tensors, window, queue);
 }
 
@@ -79,13 +81,12 @@ TensorArgument ICLKernel::argument(const ITensorPack &tensors, int role) {
 
 void ICLKernel::launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &groups,
                               size_t group_size) {
-    apply_wbsm(function);
-    function.enqueue(queue, {extent_of(groups, 0) * group_size, extent_of(groups, 1), extent_of(groups, 2)},
-                     {group_size, 1, 1});
+    launch(queue, function, {extent_of(groups, 0) * group_size, extent_of(groups, 1), extent_of(groups, 2)},
+           {group_size, 1, 1});
 }
 
 void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &items) {
-    const size_t limit = function.kernel().getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(_context.get_device());
+    const size_t limit = function.max_work_group(_context.get_device());
     const size_t hinted = extent_of(_lws_hint, 0) * extent_of(_lws_hint, 1) * extent_of(_lws_hint, 2);
     bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;
     // The function does not look at an axis that it did not ask for, so items along it would repeat the work.
@@ -99,20 +100,19 @@ void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, co
         global[axis] = round_up(extent_of(items, axis), group[axis]);
     }
     _free_range = items;
-    apply_wbsm(function);
-    function.enqueue(queue, {global[0], global[1], global[2]}, {group[0], group[1], group[2]});
+    launch(queue, function, global, group);
 }
 
-void ICLKernel::apply_wbsm(CLEntryPoint &function) {
-    if (!_context.facts().batch_size_modifier || (_wbsm_hint == 0 && !_wbsm_was_set)) return;
-    // clSetKernelExecInfo is OpenCL 2.0. Looking it up keeps the library loadable with a 1.2 loader.
-    using SetExecInfo = cl_int (*)(cl_kernel, cl_uint, size_t, const void *);
-    static const auto set_exec_info = reinterpret_cast<SetExecInfo>(dlsym(RTLD_DEFAULT, "clSetKernelExecInfo"));
-    if (!set_exec_info) return;
-    check_cl(set_exec_info(function.kernel()(), CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM,
-                           sizeof _wbsm_hint, &_wbsm_hint),
-             "setting the work-group batch size modifier");
-    _wbsm_was_set = true;
+void ICLKernel::launch(cl::CommandQueue &queue, CLEntryPoint &function, const std::array<size_t, 3> &global,
+                       const std::array<size_t, 3> &local) const {
+    const DeviceFacts &facts = _context.facts();
+    CLLaunch &next = function.launch();
+    next.settings.memory_stamp = _memory_stamp;
+    next.settings.wbsm = facts.batch_size_modifier ? _wbsm_hint : 0;
+    next.global = global;
+    next.local = local;
+    next.needs_flush = facts.target != GPUTarget::NVIDIA;
+    Replay::launch(next, queue);
 }
 
 }  // namespace arm_like

@@ -1,0 +1,60 @@
+#include "arm_like/core/CL/CLLaunch.h"
+
+#include <dlfcn.h>
+
+#include "src/core/Require.h"
+
+namespace arm_like {
+namespace {
+
+void set_batch_size_modifier(const cl::Kernel &kernel, cl_int wbsm) {
+    // clSetKernelExecInfo is OpenCL 2.0. Looking it up keeps the library loadable with a 1.2 loader.
+    using SetExecInfo = cl_int (*)(cl_kernel, cl_uint, size_t, const void *);
+    static const auto set_exec_info = reinterpret_cast<SetExecInfo>(dlsym(RTLD_DEFAULT, "clSetKernelExecInfo"));
+    if (!set_exec_info) return;
+    check_cl(set_exec_info(kernel(), CL_KERNEL_EXEC_INFO_WORKGROUP_BATCH_SIZE_MODIFIER_ARM, sizeof wbsm, &wbsm),
+             "setting the work-group batch size modifier");
+}
+
+}  // namespace
+
+CLLaunch::Kernel::Kernel(const cl::Program &program, std::string function_name) : name(std::move(function_name)) {
+    cl_int code = CL_SUCCESS;
+    handle = cl::Kernel(program, name.c_str(), &code);
+    check_cl(code, "creating kernel " + name);
+}
+
+void CLLaunch::apply_settings() const {
+    Settings &present = kernel->present;
+    if (present == settings) return;
+    if (present.wbsm != settings.wbsm) set_batch_size_modifier(kernel->handle, settings.wbsm);
+    present.wbsm = settings.wbsm;
+
+    const bool comparable = present.parameters == settings.parameters;
+    const bool same_memory = present.memory_stamp == settings.memory_stamp;
+    present.parameters.clear();  // Nothing is known after a failure.
+    size_t at = 0;
+    for (cl_uint index = 0; index < settings.parameters.size(); at += settings.parameters[index++].size) {
+        const auto [size, is_memory] = settings.parameters[index];
+        const bool unchanged = comparable && (same_memory || !is_memory) &&
+                               present.values.compare(at, size, settings.values, at, size) == 0;
+        if (unchanged) continue;
+        if (const cl_int code = kernel->handle.setArg(index, size, &settings.values[at]))
+            check_cl(code, fmt::format("setting argument {} of kernel {}", index, kernel->name));
+    }
+    present = settings;
+}
+
+void CLLaunch::enqueue(const cl::CommandQueue &queue) const {
+    apply_settings();
+    if (const cl_int code = clEnqueueNDRangeKernel(queue(), kernel->handle(), 3, nullptr, global.data(), local.data(),
+                                                   0, nullptr, nullptr))
+        check_cl(code, "launching kernel " + kernel->name);
+
+    thread_local int unflushed = 0;
+    if (!needs_flush || ++unflushed < flush_interval) return;
+    unflushed = 0;
+    check_cl(queue.flush(), "flushing the queue");
+}
+
+}  // namespace arm_like

@@ -1,0 +1,81 @@
+#include "src/core/CL/Replay.h"
+
+#include <cstdlib>
+
+#include "arm_like/core/Error.h"
+
+namespace arm_like {
+namespace {
+
+/// Fewer launches gain too little, and more would take too much memory to remember.
+constexpr size_t fewest_replayed = 3, most_replayed = 4096;
+
+thread_local Replay *active_replay = nullptr;
+
+}  // namespace
+
+Replay::Replay(const cl::CommandQueue &queue) {
+    const char *wanted = std::getenv("ARM_LIKE_REPLAY");
+    _enabled =
+        (!wanted || std::string_view(wanted) != "0") && CommandBuffer::is_supported(queue.getInfo<CL_QUEUE_DEVICE>());
+}
+
+bool Replay::begin(const cl::CommandQueue &queue) {
+    if (active_replay) return false;
+    if (queue != _queue) {
+        forget();
+        _queue = queue;
+    }
+    active_replay = this;
+    _count = 0;
+    _repeats = true;
+    return true;
+}
+
+void Replay::launch(const CLLaunch &launch, const cl::CommandQueue &queue) {
+    if (active_replay && active_replay->_count == most_replayed) interrupt();
+    if (Replay *replay = active_replay) {
+        if (replay->_count == replay->_launches.size() || replay->_launches[replay->_count] != launch) {
+            replay->diverge();
+            replay->_launches.push_back(launch);
+        }
+        ++replay->_count;
+        if (replay->_buffer) return;
+    }
+    launch.enqueue(queue);
+}
+
+void Replay::interrupt() {
+    if (Replay *replay = active_replay) {
+        replay->diverge();
+        replay->forget();
+    }
+}
+
+void Replay::end() {
+    if (active_replay != this) return;
+    active_replay = nullptr;
+    if (!_repeats || _count < _launches.size()) return diverge();
+    if (_buffer) {
+        if (!_buffer->enqueue()) return diverge();
+        check_cl(_queue.flush(), "flushing the queue");
+    } else if (_count >= fewest_replayed) {
+        _enabled = bool(Status::of([&] { _buffer.emplace(_queue, _launches); }));
+    }
+}
+
+void Replay::diverge() {
+    _repeats = false;
+    _launches.resize(_count);
+    if (!_buffer) return;
+    _buffer.reset();
+    for (const CLLaunch &held : _launches) held.enqueue(_queue);
+}
+
+void Replay::forget() {
+    if (active_replay == this) active_replay = nullptr;
+    _buffer.reset();
+    _launches.clear();
+}
+
+}  // namespace arm_like
