@@ -34,6 +34,24 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     return real(queue, kernel, axes, offset, global, local, waits, events, event);
 }
 
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void *value) {
+    static const auto real = driver_function(clSetKernelArg, __func__);
+    if (auto *spy = active_spy.load()) ++spy->arguments;
+    return real(kernel, index, bytes, value);
+}
+
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+    static const auto real = driver_function(clGetPlatformIDs, __func__);
+    const auto *spy = active_spy.load();
+    return spy && spy->hides_platforms ? CL_PLATFORM_NOT_FOUND_KHR : real(room, platforms, count);
+}
+
+cl_int clFlush(cl_command_queue queue) {
+    static const auto real = driver_function(clFlush, __func__);
+    if (auto *spy = active_spy.load()) ++spy->flushes;
+    return real(queue);
+}
+
 cl_int clFinish(cl_command_queue queue) {
     static const auto real = driver_function(clFinish, __func__);
     const cl_int code = real(queue);
@@ -43,14 +61,24 @@ cl_int clFinish(cl_command_queue queue) {
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host, cl_int *code) {
     static const auto real = driver_function(clCreateBuffer, __func__);
-    if (auto *spy = active_spy.load()) ++spy->buffers;
-    return real(context, flags, bytes, host, code);
+    auto *spy = active_spy.load();
+    if (!spy) return real(context, flags, bytes, host, code);
+    ++spy->buffers;
+    if (const cl_int refusal = spy->before_buffer ? spy->before_buffer(bytes) : CL_SUCCESS) {
+        if (code) *code = refusal;
+        return nullptr;
+    }
+    if (host || !spy->poisons_buffers) return real(context, flags, bytes, host, code);
+    return real(context, flags | CL_MEM_COPY_HOST_PTR, bytes, std::vector<uint8_t>(bytes, 0xff).data(), code);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                       void(CL_CALLBACK *notify)(cl_program, void *), void *data) {
     static const auto real = driver_function(clBuildProgram, __func__);
-    if (auto *spy = active_spy.load()) ++spy->builds;
+    if (auto *spy = active_spy.load()) {
+        ++spy->builds;
+        if (const cl_int code = spy->before_build ? spy->before_build() : CL_SUCCESS) return code;
+    }
     return real(program, count, devices, options, notify, data);
 }
 

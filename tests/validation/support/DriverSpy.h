@@ -18,7 +18,7 @@ struct DriverSpy {
     DriverSpy &operator=(const DriverSpy &) = delete;
     ~DriverSpy();
 
-    std::atomic<int> launches = 0, buffers = 0, builds = 0;
+    std::atomic<int> launches = 0, buffers = 0, builds = 0, arguments = 0, flushes = 0;
     /// The latest launch's local size, and the latest batch size modifier, which is not passed on.
     Size local_size{};
     int wbsm = 0;
@@ -26,6 +26,12 @@ struct DriverSpy {
     cl_int finish_code = CL_SUCCESS;
     /// Is called before each launch, which fails with the code that it returns, if any.
     std::function<cl_int()> before_launch;
+    /// The same for each new buffer, given its size, and for each build.
+    std::function<cl_int(size_t)> before_buffer;
+    std::function<cl_int()> before_build;
+    /// Whether new buffers are full of NaN.
+    bool poisons_buffers = false;
+    bool hides_platforms = false;
 };
 
 }  // namespace arm_like::test
