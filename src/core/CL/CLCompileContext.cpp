@@ -61,6 +61,7 @@ std::shared_future<cl::Program> CLCompileContext::program(const std::string &fil
                          [context = state.context, device = state.device, facts = state.facts, file, options] {
                              return build_program(context, device, program_source(file, options, facts));
                          });
+    if (state.facts.name.starts_with("Oclgrind")) return program;  // It crashes if two threads call it at once.
     // exit() destroys the calling thread's objects before any static ones. So the builds in flight end before the
     // driver's compiler is torn down, which neither a static pool nor atexit() can ensure.
     thread_local ThreadPool builders;
