@@ -85,7 +85,8 @@ ConvOption LstmProducts::best_option(const ConvProblem &conv) const {
     const std::vector<ConvOption> options = direct_options(conv, _facts);
     require(!options.empty(), "no kernel can run {}", conv.describe());
     // Only tiles that are runs of rows can stop at the last real step.
-    const auto found = std::ranges::find_if(options, [&](const ConvOption &option) { return !option.plan(conv).box; });
+    const auto can_stop = [&](const ConvOption &option) { return conv.pixels() == 1 || !option.plan(conv).box; };
+    const auto found = std::ranges::find_if(options, can_stop);
     return found != options.end() ? *found : options.front();
 }
 
@@ -182,13 +183,8 @@ void LstmNetwork::prepare(ITensorPack &tensors, cl::CommandQueue &queue) {
 void LstmNetwork::run(ITensorPack &tensors, cl::CommandQueue &queue) {
     using namespace lstm_role;
     const auto launch = [&](ICLKernel *kernel) { kernel->run_op(tensors, kernel->window(), queue); };
-    const auto start = [&](int role) {
-        return tensors.get_const_tensor(role)->info()->offset_first_element_in_bytes();
-    };
-    for (const int role : {hidden_in, cell_in})
-        require(!buffer_in(tensors, role)() || buffer_in(tensors, role) != buffer_in(tensors, dst) ||
-                    start(role) != start(dst),
-                "dst shares its memory with an initial state: to carry the state on, make that the final state too");
+    require(!start_together(tensors, dst, hidden_in) && !start_together(tensors, dst, cell_in),
+            "dst shares its memory with an initial state: to carry the state on, make that the final state too");
 
     const bool as_it_lies = _src_is_plain && (_src.is_packed() || _schedule->is_full());
     upload_schedule(tensors, queue, as_it_lies && _src.layout == SequenceLayout::BATCH_MAJOR);

@@ -17,7 +17,8 @@ void LstmPackKernel::configure(const CLCompileContext &context, const LstmShape 
             shape.chunk();
         _packed_rows = 4 * (parameter.kind == PROJECTION ? shape.projection_units() : shape.units);
     } else {
-        constexpr std::array rows_before{0, 4, 8, 11, 15};  // As in gates.h
+        using enum LstmShape::VectorRow;
+        constexpr std::array rows_before{BIAS_ROW, SECOND_BIAS_ROW, PEEPHOLE_ROW, NORM_ROW, PROJECTION_BIAS_ROW};
         _start = parameter.plane * shape.plane_vectors() + rows_before[parameter.kind - BIAS] * shape.units + first_row;
     }
     _parameter = parameter;

@@ -22,7 +22,9 @@ CLBuildOptions LstmShape::defines(int64_t span) const {
     options.define("PLANES", planes).define("STACKED", stacked).define("PLAIN_TANH", plain_tanh);
     options.define("COUPLED", coupled).define("PEEPHOLES", peepholes).define("NORMALISED", normalised);
     options.define("PROJECTED", projected).define("CELL_CLIP", cell_clip).define("PROJECTION_CLIP", projection_clip);
-    options.define("PRODUCT_APART", product_apart);
+    options.define("PRODUCT_APART", product_apart).define("PLANE_VECTORS", plane_vectors());
+    options.define("BIAS_ROW", +BIAS_ROW).define("SECOND_BIAS_ROW", +SECOND_BIAS_ROW).define("NORM_ROW", +NORM_ROW);
+    options.define("PEEPHOLE_ROW", +PEEPHOLE_ROW).define("PROJECTION_BIAS_ROW", +PROJECTION_BIAS_ROW);
     return options.define("OPERAND_BYTES", data_size_from_type(operand)).define("TENSOR_CORES", tensor_cores);
 }
 

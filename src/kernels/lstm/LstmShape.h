@@ -30,6 +30,13 @@ inline const cl::Buffer &buffer_in(const ITensorPack &tensors, int role) {
     return tensor ? tensor->cl_buffer() : none;
 }
 
+/// Whether both roles have a tensor, and these start at the same place.
+inline bool start_together(const ITensorPack &tensors, int role, int other) {
+    const auto start = [&](int of) { return tensors.get_const_tensor(of)->info()->offset_first_element_in_bytes(); };
+    return buffer_in(tensors, role)() && buffer_in(tensors, role) == buffer_in(tensors, other) &&
+           start(role) == start(other);
+}
+
 /// What the kernels of one launch compute, and how its parameters are packed: see cl/lstm/weights.h and gates.h.
 struct LstmShape {
     DataType type = DataType::F32;
@@ -55,7 +62,9 @@ struct LstmShape {
     int64_t plane_weights() const {
         return 4 * (gate_chunks() * units + (projected ? ceil_div(units, chunk()) * projection_units() : 0));
     }
-    int64_t plane_vectors() const { return 15 * units + outputs; }
+    /// Where each kind of vector starts in a plane's table, in rows of `units`.
+    enum VectorRow { BIAS_ROW = 0, SECOND_BIAS_ROW = 4, PEEPHOLE_ROW = 8, NORM_ROW = 11, PROJECTION_BIAS_ROW = 15 };
+    int64_t plane_vectors() const { return PROJECTION_BIAS_ROW * units + outputs; }
 
     /// Throws if a size or a limit makes no sense.
     void check() const;

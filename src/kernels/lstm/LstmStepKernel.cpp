@@ -74,6 +74,9 @@ void LstmCellKernel::configure(const CLCompileContext &context, const LstmShape 
 
 void LstmCellKernel::enqueue(const ITensorPack &tensors, const Window &, cl::CommandQueue &queue) {
     using namespace lstm_role;
+    for (const int written : {cell_out, scratch})
+        require(!start_together(tensors, written, src) && !start_together(tensors, written, hidden_in),
+                "cell_state_out and scratch_buffer cannot share their memory with input or output_state_in");
     // A second launch for the norm or the projection writes the hidden state when all the reading is over.
     const Overlap overlap = _shape.normalised || _shape.projected ? Overlap::NONE : hidden_state_overlap(tensors);
     const bool last_group_commits = overlap == Overlap::SAME_ROWS && _context.facts().has_device_fence();

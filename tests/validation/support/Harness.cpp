@@ -32,6 +32,8 @@ CLScheduler scheduler_with(const std::function<void(DeviceFacts &)> &edit) {
 
 }  // namespace
 
+bool runs_on_cpu() { return CLKernelLibrary::get().get_device().getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU; }
+
 GuardedTensor::GuardedTensor(const TensorInfo &info, const std::vector<float> &values, Fit fit)
     : GuardedTensor(std::make_unique<CLTensor>(TensorInfo::vector(guarded_view(info, fit).total_size(), DataType::U8)),
                     guarded_view(info, fit)) {
@@ -83,6 +85,14 @@ double tolerance_for(DataType type) {
 
 PretendDevice::PretendDevice(const std::function<void(DeviceFacts &)> &edit)
     : _scheduler(scheduler_with(edit)), _scope(_scheduler) {}
+
+void allow_local_memory(DeviceFacts &facts) {
+    if (!facts.is_mobile()) return;
+    const cl::Device &device = CLKernelLibrary::get().get_device();
+    facts.target = GPUTarget::AMD;
+    facts.local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+    facts.max_work_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
+}
 
 DeviceFacts h100_facts() {
     return {.name = "NVIDIA H100",

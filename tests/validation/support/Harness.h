@@ -12,6 +12,9 @@ namespace arm_like::test {
 /// Says that the running test cannot run on this device. Return from the test after it.
 void report_skipped(const std::string &reason);
 
+/// Whether the test device is a CPU, whatever it stands in for.
+bool runs_on_cpu();
+
 /// A tensor in the middle of a buffer full of NaN. A stray read spoils the result, and a stray write is found.
 class GuardedTensor : public CLSubTensor {
 public:
@@ -52,6 +55,10 @@ private:
     CLScheduler _scheduler;
     CLScheduler::Scope _scope;
 };
+
+/// An edit for tests of the kernels that work in local memory: a mobile GPU, which would decline them, counts as a
+/// desktop one, with the limits that it reports.
+void allow_local_memory(DeviceFacts &facts);
 
 /// The facts of an H100, for testing choices without one.
 DeviceFacts h100_facts();

@@ -6,13 +6,6 @@
 #include "element.h"
 
 // The parameters that are not matrices lie in one table of floats for each plane, in rows of UNITS.
-#define BIAS_ROW 0
-#define SECOND_BIAS_ROW 4
-#define PEEPHOLE_ROW 8
-#define NORM_ROW 11
-#define PROJECTION_BIAS_ROW 15
-#define PLANE_VECTORS (PROJECTION_BIAS_ROW * UNITS + OUTPUTS)
-
 typedef struct {
     float4 bias, peephole, norm;
 } Unit;
