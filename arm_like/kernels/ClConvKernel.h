@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "arm_like/core/CL/ICLKernel.h"
 
@@ -14,8 +15,13 @@ namespace opencl::kernels {
 class ClPackWeightsKernel : public ICLKernel {
 public:
     void configure(const CLCompileContext &compile_context, const ConvPlan &plan);
-    /// The image, made at the first call.
-    const cl::Image2D &image();
+    struct Image {
+        cl::Image2D texels;
+        cl::Buffer viewed;  ///< The packed weights that the image is a view of; null where it is a copy
+        cl::Buffer bias;    ///< Null if there is none
+    };
+    /// Made at the first call.
+    const Image &image();
     void wait_for_build() override;
 
 private:
@@ -23,7 +29,7 @@ private:
 
     std::shared_ptr<const ConvPlan> _plan;
     CLEntryPoint _pack_bias;
-    cl::Image2D _image;
+    std::optional<Image> _image;
 };
 
 /// Runs one planned convolution. The kernels that users configure, such as ClDirectConv2dKernel, derive from it.

@@ -126,13 +126,16 @@ std::set<int> unit_slices(const LstmShape &shape, const DeviceFacts &facts) {
 std::vector<Timed<StepTiling>> step_tilings(const LstmShape &shape, const DeviceFacts &facts, double products_us) {
     const LstmMachine machine = lstm_machine(facts);
     std::vector<Timed<StepTiling>> tilings;
-    for (int sequences = 1; sequences <= 8 && sequences < 2 * shape.batch; sequences *= 2) {
+    // A sequence takes four sums, a pointer and a chunk, beside the 16 registers of a block of weights.
+    const int most_sequences = facts.is_mobile() ? 4 : 8;
+    for (int sequences = 1; sequences <= most_sequences && sequences < 2 * shape.batch; sequences *= 2) {
         if (ceil_div(shape.batch, sequences) > 65535) continue;
         for (int threads = std::bit_floor<unsigned>(std::min(machine.max_threads, 64));
              threads <= std::min(machine.max_threads, 256); threads *= 2) {
             for (int group_units = std::min(threads, 4); group_units <= std::min(threads, 64); group_units *= 2) {
                 const StepTiling t{group_units, threads / group_units, sequences};
-                if (t.parts > 1 && (t.parts > std::max(shape.gate_chunks(), shape.projected ? shape.units / 4 : 0) ||
+                if (t.parts > 1 && (facts.is_mali() ||
+                                    t.parts > std::max(shape.gate_chunks(), shape.projected ? shape.units / 4 : 0) ||
                                     size_t(16 * threads) * sequences + 16 > facts.local_bytes))
                     continue;
                 double clocks = step_product_clocks(t, shape.units, shape.gate_chunks(), shape, facts);
@@ -153,6 +156,7 @@ std::vector<Timed<StepTiling>> step_tilings(const LstmShape &shape, const Device
 
 std::vector<Timed<ResidentTiling>> resident_tilings(const LstmShape &shape, int64_t steps, const DeviceFacts &facts) {
     require(!shape.projected && !shape.normalised, "a projection or a layer norm would need a second exchange a step");
+    require(!facts.is_mali(), "local memory is slow on this device");
     const ActivationFunction function = shape.activation.activation();
     const bool can_mail =
         facts.has_device_fence() && (function == ActivationFunction::LOGISTIC ||

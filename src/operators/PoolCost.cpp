@@ -70,7 +70,7 @@ PoolWork pool_team_work(const PoolProblem &problem, const PoolPlan &plan, const 
                             rounds(plan.team) * (6.4 + 2 * layout.run),
             .registers = 32,
             .trips = std::ceil(loads / 8) + 0.15 * rounds(plan.team) +
-                     rounds(plan.splits) * (2.5 + 0.48 * std::min(plan.splits, PoolPlan::radix)),
+                     tasks * rounds(plan.splits) * (2.5 + 0.48 * std::min(plan.splits, PoolPlan::radix)),
             .fetches = std::max(1., taps * problem.dst.elements() / problem.src.elements() / 4)};
 }
 
@@ -109,7 +109,7 @@ WarpFootprint warp_footprint(const PoolProblem &problem, const PoolPlan &plan, c
 std::optional<double> predict_pool(const PoolProblem &problem, const PoolPlan &plan, const PoolLayout &layout,
                                    const DeviceFacts &facts) {
     const PoolWork work = plan.team > 0 ? pool_team_work(problem, plan, layout) : pool_tile_work(problem, plan, layout);
-    if (plan.team == 0 && (work.registers > (facts.has_fast_local_memory() ? 160 : 64) ||
+    if (plan.team == 0 && (work.registers > (facts.has_fast_local_memory() ? 160 : mobile_registers) ||
                            work.instructions > (facts.is_cpu() ? 1000 : 6000)))
         return std::nullopt;
 

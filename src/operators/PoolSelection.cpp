@@ -55,11 +55,13 @@ public:
         for (const int64_t wanted : {128, 512}) {
             // Twice what the partial results take leaves room for their padding.
             const int64_t group = fitting_group_size(_facts, wanted, 2 * whole.run * (_problem->indices_info ? 8 : 4));
-            for (int64_t team = 1; team <= std::min(group, loads); team *= 2) {
+            // A team meets in local memory. Without one, only splits can share a window.
+            const int64_t largest = _facts.is_mali() ? 1 : std::min(group, loads);
+            for (int64_t team = 1; team <= largest; team *= 2) {
                 // A long sum in one work-item loses accuracy, and a full device gains nothing from splitting.
                 const int64_t least = sums ? std::bit_ceil<uint64_t>(ceil_div(loads, team * 2048)) : 1;
                 const int64_t useful = std::min(loads, _facts.compute_units * 4096 / whole.jobs) / team;
-                const bool may_split = team > 1 && team >= whole.run && !_problem->indices_info;
+                const bool may_split = (_facts.is_mali() || (team > 1 && team >= whole.run)) && !_problem->indices_info;
                 const int64_t most = may_split ? std::min<int64_t>(std::max(least, useful), 4096) : 1;
                 for (int64_t splits = least; splits <= most; splits *= 2)
                     add({.group_size = group, .team = team, .splits = splits});

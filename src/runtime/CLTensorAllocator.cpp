@@ -38,8 +38,8 @@ void CLTensorAllocator::allocate() {
     } else if (!_buffer() || _buffer.getInfo<CL_MEM_SIZE>() < _info.total_size()) {
         const DeviceFacts &facts = CLScheduler::get().facts();
         require(facts.profile.empty() || _info.total_size() <= facts.max_allocation,
-                "allocating {} bytes, where the largest buffer under profile {} is {}", _info.total_size(),
-                facts.profile, facts.max_allocation);
+                "allocating {} bytes, where the largest buffer is {} under profile {}", _info.total_size(),
+                facts.max_allocation, facts.profile);
         CLScheduler &scheduler = CLScheduler::get();
         const bool unified = scheduler.compile_context().get_device().getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>();
         replace_memory(allocate_buffer(scheduler.queue(), _info.total_size(), unified ? CL_MEM_ALLOC_HOST_PTR : 0));

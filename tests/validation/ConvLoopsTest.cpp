@@ -16,7 +16,7 @@ const reference::Convolution deep_layer{.input = {1, 200, {1, 5, 5}}, .filters =
 const char *loop_name(TensorCores cores) { return std::array{" fma ", " mma ", " wgmma "}.at(size_t(cores)); }
 
 /// Runs on the CPU take a second for each program, so a GPU tries many more.
-int trials(int on_cpu, int on_gpu) { return CLScheduler::get().facts().is_cpu() ? on_cpu : on_gpu; }
+int trials(int on_cpu, int on_gpu) { return runs_on_cpu() ? on_cpu : on_gpu; }
 
 void check_random_shapes(TensorCores cores, uint64_t seed) {
     const int count = trials(7, 16);
@@ -82,6 +82,7 @@ TEST_CASE("a split reduction repeats bit for bit, in one launch or two") {
     const DeviceFacts real = CLScheduler::get().facts();
     for (const bool one_launch : {true, false}) {
         const PretendDevice device([&](DeviceFacts &facts) {
+            allow_local_memory(facts);
             facts.compute_units = 64;
             if (!one_launch)
                 facts = {.target = GPUTarget::AMD,
@@ -105,6 +106,7 @@ TEST_CASE("a split reduction repeats bit for bit, in one launch or two") {
 
 TEST_CASE("the narrowest tiles split their reductions") {
     const PretendDevice device([](DeviceFacts &facts) {
+        allow_local_memory(facts);
         facts.compute_units = 64;
         if (!facts.has_fast_local_memory()) facts.target = GPUTarget::AMD;
     });

@@ -139,6 +139,7 @@ TEST_CASE("a residual is overwritten only after its last reader, and any layout 
 
 TEST_CASE("a depthwise convolution joins the pointwise one after it, where launches are what costs") {
     const PretendDevice gpu([](DeviceFacts &facts) {
+        allow_local_memory(facts);
         facts.target = facts.is_cpu() ? GPUTarget::AMD : facts.target;
         facts.compute_units = 100;
     });

@@ -166,7 +166,7 @@ TEST_CASE("a single element pools to itself") { PoolTrial({.mode = PoolMode::MEA
 
 TEST_CASE("random geometries agree with the reference") {
     // A GPU builds programs fast enough to try many more.
-    const int trials = CLScheduler::get().facts().is_cpu() ? 10 : 60;
+    const int trials = runs_on_cpu() ? 10 : 60;
     reference::Random random(3);
     for (int i = 0; i < trials; ++i) {
         const Pooling pooling = random_pooling(random);
@@ -185,7 +185,7 @@ TEST_CASE("NaN and infinity pass through, and indices point at the first maximum
     for (size_t i = 300; i < pooling.src.size(); i += 37) pooling.src[i] = i % 2 ? NAN : INFINITY;
 
     PoolTrial(pooling, {.type = DataType::F16}).check("tile");
-    PoolTrial(pooling, {.with_indices = true}).check("team 4 ");
+    PoolTrial(pooling, {.with_indices = true}).check(CLScheduler::get().facts().is_mali() ? "team 1 " : "team 4 ");
     pooling.input.channels_last = false;
     PoolTrial(pooling, {.with_indices = true}).check("tile");
     PoolTrial(pooling, {.with_indices = true, .kernel_indices = true}).check("tile");
@@ -204,6 +204,7 @@ TEST_CASE("F16 maxima are taken two at a time, along channels and along rows") {
 }
 
 TEST_CASE("odd rows go through local memory") {
+    const PretendDevice device(allow_local_memory);
     const Pooling same{.input = {3, 5, {1, 13, 11}, false},
                        .mode = PoolMode::MEAN,
                        .kernel = {1, 3, 3},
@@ -217,12 +218,16 @@ TEST_CASE("odd rows go through local memory") {
 }
 
 TEST_CASE("adaptive windows shrink and enlarge") {
-    PoolTrial({.input = {2, 8, {5, 13, 10}}, .mode = PoolMode::MEAN, .adaptive = {{3, 5, 4}}}).check("team 2 ");
+    PoolTrial({.input = {2, 8, {5, 13, 10}}, .mode = PoolMode::MEAN, .adaptive = {{3, 5, 4}}})
+        .check(CLScheduler::get().facts().is_mali() ? "team 1 " : "team 2 ");
     PoolTrial({.input = {1, 3, {1, 5, 17}, false}, .adaptive = {{1, 7, 6}}}, {.with_indices = true}).check();
 }
 
 TEST_CASE("a split global mean of large F16 values stays finite, run after run") {
-    const PretendDevice device([](DeviceFacts &facts) { facts.compute_units = 100; });
+    const PretendDevice device([](DeviceFacts &facts) {
+        allow_local_memory(facts);
+        facts.compute_units = 100;
+    });
     for (const bool channels_last : {true, false}) {
         Pooling pooling{
             .input = {1, 24, {1, 112, 112}, channels_last}, .mode = PoolMode::MEAN, .adaptive = {{1, 1, 1}}};

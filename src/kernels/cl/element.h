@@ -1,4 +1,4 @@
-// Tensor elements in memory, and floats in registers. F16 is only a storage format, so it needs no cl_khr_fp16.
+// Tensor elements in memory, and floats in registers. F16 is held as bits, so it needs no cl_khr_fp16.
 // Expects define_elements.
 #pragma once
 
@@ -9,6 +9,8 @@ INLINE float float_from_half(ushort bits) {
     float value;
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
     return value;
+#elif NATIVE_HALF
+    return as_half(bits);
 #else
     return vload_half(0, (private const half *)&bits);
 #endif
@@ -18,6 +20,8 @@ INLINE ushort half_from_float(float value) {
     ushort bits;
 #if PTX
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+#elif NATIVE_HALF
+    bits = as_ushort(convert_half_rte(value));
 #else
     vstore_half_rte(value, 0, (private half *)&bits);
 #endif
@@ -31,6 +35,8 @@ INLINE float2 floats_from_halves(uint pair) {
         : "=f"(low), "=f"(high)
         : "r"(pair));
     return (float2)(low, high);
+#elif NATIVE_HALF
+    return convert_float2(as_half2(pair));
 #else
     return vload_half2(0, (private const half *)&pair);
 #endif
@@ -40,6 +46,8 @@ INLINE uint halves_from_floats(float low, float high) {
     uint pair;
 #if PTX
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+#elif NATIVE_HALF
+    pair = as_uint(convert_half2_rte((float2)(low, high)));
 #else
     vstore_half2_rte((float2)(low, high), 0, (private half *)&pair);
 #endif

@@ -2,6 +2,10 @@
 // NATIVE_HALF: whether the device has cl_khr_fp16.
 #pragma once
 
+#if NATIVE_HALF
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+
 // Helpers take constant counts and private arrays, which cost nothing only once they are inlined and unrolled.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")

@@ -10,32 +10,52 @@ cl_int8 pixel_and_channel(const Axes &at) {
     return {{cl_int(at.space[0]), cl_int(at.space[1]), cl_int(at.space[2]), cl_int(at.batch), cl_int(at.channel)}};
 }
 
+ClPackWeightsKernel::Image make_weights_image(const CLCompileContext &context, const ConvPlan &plan) {
+    cl_int code = CL_SUCCESS;
+    const auto allocate = [&](size_t bytes) {
+        cl::Buffer buffer(context.context(), CL_MEM_READ_WRITE, bytes, nullptr, &code);
+        check_cl(code, "allocating memory for the weights' image");
+        return buffer;
+    };
+    ClPackWeightsKernel::Image image;
+    if (plan.problem.bias) image.bias = allocate(plan.kept().info.total_size());
+
+    // A texel is 16 bytes of weights as they are, whatever their type.
+    const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT32};
+    const auto [width, height] = plan.image_size;
+    cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
+    if (context.facts().image_pitch > 0) {
+        shape.image_row_pitch = 16 * width;
+        image.viewed = allocate(shape.image_row_pitch * height);
+        shape.buffer = image.viewed();
+    }
+    const cl_mem_flags access = image.viewed() ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+    image.texels = cl::Image2D(clCreateImage(context.context()(), access, &format, &shape, nullptr, &code));
+    check_cl(code, "creating an image for the weights");
+    return image;
+}
+
 }  // namespace
 
 void ClPackWeightsKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan) {
     _plan = std::make_shared<ConvPlan>(plan);
-    _image = cl::Image2D();
+    _image.reset();
     build(compile_context, plan.file, "pack_weights", plan.all_options(), Window());
     expect(plan.problem.weights.role, &plan.problem.weights.info);
+    if (plan.weights == WeightSource::PACKED) {
+        const TensorInfo kept = plan.kept().info;
+        expect(plan.role(ConvPlan::PACKED_WEIGHTS), &kept);
+    }
     _pack_bias = {};
-    if (plan.weights != WeightSource::PACKED) return;
-    const TensorInfo kept = plan.kept().info;
-    expect(plan.role(ConvPlan::PACKED_WEIGHTS), &kept);
     if (const std::optional<ConvTensor> &bias = plan.problem.bias) {
         expect(bias->role, &bias->info);
         _pack_bias = {compile_context.program(plan.file, plan.all_options()), "pack_bias"};
     }
 }
 
-const cl::Image2D &ClPackWeightsKernel::image() {
-    if (!_image()) {
-        const cl::ImageFormat format(CL_RGBA, _plan->packed.data_type() == DataType::F16 ? CL_HALF_FLOAT : CL_FLOAT);
-        const auto [width, height] = _plan->image_size();
-        cl_int code = CL_SUCCESS;
-        _image = cl::Image2D(_context.context(), CL_MEM_READ_WRITE, format, width, height, 0, nullptr, &code);
-        check_cl(code, "creating an image for the weights");
-    }
-    return _image;
+const ClPackWeightsKernel::Image &ClPackWeightsKernel::image() {
+    if (!_image) _image = make_weights_image(_context, *_plan);
+    return *_image;
 }
 
 void ClPackWeightsKernel::wait_for_build() {
@@ -45,13 +65,20 @@ void ClPackWeightsKernel::wait_for_build() {
 
 void ClPackWeightsKernel::enqueue(const ITensorPack &tensors, const Window &, cl::CommandQueue &queue) {
     const ConvProblem &p = _plan->problem;
+    const bool in_image = _plan->weights == WeightSource::IMAGE;
     const TensorArgument weights = p.weights.shifted(argument(tensors, p.weights.role));
     const TensorArgument packed = argument(tensors, _plan->role(ConvPlan::PACKED_WEIGHTS));
-    if (_pack_bias)
-        launch_items(queue, _pack_bias(p.bias->shifted(argument(tensors, p.bias->role)), packed.buffer),
-                     p.dst.size.channel);
-    launch_items(queue, _plan->weights == WeightSource::IMAGE ? _main(weights, image()) : _main(weights, packed),
-                 _plan->packing_items);
+    if (_pack_bias) {
+        _pack_bias(p.bias->shifted(argument(tensors, p.bias->role)), in_image ? image().bias() : packed.buffer);
+        launch_items(queue, _pack_bias, p.dst.size.channel);
+    }
+    if (!in_image)
+        _main(weights, packed);
+    else if (image().viewed())
+        _main(weights, TensorArgument{image().viewed()});
+    else
+        _main(weights, image().texels);
+    launch_items(queue, _main, _plan->packing_items);
 }
 
 void ClConvKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan,
@@ -77,7 +104,7 @@ void ClConvKernel::configure(const CLCompileContext &compile_context, const Conv
         expect(plan.role(ConvPlan::TABLE), &table);
     }
     if (plan.weights == WeightSource::RAW) expect(p.weights.role, &p.weights.info);
-    if (p.bias && plan.weights != WeightSource::PACKED) expect(p.bias->role, &p.bias->info);
+    if (p.bias && plan.weights == WeightSource::RAW) expect(p.bias->role, &p.bias->info);
     if (p.residual) expect(p.residual->role, &p.residual->info);
     expect(p.dst.role, &p.dst.info);
 }
@@ -121,9 +148,10 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
     const auto workspace = [&](ConvPlan::Role role) { return argument(tensors, plan.role(role)); };
     const auto user = [&](const ConvTensor &tensor) { return tensor.shifted(argument(tensors, tensor.role)); };
     const TensorArgument src = plan.addressing == Addressing::MATRIX ? workspace(ConvPlan::MATRIX) : user(p.src);
-    const TensorArgument weights =
-        plan.weights == WeightSource::RAW ? user(p.weights) : workspace(ConvPlan::PACKED_WEIGHTS);
-    const TensorArgument bias = p.bias && plan.weights != WeightSource::PACKED ? user(*p.bias) : TensorArgument{};
+    const TensorArgument weights = plan.weights == WeightSource::RAW     ? user(p.weights)
+                                   : plan.weights == WeightSource::IMAGE ? TensorArgument{_packer->image().bias()}
+                                                                         : workspace(ConvPlan::PACKED_WEIGHTS);
+    const TensorArgument bias = p.bias && plan.weights == WeightSource::RAW ? user(*p.bias) : TensorArgument{};
     const TensorArgument residual = p.residual ? user(*p.residual) : TensorArgument{};
     const TensorArgument table = workspace(ConvPlan::TABLE), dst = user(p.dst);
     const auto bind = [&](CLEntryPoint &function, const auto &...extra) -> CLEntryPoint & {
@@ -135,7 +163,7 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
                         extra...);
     };
     CLEntryPoint &main = whole ? _main : _windowed;
-    plan.weights == WeightSource::IMAGE ? bind(main, _packer->image()) : bind(main);
+    plan.weights == WeightSource::IMAGE ? bind(main, _packer->image().texels) : bind(main);
 
     const int64_t jobs = (end_tile - first_tile) * plan.columns;
     if (plan.group_size == 0) return launch_items(queue, main, jobs);

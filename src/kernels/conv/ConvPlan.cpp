@@ -1,8 +1,5 @@
 #include "src/kernels/conv/ConvPlan.h"
 
-#include <bit>
-#include <cmath>
-
 #include "src/core/Arithmetic.h"
 #include "src/kernels/Defines.h"
 
@@ -44,12 +41,6 @@ int64_t ConvPlan::tile_of(const Axes &pixel) const {
     for (int axis = 2; axis >= 0; --axis)
         index = index * ceil_div(problem.dst.size.space[axis], step.space[axis]) + pixel.space[axis] / step.space[axis];
     return index / tile_pixels;
-}
-
-std::array<size_t, 2> ConvPlan::image_size() const {
-    const size_t texels = packed.tensor_shape().total_size() / 4;
-    const size_t width = std::bit_ceil(static_cast<size_t>(std::ceil(std::sqrt(texels))));
-    return {width, size_t(ceil_div(texels, width))};
 }
 
 int64_t ConvRequest::src_run() const {

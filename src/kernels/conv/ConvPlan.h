@@ -33,6 +33,7 @@ struct ConvPlan {
     int64_t max_groups = INT64_MAX;  ///< Beyond this many, work-groups take several jobs each
 
     TensorInfo packed;                                      ///< The packed weights
+    std::array<size_t, 2> image_size{};                     ///< The width and height of their image, if any
     int64_t packing_items = 0;                              ///< The work-items that write them
     int64_t splits = 1;                                     ///< The jobs that share one reduction
     int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< What sizes their workspace
@@ -57,8 +58,6 @@ struct ConvPlan {
     int64_t tiles() const { return tile_of(last_pixel()) + 1; }
     /// The tile that holds an output pixel.
     int64_t tile_of(const Axes &pixel) const;
-    /// The width and height of the image that holds the packed weights.
-    std::array<size_t, 2> image_size() const;
 
 private:
     Axes last_pixel() const;

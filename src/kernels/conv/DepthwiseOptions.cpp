@@ -17,6 +17,12 @@ struct DepthwiseTile {
         const int64_t outputs = axis == 0 ? x : y, span = (outputs - 1) * window.stride[axis] + window.extent(axis);
         return std::min(outputs * window.kernel[axis], span);
     }
+    /// The least that it runs in: its sums, a row's weights or the inputs under one tap, and the weights that a later
+    /// output row needs again.
+    int64_t least_registers(const Geometry &window) const {
+        const int64_t taps = window.kernel[0], kept_rows = y == 1 ? 0 : std::min<int64_t>(y, window.kernel[1]);
+        return run * (x * y + std::max(std::min(taps, (x - 1) * window.stride[0] + 1), kept_rows * taps) + 1) + 12;
+    }
     /// Weights stay in registers from the first output row that uses them to the last.
     int64_t registers(const Geometry &window) const {
         const int64_t live_rows = std::min<int64_t>(y, window.kernel[1]);
@@ -61,7 +67,7 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
                         weight_loads + 60,
         .cache_cycles = (loads + outputs) * per_load + (p.src.stride.channel > 1 ? weight_loads : p.taps() * tile.run),
         .round_trips = planes * tile.inputs(window, 1) / 2,
-        .registers = int(tile.registers(window))};
+        .registers = request.facts.is_mobile() ? mobile_registers : int(tile.registers(window))};
     // Compilers keep a large tile's bounds and addresses in registers too, and then spill.
     const double crowding = 1 + std::pow(outputs * std::max(tile.run, 2) * (planes > 1 && conversions > 0 ? 2 : 1) /
                                              (conversions > 0 ? 200 : 400),
@@ -76,10 +82,14 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
     const Geometry &window = p.geometry;
     require(p.channels() == 1 && p.groups > 1, "it needs one channel in each of several groups");
     require(!p.weights_in_image, "it reads its weights from a buffer");
-    const int max_registers = request.facts.has_fast_local_memory() ? 200 : 80;
+    const auto fits = [&](const DepthwiseTile &tile) {
+        if (request.facts.is_mobile()) return tile.least_registers(window) <= mobile_registers;
+        return tile.registers(window) <= (request.facts.is_cpu() ? 80 : 200);
+    };
 
     std::vector<ConvOption> options;
-    for (const int run : {1, 2, 4, 8})
+    for (const int run : {8, 4, 2, 1}) {
+        if (request.facts.is_mobile() && !options.empty()) break;  // Narrow loads waste much of its bandwidth.
         for (const int x : {1, 2, 4, 7, 8})
             for (const int y : {1, 2, 4, 7, 8}) {
                 const DepthwiseTile tile{x, y, run};
@@ -87,10 +97,11 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
                 const int64_t width = (x - 1) * window.stride[0] + window.extent(0);
                 const int64_t rows = y == 1 ? 1 : (y - 1) * window.stride[1] + window.extent(1);
                 if (run > p.dst_run(0) || x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
-                if (width > 256 || rows > 256 || width * rows > 512 || tile.registers(window) > max_registers) continue;
+                if (width > 256 || rows > 256 || width * rows > 512 || !fits(tile)) continue;
                 options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run), predict_depthwise(request, tile),
                                    [tile](const ConvProblem &problem) { return depthwise_plan(problem, tile); }});
             }
+    }
     require(!options.empty(), "a row of the kernel does not fit in registers");
     return options;
 }

@@ -1,7 +1,9 @@
 #include <bit>
 #include <numeric>
+#include <set>
 
 #include "src/core/Arithmetic.h"
+#include "src/kernels/Defines.h"
 #include "src/kernels/conv/ConvPlan.h"
 #include "src/kernels/conv/Machine.h"
 
@@ -10,90 +12,192 @@ namespace {
 
 struct RegisterTile {
     int m0, n0, k0;
-
-    int registers() const { return m0 * n0 + m0 * k0 + 2 * n0 + 6 * m0 + 12; }
 };
 
-bool uses_simd(const DeviceFacts &facts, const RegisterTile &tile) { return facts.is_cpu() && tile.n0 % 16 == 0; }
+int64_t boxes_over(const Axes &size, const Axes &box) {
+    int64_t boxes = ceil_div(size.batch, box.batch);
+    for (int axis = 0; axis < 3; ++axis) boxes *= ceil_div(size.space[axis], box.space[axis]);
+    return boxes;
+}
 
-double predict_register_tile(const ConvRequest &request, const RegisterTile &tile) {
+/// The box of `pixels` outputs, along one axis, that covers dst with the least overhang. Neighbouring work-items of a
+/// channels-first tensor should lie side by side, so there x comes last.
+Axes register_box(const Volume &dst, int64_t pixels) {
+    std::vector<Axes> boxes{{{pixels, 1, 1}}, {{1, pixels, 1}}, {{1, 1, pixels}}, {{1, 1, 1}, 1, pixels}};
+    if (dst.stride.channel > 1) std::ranges::rotate(boxes, boxes.begin() + 1);
+    return std::ranges::min(boxes, {}, [&](const Axes &box) { return boxes_over(dst.size, box); });
+}
+
+/// As many columns as read one cache line of weights, unless that would leave too many of them idle.
+int64_t register_lanes(int64_t columns) {
+    int64_t lanes = 8;
+    while (8 * round_up(columns, lanes) > 9 * columns) lanes /= 2;
+    return lanes;
+}
+
+/// What follows from a tile; see register.cl and register_weights.h.
+struct RegisterLayout : RegisterTile {
+    RegisterLayout(const ConvRequest &request, const RegisterTile &tile) : RegisterTile(tile) {
+        const ConvProblem &p = request.problem;
+        const DeviceFacts &facts = request.facts;
+        const bool channels_last = p.dst.stride.channel <= 1;
+        cell = 16 / p.src.element_bytes();
+        raw = request.standalone && !p.weights_in_image;
+        flat = request.addressing == Addressing::MATRIX && !raw;
+        taps = flat ? 1 : p.taps();
+        terms = flat ? p.matrix_depth() : p.channels();
+        input_run = std::gcd(k0, std::gcd(request.src_run(), terms));
+        weight_run = std::gcd(k0, std::gcd(p.weights.channel_run(), terms));
+        simd = facts.is_cpu() && n0 % 16 == 0;
+        half_products =
+            p.src.type == DataType::F16 && p.fast_math && facts.native_half && !facts.is_cpu() && n0 % 4 == 0;
+        pointers = request.addressing == Addressing::TABLE ? m0 : 1;
+
+        if (request.addressing == Addressing::HALO && !(channels_last && p.src_pixel_step() > 0))
+            box = register_box(p.dst, m0);
+        tiles = box ? boxes_over(p.dst.size, *box) : ceil_div(request.pixels, m0);
+        filter_tiles = ceil_div(p.filters(), n0);
+        lanes = channels_last && !facts.is_cpu() ? register_lanes(p.groups * filter_tiles) : 1;
+        columns = round_up(p.groups * filter_tiles, lanes);
+    }
+
+    int64_t step_cells() const { return ceil_div(k0 * n0, cell); }
+    int64_t steps() const { return taps * ceil_div(terms, k0); }
+    int64_t cells() const { return columns * steps() * step_cells(); }
+    /// The sums, a step's inputs, the weights in use, the pointers and the loops' state.
+    int64_t registers() const {
+        const int64_t step_words = ceil_div(4 * k0, cell);
+        return m0 * n0 + m0 * step_words + (half_products || raw ? n0 * step_words : std::min(n0, 8)) + 2 * pointers +
+               6;
+    }
+
+    int64_t cell, taps, terms, input_run, weight_run, pointers, tiles, filter_tiles, lanes, columns;
+    bool raw, flat, simd, half_products;
+    std::optional<Axes> box;
+};
+
+/// Folds the cells into a near square, in rows that hold whole steps and that suit a view. Throws if none fits.
+std::array<size_t, 2> fold_into_image(const RegisterLayout &layout, const DeviceFacts &facts) {
+    require(facts.image_width > 0, "the device has no images");
+    const int64_t cells = layout.cells(),
+                  grain = std::lcm(layout.step_cells() * layout.lanes, std::max<int64_t>(facts.image_pitch, 1));
+    const int64_t square = std::min<int64_t>(std::sqrt(cells), facts.image_width / grain * grain);
+    const size_t width = round_up(std::max(square, ceil_div(cells, facts.image_height)), grain);
+    require(width <= facts.image_width,
+            "the weights take {} texels, in rows of a multiple of {}, but the device's largest is {}x{}", cells, grain,
+            facts.image_width, facts.image_height);
+    const size_t height = ceil_div(cells, width);
+    require(16 * width * height <= facts.max_allocation, "the weights' image takes {} bytes; the limit is {}",
+            16 * width * height, facts.max_allocation);
+    return {width, height};
+}
+
+double predict_register_tile(const ConvRequest &request, const RegisterLayout &t) {
     const ConvProblem &p = request.problem;
-    const auto [m0, n0, k0] = tile;
-    const double columns = p.groups * ceil_div(p.filters(), n0), widest = 16.0 / p.src.element_bytes();
-    const double lanes = uses_simd(request.facts, tile) ? 16 : 1;
-    const double input_loads = double(m0) / std::gcd(k0, std::gcd(request.src_run(), p.channels()));
-    const double weight_loads = std::ceil(n0 / std::max(widest, lanes));
-    const double conversions = p.src.type == DataType::F16 ? m0 + n0 / lanes : 0;
-    const double per_term = m0 * n0 / lanes + 2 * input_loads + weight_loads + conversions + 4.0 / k0;
-    // A warp's lanes spread over columns first. Each line that they touch takes the cache 2.5 cycles, as many miss it.
-    const double spread = std::min(32.0, columns), input_lines = 32 / spread * std::min<double>(p.groups, 4);
-    const ItemWork work{.items = columns * ceil_div(request.pixels, m0),
-                        .instructions = p.depth() * per_term + p.taps() * (20 + 8 * m0) + m0 * (50 + 2 * n0),
-                        .cache_cycles = 2.5 * p.depth() * (input_loads * input_lines + weight_loads * spread),
-                        .round_trips = double(p.taps() * ceil_div(p.channels(), k0)),
-                        .registers = tile.registers()};
+    const double width = t.simd ? 16 : t.half_products ? 2 : 1, steps = t.steps(), depth = t.taps * t.terms;
+    const double input_loads = depth * t.m0 / t.input_run;
+    const double weight_loads = t.raw    ? depth * t.n0 / t.weight_run
+                                : t.simd ? depth * t.n0 / width
+                                         : steps * t.step_cells();
+    const double conversions = t.half_products               ? steps * t.m0 * t.n0
+                               : p.src.type == DataType::F16 ? depth * (t.m0 + t.n0 / width)
+                                                             : 0;
+    const double stores = double(t.m0 * t.n0) / std::gcd(t.n0, p.dst_run(p.filters()));
+    // The cache takes a cycle for each line that a warp touches, and for each 128 bytes that it hands over.
+    const double pixels_of_warp = p.src.stride.channel > 1 ? 2 : 32.0 / t.lanes;
+    const double per_input = std::max(4.0 * t.input_run / t.cell, pixels_of_warp);
+    const ItemWork work{.items = double(t.columns * t.tiles),
+                        .instructions = depth * t.m0 * t.n0 / width + input_loads + weight_loads + conversions +
+                                        steps * (4 + 2 * t.pointers) +
+                                        t.taps * (8 + t.m0 * (2 + t.k0 / 2) + 6 * t.pointers) + 120 + 8 * stores,
+                        .cache_cycles = 2 * (input_loads * per_input + 4 * weight_loads) + 8 * stores,
+                        .round_trips = steps,
+                        .registers = int(t.registers() + 12)};
     return predict_items(work, request.bytes(), request.facts);
+}
+
+/// The tiles that fit in the device's registers, and that the problem is large enough to fill.
+std::vector<RegisterLayout> register_layouts(const ConvRequest &request) {
+    const ConvProblem &p = request.problem;
+    const DeviceFacts &facts = request.facts;
+    const int max_registers = facts.is_cpu() ? 512 : facts.is_mobile() ? mobile_registers : 128;
+    const int64_t max_n0 = std::bit_ceil(size_t(p.filters()));
+    const RegisterLayout least(request, {1, 1, 16});
+    std::set<int> depths{int(std::min(least.terms, least.cell))};
+    if (least.input_run == 1 && !(facts.is_mobile() && p.src.stride.channel == 1)) depths.insert(1);
+    for (int k0 = 2 * least.cell; k0 <= std::min<int64_t>(least.terms, 16); k0 *= 2) depths.insert(k0);
+
+    std::vector<RegisterLayout> layouts;
+    for (const int m0 : {1, 2, 3, 4, 5, 6, 7, 8})
+        for (const int n0 : {1, 2, 4, 8, 16})
+            for (const int k0 : depths) {
+                if (m0 > request.pixels || n0 > max_n0 || n0 < std::min<int64_t>(max_n0, request.pixels > 16 ? 4 : 1))
+                    continue;
+                const RegisterLayout layout(request, {m0, n0, k0});
+                if (layout.registers() <= max_registers) layouts.push_back(layout);
+            }
+    return layouts;
 }
 
 }  // namespace
 
 ConvPlan register_plan(const ConvRequest &request, int m0, int n0, int k0) {
     const ConvProblem &p = request.problem;
-    if (p.weights_in_image) n0 = round_up(n0, 4);
+    const RegisterLayout layout(request, {m0, n0, k0});
     const WeightSource weights = p.weights_in_image   ? WeightSource::IMAGE
                                  : request.standalone ? WeightSource::RAW
                                                       : WeightSource::PACKED;
     ConvPlan plan(p, request.addressing == Addressing::HALO ? Addressing::GATHER : request.addressing, weights,
                   "conv/register.cl");
-    plan.tile_pixels = m0;
-    plan.columns = p.groups * ceil_div(p.filters(), n0);
-    plan.packed = TensorInfo::vector(plan.columns * p.depth() * n0, p.src.type);
-    const int64_t packed_run = p.weights_in_image ? 4 : std::gcd(n0, 16 / p.src.element_bytes());
-    plan.packing_items = plan.columns * p.depth() * n0 / packed_run;
+    plan.box = layout.box;
+    plan.tile_pixels = layout.box ? 1 : m0;
+    plan.columns = layout.columns;
+    plan.packing_items = layout.columns * layout.steps();
+    if (p.weights_in_image)
+        plan.image_size = fold_into_image(layout, request.facts);
+    else
+        plan.packed = TensorInfo::vector(layout.cells() * layout.cell, p.src.type);
+
+    // A group that is wide enough to fill cache lines is finished before the next, so that its weights stay cached.
+    const bool group_by_group = layout.filter_tiles % layout.lanes == 0 && p.channels() >= 8 * layout.cell;
+    define_axes(plan.options, "BOX", layout.box.value_or(Axes{}));
     plan.options.define("M0", m0)
         .define("N0", n0)
         .define("K0", k0)
-        .define("COLUMNS", plan.columns)
-        .define("SIMD", uses_simd(request.facts, {m0, n0, k0}))
-        .define("PACKED_RUN", packed_run)
-        .define("INPUT_RUN", std::gcd(k0, std::gcd(request.src_run(), p.channels())))
-        .define("DST_RUN", std::gcd(n0, p.dst_run(p.filters())));
-
-    if (p.weights_in_image) {
-        const auto [width, height] = plan.image_size();
-        const DeviceFacts &facts = request.facts;
-        require(facts.image_width > 0, "the device has no images");
-        require(width <= facts.image_width && height <= facts.image_height,
-                "the weights need an image of {}x{}, but the device's largest is {}x{}", width, height,
-                facts.image_width, facts.image_height);
-        plan.options.define("IMAGE_WIDTH", width);
-    }
+        .define("BOXED", layout.box.has_value())
+        .define("COLUMNS", layout.columns)
+        .define("LANES", layout.lanes)
+        .define("PATCH", 128 / layout.lanes)
+        .define("SWEEP", group_by_group ? layout.filter_tiles : layout.columns)
+        .define("TAPS_AHEAD", layout.terms <= k0 && p.geometry.kernel[0] <= 7 ? p.geometry.kernel[0] : 1)
+        .define("SIMD", layout.simd)
+        .define("HALF_PRODUCTS", layout.half_products)
+        .define("INPUT_RUN", layout.input_run)
+        .define("WEIGHT_RUN", layout.weight_run)
+        .define("FLAT", layout.flat)
+        .define("UNALIGNED_CELLS", request.facts.is_mobile())
+        .define("DST_RUN", std::gcd(n0, p.dst_run(p.filters())))
+        .define("IMAGE_WIDTH", plan.image_size[0])
+        .define("IMAGE_IS_VIEW", request.facts.image_pitch > 0);
     return plan;
 }
 
 std::vector<ConvOption> register_options(const ConvRequest &request) {
-    const ConvProblem &p = request.problem;
-    const DeviceFacts &facts = request.facts;
-    if (p.weights_in_image) register_plan(request, 1, 4, 1);  // Throws if no image can hold them.
-    const int max_registers = facts.is_cpu() ? 512 : facts.has_fast_local_memory() ? 168 : 80;
-    const int64_t max_n0 = std::max<int64_t>(p.weights_in_image ? 4 : 1, std::bit_ceil(size_t(p.filters())));
-
+    const bool in_image = request.problem.weights_in_image;
+    const auto facts = std::make_shared<const DeviceFacts>(request.facts);
     std::vector<ConvOption> options;
-    for (const int m0 : {1, 2, 4, 8})
-        for (const int n0 : {1, 2, 4, 8, 16})
-            for (const int k0 : {1, 4, 8}) {
-                const RegisterTile tile{m0, n0, k0};
-                const bool useful = (m0 == 1 || m0 <= request.pixels) && n0 <= max_n0 &&
-                                    4 * n0 >= std::min<int64_t>(max_n0, 16) && (k0 == 1 || k0 / 2 < p.channels()) &&
-                                    (k0 < 8 || request.src_run() == 8);
-                if (!useful || tile.registers() > max_registers || (p.weights_in_image && n0 % 4 != 0)) continue;
-                options.push_back(
-                    {fmt::format("registers {}x{}x{}{}", m0, n0, k0, p.weights_in_image ? " image" : ""),
-                     predict_register_tile(request, tile),
-                     [=, addressing = request.addressing, standalone = request.standalone](const ConvProblem &problem) {
-                         return register_plan({problem, facts, addressing, standalone}, m0, n0, k0);
-                     }});
-            }
+    Status refusal;
+    for (const RegisterLayout &layout : register_layouts(request)) {
+        if (in_image && !(refusal = Status::of([&] { fold_into_image(layout, *facts); }))) continue;
+        const auto plan = [facts, tile = RegisterTile(layout), addressing = request.addressing,
+                           standalone = request.standalone](const ConvProblem &problem) {
+            return register_plan({problem, *facts, addressing, standalone}, tile.m0, tile.n0, tile.k0);
+        };
+        options.push_back(
+            {fmt::format("registers {}x{}x{}{}", layout.m0, layout.n0, layout.k0, in_image ? " image" : ""),
+             predict_register_tile(request, layout), plan});
+    }
+    if (options.empty()) refusal.throw_if_error();
     return options;
 }
 
@@ -103,11 +207,14 @@ std::vector<ConvOption> image_options(const ConvRequest &request) {
         problem.weights_in_image = true;
         return problem;
     };
-    std::vector<ConvOption> options =
-        register_options({with_image(request.problem), request.facts, request.addressing});
+    // Adreno reads images through a cache that buffers miss, and Valhall through a unit that would otherwise idle.
+    // Elsewhere only timing can tell whether that pays, so each tile ranks behind its twin on a buffer.
+    const DeviceFacts &facts = request.facts;
+    const bool preferred =
+        facts.target == GPUTarget::ADRENO || (facts.target == GPUTarget::VALHALL && facts.image_pitch > 0);
+    std::vector<ConvOption> options = register_options({with_image(request.problem), facts, request.addressing});
     for (ConvOption &option : options) {
-        // Only timing can tell whether a device's image cache pays, so each ranks behind the same tile on a buffer.
-        option.predicted_us *= 1.1;
+        option.predicted_us *= preferred ? 0.9 : 1.1;
         option.plan = [with_image, plan = std::move(option.plan)](const ConvProblem &problem) {
             return plan(with_image(problem));
         };

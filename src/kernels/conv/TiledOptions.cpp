@@ -227,6 +227,7 @@ private:
 std::vector<ConvOption> tiled_options(const ConvRequest &request) {
     const ConvProblem &p = request.problem;
     require(!p.weights_in_image, "it reads its weights from a buffer");
+    require(!request.facts.is_mali(), "local memory is slow on this device");
     const MainLoop loop = strongest_loop(p, request.facts);
     const std::set<Xyz> folds =
         request.addressing == Addressing::HALO ? fold_choices(p, loop == MainLoop::WGMMA) : std::set<Xyz>{};

@@ -42,9 +42,8 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
     if (run == 1) store_x = pixel_run(dst, widest, std::gcd(plan.tile[0], std::gcd(begin.space[0], end.space[0])));
     const bool plain_max =
         problem.options.pool_type == PoolingType::MAX && problem.options.use_inf_as_limit && !problem.indices_info;
-    if (plain_max && src.type == DataType::F16 && facts.tensor_cores != TensorCores::NONE && plan.team == 0 &&
-        run * store_x > 1)
-        pack = 2;
+    const bool has_half_pairs = facts.tensor_cores != TensorCores::NONE || (facts.native_half && !facts.is_cpu());
+    if (plain_max && src.type == DataType::F16 && has_half_pairs && plan.team == 0 && run * store_x > 1) pack = 2;
 
     if (plan.team > 0) {
         loads = ceil_div(product(window.kernel) / load_x, plan.team * plan.splits);

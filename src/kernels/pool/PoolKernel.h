@@ -17,7 +17,7 @@ struct PoolPlan {
     int64_t staged = 0;
 
     /// The work-items of one group that share a window in pool/team.cl, if any, and the groups that do. Both are
-    /// powers of two, and only a team of two or more can be split.
+    /// powers of two.
     int64_t team = 0, splits = 1;
     /// How many of their parts are merged in one step.
     static constexpr int64_t radix = 16;

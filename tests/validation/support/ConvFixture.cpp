@@ -115,6 +115,7 @@ void use_candidate_with(CLFunction &function, std::initializer_list<std::string>
 
 PretendDevice desktop_gpu(TensorCores tensor_cores) {
     return PretendDevice([&](DeviceFacts &facts) {
+        allow_local_memory(facts);
         if (facts.tensor_cores < tensor_cores) facts.ptx = 0;
         facts.tensor_cores = tensor_cores;
         if (!facts.has_fast_local_memory()) facts.target = GPUTarget::AMD;

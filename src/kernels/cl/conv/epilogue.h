@@ -4,7 +4,7 @@
 #include "activation.h"
 #include "conv/launch.h"
 
-#if HAS_BIAS && WEIGHTS == WEIGHTS_PACKED
+#if HAS_BIAS && WEIGHTS != WEIGHTS_RAW
 kernel void pack_bias(TENSOR(const output, bias), global char *packed) {
     const size_t channel = get_global_id(0);
     if (channel < DST_C) KEPT(output, packed, BIAS_AT)[channel] = bias[bias_offset + channel * BIAS_STEP];
@@ -36,7 +36,7 @@ INLINE void store_outputs(global output *to, const float *values, int count) {
 INLINE float initial_sum(const Launch *launch, int group, int filter) {
     const offset_t channel = group * FILTERS + min(filter, FILTERS - 1);
     float bias[8];
-    load_outputs(bias, launch->bias + channel * (WEIGHTS == WEIGHTS_PACKED ? 1 : BIAS_STEP), 1, HAS_BIAS);
+    load_outputs(bias, launch->bias + channel * (WEIGHTS == WEIGHTS_RAW ? BIAS_STEP : 1), 1, HAS_BIAS);
     return bias[0];
 }
 
@@ -61,7 +61,7 @@ typedef struct {
     int channel, end, count;
 } Outputs;
 
-INLINE int access_width(Outputs outputs) { return WINDOWED ? 1 : min(outputs.count, DST_RUN); }
+INLINE int access_width(Outputs outputs) { return WINDOWED ? 1 : MIN(outputs.count, DST_RUN); }
 
 INLINE bool is_wanted(const Launch *launch, Outputs outputs, int i) {
     const int c = outputs.channel + i;

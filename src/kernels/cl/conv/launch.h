@@ -7,7 +7,7 @@
 
 #define WEIGHTS_RAW 0     // The user's tensor
 #define WEIGHTS_PACKED 1  // As the program's pack_weights wrote them
-#define WEIGHTS_IMAGE 2   // The same, in an image
+#define WEIGHTS_IMAGE 2   // The same, in an image; `weights` then holds only the bias
 
 #if DST_BYTES == ELEMENT_BYTES
 typedef element output;
@@ -36,20 +36,20 @@ typedef struct {
         global const output *residual, global const int *table, global output *dst, global float4 *partials, \
         long8 offsets, float2 blend, int8 begin, int8 end, long4 range
 
-#define LAUNCH                                                                             \
-    {OR_SHARED(element, src, dst) + offsets.s0,                                            \
-     weights + offsets.s1,                                                                 \
-     WEIGHTS == WEIGHTS_PACKED ? KEPT(const output, weights, BIAS_AT) : bias + offsets.s2, \
-     OR_SHARED(output, residual, dst) + offsets.s3,                                        \
-     table + offsets.s4,                                                                   \
-     dst + offsets.s5,                                                                     \
-     partials,                                                                             \
-     blend.x,                                                                              \
-     blend.y,                                                                              \
-     begin,                                                                                \
-     end,                                                                                  \
-     range.x,                                                                              \
-     range.y,                                                                              \
+#define LAUNCH                                                                          \
+    {OR_SHARED(element, src, dst) + offsets.s0,                                         \
+     weights + offsets.s1,                                                              \
+     WEIGHTS != WEIGHTS_RAW ? KEPT(const output, weights, BIAS_AT) : bias + offsets.s2, \
+     OR_SHARED(output, residual, dst) + offsets.s3,                                     \
+     table + offsets.s4,                                                                \
+     dst + offsets.s5,                                                                  \
+     partials,                                                                          \
+     blend.x,                                                                           \
+     blend.y,                                                                           \
+     begin,                                                                             \
+     end,                                                                               \
+     range.x,                                                                           \
+     range.y,                                                                           \
      range.z}
 
 // For kernels in which each work-item takes one column of one tile. Neighbours share whichever is faster in dst.

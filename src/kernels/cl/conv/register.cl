@@ -1,21 +1,94 @@
 // Convolution in register tiles, with no local memory and no barrier: for mobile GPUs, CPUs and small groups.
 //
-// A work-item computes M0 consecutive pixels for N0 filters. For each tap it finds its pixels' inputs once, and then
-// only steps pointers, K0 channels at a time. Packed weights are [column][tap][channel][N0].
-#include "conv/addressing.h"
+// A work-item computes a tile of M0 pixels for a column of N0 filters. For each tap it finds its pixels' inputs once,
+// and then only steps pointers, K0 channels at a time. Unless a table scatters them, the pixels lie constant distances
+// apart, so one pointer serves them all.
+//
+// LANES neighbouring work-items take neighbouring columns of one tile: they read the same inputs, and one run of
+// weights. PATCH tiles follow, which find those weights in the cache, and then the next columns.
 #include "conv/epilogue.h"
+#include "conv/register_weights.h"
+#include "digits.h"
 
-#define FILTER_TILES CEIL_DIV(FILTERS, N0)
+// Columns are finished SWEEP at a time, for all tiles. Returns false for a work-item that has nothing to do.
+INLINE bool claim_tile(const Launch *launch, offset_t *tile, int *column) {
+    if (get_global_id(0) >= (size_t)launch->tiles * COLUMNS) return false;
+    index_t item = get_global_id(0);
+    const index_t tiles = launch->tiles, lane = take_digit(&item, LANES);
+    const index_t sweep = SWEEP == COLUMNS ? 0 : item / (tiles * (SWEEP / LANES));
+    item -= sweep * tiles * (SWEEP / LANES);
+    index_t place = take_digit(&item, PATCH * (SWEEP / LANES));
+    *tile = launch->first_tile + item * PATCH + take_digit(&place, MIN(PATCH, tiles - item * PATCH));
+    *column = sweep * SWEEP + place * LANES + lane;
+    return *column < GROUPS * FILTER_TILES;
+}
 
-#if WEIGHTS == WEIGHTS_IMAGE
-#define IMAGE_PARAMETER , read_only image2d_t image
-#define IMAGE_ARGUMENT , image
-INLINE int2 texel_at(uint index) { return (int2)(index % IMAGE_WIDTH, index / IMAGE_WIDTH); }
-#else
-#define IMAGE_PARAMETER
-#define IMAGE_ARGUMENT
+#if BOXED
+// The m-th pixel of a box, from its corner.
+INLINE int4 in_box(int m) { return unravel(m, XYZN(BOX)); }
+
+// Whether a tap can leave the input along an axis: into the padding, or where the last box overhangs.
+#define MAY_LEAVE(A) (MAY_MISS(A) || DST_##A % BOX_##A != 0)
 #endif
 
+// Points at the first channel of pixel m's input under a tap. Returns false where that input is zero.
+INLINE bool find_input(global const element **input, const Launch *launch, offset_t tile, int m, int group, int4 tap) {
+#if BOXED
+    const int4 first = first_input(BOX_CORNER(tile)) + tap * XYZ(DILATION, 0), step = in_box(m) * XYZ(STRIDE, 1);
+    const int4 at = first + step;
+    *input = launch->src + origin_at(first, group, true).offset + OFFSET(SRC, step);
+    return (!MAY_LEAVE(X) | within(at.x, SRC_X)) & (!MAY_LEAVE(Y) | within(at.y, SRC_Y)) &
+           (!MAY_LEAVE(Z) | within(at.z, SRC_Z)) & (DST_N % BOX_N == 0 | at.w < SRC_N);
+#elif ADDRESSING == ADDRESS_TABLE
+    offset_t offset;
+    const Term term = term_at(ravel(tap, XYZ(KERNEL, 1)) * CHANNELS);
+    const bool present = reach(nth_origin(tile * M0 + m, group, 0), term, launch->table, &offset);
+    *input = launch->src + offset;
+    return present;
+#else
+    const offset_t step = ADDRESSING == ADDRESS_MATRIX ? GROUPS * MATRIX_DEPTH : SRC_PIXEL_STEP;
+    *input = launch->src + nth_origin(tile * M0, group, launch->first_row).offset + m * step +
+             ravel(tap, XYZ(KERNEL, 1)) * CHANNELS;
+    return PIXELS % M0 == 0 || tile * M0 + m < PIXELS;
+#endif
+}
+
+INLINE offset_t find_output(const Launch *launch, offset_t tile, int m) {
+#if BOXED
+    return output_offset(launch, BOX_CORNER(tile) + in_box(m));
+#else
+    return nth_output_offset(launch, tile * M0 + m);
+#endif
+}
+
+// What a work-item reads under one tap. The values of a pixel that is not present stay zero from step to step.
+typedef struct {
+    global const element *next[M0];
+    bool present[M0];
+    element values[M0][K0];
+} Inputs;
+
+INLINE void open_inputs(Inputs *inputs, const Launch *launch, offset_t tile, int group, int4 tap) {
+    UNROLL for (int m = 0; m < M0; ++m) {
+        inputs->present[m] = find_input(inputs->next + m, launch, tile, m, group, tap);
+        UNROLL for (int k = 0; k < K0; ++k)
+            inputs->values[m][k] = 0;
+    }
+}
+
+#if HALF_PRODUCTS
+// Fast math: the products of one step are summed in F16, at twice the rate, and only the steps in F32.
+INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *filters, int count) {
+    UNROLL for (int f = 0; f < N0; f += 4) {
+        UNROLL for (int m = 0; m < M0; ++m) {
+            half4 part = as_half4(vload4(0, filters + f)) * as_half(inputs->values[m][0]);
+            UNROLL for (int k = 1; k < K0; ++k)
+                if (k < count) part += as_half4(vload4(0, filters + k * N0 + f)) * as_half(inputs->values[m][k]);
+            vstore4(vload4(0, sums[m] + f) + convert_float4(part), 0, sums[m] + f);
+        }
+    }
+}
+#else
 // A CPU's compiler makes SIMD code only of vector types.
 INLINE void add_scaled(float *sums, const float *filters, float value) {
 #if SIMD
@@ -27,95 +100,63 @@ INLINE void add_scaled(float *sums, const float *filters, float value) {
 #endif
 }
 
-// The N0 weights of term k.
-INLINE void load_filters(float *filters, global const element *weights, int column, uint k IMAGE_PARAMETER) {
-    const size_t first = ((size_t)column * DEPTH + k) * N0;
-#if WEIGHTS == WEIGHTS_IMAGE
-    const sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
-    UNROLL for (int f = 0; f < N0; f += 4) {
-        const float4 texel = read_imagef(image, exact, texel_at((first + f) / 4));
-        filters[f] = texel.x, filters[f + 1] = texel.y, filters[f + 2] = texel.z, filters[f + 3] = texel.w;
-    }
-#elif WEIGHTS == WEIGHTS_PACKED
-    UNROLL for (int f = 0; f < N0; f += PACKED_RUN)
-        load_run(filters + f, weights + first + f, PACKED_RUN);
-#else
-    UNROLL for (int f = 0; f < N0; ++f)
-        filters[f] =
-            weight_at(weights, column / FILTER_TILES, column % FILTER_TILES * N0 + f, folded_tap(k), k % CHANNELS);
-#endif
-}
-
-// Adds `count` terms from k on, which is channel `channel` of the tap that `inputs` point at. A null one is padding.
-INLINE void add_terms(float sums[M0][N0], global const element **inputs, int channel, int count,
-                      global const element *weights, int column, uint k IMAGE_PARAMETER) {
-    float values[M0][K0];
-    UNROLL for (int m = 0; m < M0; ++m) {
-        UNROLL for (int i = 0; i < K0; i += INPUT_RUN)
-            load_run_or(&values[m][i], inputs[m] + (offset_t)(channel + i) * CHANNEL_STEP, INPUT_RUN,
-                        i < count && inputs[m], 0);
-    }
-    UNROLL for (int i = 0; i < K0; ++i) {
-        if (i >= count) break;
-        float filters[N0];
-        load_filters(filters, weights, column, k + i IMAGE_ARGUMENT);
+INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *filters, int count) {
+    UNROLL for (int k = 0; k < K0; ++k) {
+        if (k >= count) break;
+        float row[N0];
+        UNROLL for (int f = 0; f < N0; ++f)
+            row[f] = to_float(filters[k * N0 + f]);
         UNROLL for (int m = 0; m < M0; ++m)
-            add_scaled(sums[m], filters, values[m][i]);
+            add_scaled(sums[m], row, to_float(inputs->values[m][k]));
     }
+}
+#endif
+
+INLINE void add_step(float sums[M0][N0], Inputs *inputs, Cursor *weights, int count IMAGE_PARAMETER) {
+    UNROLL for (int m = 0; m < M0; ++m) {
+        if (inputs->present[m]) load_channels(inputs->values[m], inputs->next[m], count, CHANNEL_STEP, INPUT_RUN);
+        inputs->next[m] += (offset_t)K0 * CHANNEL_STEP;
+    }
+    element filters[STEP_CELLS * CELL];
+    take_step(filters, weights, count IMAGE_ARGUMENT);
+    multiply(sums, inputs, filters, count);
 }
 
 kernel void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
     const Launch launch = LAUNCH;
     offset_t tile;
     int column;
-    if (!claim_item(&launch, &tile, &column)) return;
+    if (!claim_tile(&launch, &tile, &column)) return;
     const int group = column / FILTER_TILES, first_filter = column % FILTER_TILES * N0;
 
-    Origin origins[M0];
     float sums[M0][N0];
-    UNROLL for (int m = 0; m < M0; ++m) {
-        origins[m] = nth_origin(tile * M0 + m, group, launch.first_row);
-        UNROLL for (int f = 0; f < N0; ++f)
-            sums[m][f] = initial_sum(&launch, group, first_filter + f);
+    UNROLL for (int f = 0; f < N0; ++f) {
+        const float bias = initial_sum(&launch, group, first_filter + f);
+        UNROLL for (int m = 0; m < M0; ++m)
+            sums[m][f] = bias;
     }
 
-    NO_UNROLL for (uint k = 0; k < DEPTH; k += CHANNELS) {
-        const Term term = term_at(k);
-        global const element *inputs[M0];
-        UNROLL for (int m = 0; m < M0; ++m) {
-            offset_t offset;
-            inputs[m] = reach(origins[m], term, launch.table, &offset) ? launch.src + offset : 0;
+    Cursor cursor = first_step(launch.weights, column);
+    NO_UNROLL for (int z = 0; z < VISITED(Z); ++z) {
+        NO_UNROLL for (int y = 0; y < VISITED(Y); ++y) {
+#pragma unroll TAPS_AHEAD
+            for (int x = 0; x < VISITED(X); ++x) {
+                const int4 tap = (int4)(x, y, z, 0);
+                begin_tap(&cursor, tap);
+                Inputs inputs;
+                open_inputs(&inputs, &launch, tile, group, tap);
+                NO_UNROLL for (int step = 0; step < TERMS / K0; ++step)
+                    add_step(sums, &inputs, &cursor, K0 IMAGE_ARGUMENT);
+                if (TERMS % K0 > 0) add_step(sums, &inputs, &cursor, TERMS % K0 IMAGE_ARGUMENT);
+            }
         }
-        const int whole = CHANNELS / K0 * K0;
-        for (int c = 0; c < whole; c += K0)
-            add_terms(sums, inputs, c, K0, launch.weights, column, k + c IMAGE_ARGUMENT);
-        add_terms(sums, inputs, whole, CHANNELS - whole, launch.weights, column, k + whole IMAGE_ARGUMENT);
     }
 
     FOR_EACH_PASS (pass) {
         UNROLL for (int m = 0; m < M0; ++m) {
-            const Outputs place = {nth_output_offset(&launch, tile * M0 + m), group * FILTERS + first_filter,
-                                   (group + 1) * FILTERS, N0};
+            const Outputs place = {find_output(&launch, tile, m), group * FILTERS + first_filter, (group + 1) * FILTERS,
+                                   N0};
             finish_sums(&launch, pass, place, sums[m]);
         }
     }
-}
-
-#if WEIGHTS == WEIGHTS_IMAGE
-kernel void pack_weights(TENSOR(const element, weights), write_only image2d_t packed) {
-#else
-kernel void pack_weights(TENSOR(const element, weights), TENSOR(element, packed)) {
-#endif
-    const size_t first = get_global_id(0) * PACKED_RUN, column = first / N0 / DEPTH;
-    const uint k = first / N0 % DEPTH, first_filter = column % FILTER_TILES * N0 + first % N0;
-    if (column >= COLUMNS) return;
-    float v[8];
-    UNROLL for (int i = 0; i < PACKED_RUN; ++i)
-        v[i] =
-            weight_at(weights + weights_offset, column / FILTER_TILES, first_filter + i, folded_tap(k), k % CHANNELS);
-#if WEIGHTS == WEIGHTS_IMAGE
-    write_imagef(packed, texel_at(first / 4), (float4)(v[0], v[1], v[2], v[3]));
-#else
-    store_run(packed + first, v, PACKED_RUN);
-#endif
 }

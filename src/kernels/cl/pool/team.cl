@@ -90,8 +90,12 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
 
     Partial totals[RUN];
     reduce_share(totals, src, out, out.n < END_N ? split * TEAM + member : LOADS);
-#if TEAM == 1
+#if TEAM == 1 && SPLITS == 1
     if (out.n < END_N) store(dst, indices, totals, out, RUN);
+#elif TEAM == 1
+    UNROLL for (int c = 0; c < RUN; ++c)
+        if (out.n < END_N && climb(totals + c, mailboxes + job * RUN + c, OUTPUTS, split))
+            store(dst, indices, totals + c, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
 #else
     local float values[RUN][GROUP + 1];
     local uint pixels[RUN][WITH_INDICES ? GROUP + 1 : 1];

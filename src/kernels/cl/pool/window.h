@@ -92,6 +92,9 @@ INLINE uint max_of_half_pairs(uint a, uint b) {
     uint larger;
     asm("max.NaN.f16x2 %0, %1, %2;" : "=r"(larger) : "r"(a), "r"(b));
     return larger;
+#elif NATIVE_HALF
+    const half2 x = as_half2(a), y = as_half2(b);
+    return as_uint(select(y, x, isgreater(x, y) | isnan(x)));
 #else
     const float2 x = floats_from_halves(a), y = floats_from_halves(b);
     return halves_from_floats(max_or_nan(x.x, y.x), max_or_nan(x.y, y.y));
