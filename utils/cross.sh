@@ -19,6 +19,11 @@ fi
 ARM_LIKE_SYSROOT=$root cmake --preset aarch64-linux
 cmake --build build/aarch64-linux --parallel "$jobs"
 
-emulated() { OCL_ICD_VENDORS=$root/etc/OpenCL/vendors qemu-aarch64 -L "$root" build/aarch64-linux/bin/arm_like "$@"; }
+# PoCL finds its files from where it was loaded, and links each kernel with this machine's cross linker.
+emulated() {
+    OCL_ICD_VENDORS=$root/etc/OpenCL/vendors COMPILER_PATH=/usr/aarch64-linux-gnu/bin \
+        LIBRARY_PATH=$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)"):/usr/aarch64-linux-gnu/lib \
+        qemu-aarch64 -L "$root" -E "LD_LIBRARY_PATH=$root/usr/lib/aarch64-linux-gnu" build/aarch64-linux/bin/arm_like "$@"
+}
 emulated devices
 emulated check conv --channels 16 --size 17x19 --filters 24 --kernel 3 --pad 1 --bias --activation relu --method direct "$@"
