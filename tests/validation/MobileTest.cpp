@@ -9,7 +9,7 @@ using namespace arm_like::test;
 
 namespace {
 
-const reference::Convolution small_image{
+const reference::Convolution mobile_image{
     .input = {2, 18, {1, 5, 7}}, .filters = 33, .kernel = {1, 3, 2}, .pad = {0, 1, 0}, .pad_end = {0, 1, 1}};
 
 PretendDevice standing_in_for(const std::string &profile) {
@@ -71,7 +71,7 @@ TEST_CASE("Winograd, depthwise and pointwise layers run as on a Mali") {
 
 TEST_CASE("a kernel without workspace reads the user's weights") {
     const PretendDevice device = standing_in_for("mali-g610");
-    ConvFixture conv(small_image, {});
+    ConvFixture conv(mobile_image, {});
     opencl::kernels::ClDirectConv2dKernel kernel;
     kernel.configure(CLScheduler::get().compile_context(), conv.src.info(), conv.weights.info(), conv.bias->info(),
                      conv.dst.info(), conv.info);
@@ -112,7 +112,7 @@ TEST_CASE("native half sums in F32, unless fast math is on") {
         layer.run();
         CHECK((dst.read() == std::vector(8, 6.F)) == !fast_math);
     }
-    ConvFixture conv(small_image, {.type = DataType::F16, .data = ConvFixture::Data::RANDOM, .fast_math = true});
+    ConvFixture conv(mobile_image, {.type = DataType::F16, .data = ConvFixture::Data::RANDOM, .fast_math = true});
     auto layer = conv.layer<CLConv3D>();
     use_candidate_with(layer, {"direct registers 4x4x8"});
     conv.check(layer);
@@ -129,7 +129,7 @@ TEST_CASE("weights fold into a narrow image, as a view and as a copy") {
             facts.image_width = view ? facts.image_pitch : 32;
         });
         for (const DataType type : {DataType::F32, DataType::F16}) {
-            ConvFixture conv(small_image, {.type = type});
+            ConvFixture conv(mobile_image, {.type = type});
             conv.info.export_weights_to_cl_image = true;
             auto layer = conv.layer<CLConv3D>();
             layer.prepare();
