@@ -23,6 +23,10 @@ ConvProblem deconv_operands(const TensorInfo *src, const TensorInfo *weights, co
                             .num_groups = info.num_groups});
 }
 
+bool has_zero_taps(const DeconvProblem &problem) {
+    return problem.phases.weights.elements() > problem.user.weights.elements();
+}
+
 Size3D as_size(const Xyz &v) { return {size_t(v[0]), size_t(v[1]), size_t(v[2])}; }
 
 }  // namespace
@@ -77,6 +81,7 @@ void PhaseKernel::configure(const CLCompileContext &context, const DeconvProblem
     // The filters are one indivisible piece of work.
     specialise(context, splits ? TensorShape(1) : problem.user.dst.info.tensor_shape());
     for (const ConvProblem *conv : {&problem.user, &problem.phases}) uses(splits ? conv->weights : conv->dst);
+    if (!splits) uses(problem.user.src);
     if (!splits && problem.user.bias) uses(*problem.user.bias);
 }
 
@@ -94,9 +99,10 @@ BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
 
     CLBuildOptions options;
     define_elements(options, user.src.type,
-                    {user.weights.span(), user.dst.span(), phases.weights.span(), phases.dst.span()});
+                    {user.src.span(), user.weights.span(), user.dst.span(), phases.weights.span(), phases.dst.span()});
     define_activation(options, user.activation);
     define_geometry(options, user.geometry);
+    define_volume(options, "SRC", user.src);
     define_volume(options, "WEIGHT", user.weights);
     define_volume(options, "SPLIT", phases.weights);
     define_volume(options, "COARSE", phases.dst);
@@ -107,6 +113,7 @@ BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
     options.define("GROUPS", user.groups)
         .define("RUN", run)
         .define("CHANNELS_LAST", user.dst.stride.channel == 1)
+        .define("HAS_ZERO_TAPS", has_zero_taps(*_problem))
         .define("HAS_BIAS", user.bias.has_value())
         .define("BIAS_STEP", user.bias ? user.bias->stride.channel : 0);
     if (_job == Job::SPLIT_FILTERS) return {"layers/phases.cl", "split_filters", options, phases.weights.elements()};
@@ -115,11 +122,15 @@ BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
 
 void PhaseKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {
     const auto &[user, phases] = *_problem;
+    const auto all_of = [&](const ConvTensor &tensor) { return argument(tensors, tensor.role); };
+    const auto for_redoing = [&](const ConvTensor &tensor) {
+        return has_zero_taps(*_problem) ? all_of(tensor) : TensorArgument{};
+    };
     if (_job == Job::SPLIT_FILTERS)
-        function(argument(tensors, phases.weights.role), argument(tensors, user.weights.role));
+        function(all_of(phases.weights), all_of(user.weights));
     else
-        function(argument(tensors, user.dst.role), argument(tensors, phases.dst.role),
-                 user.bias ? argument(tensors, user.bias->role) : TensorArgument{});
+        function(all_of(user.dst), all_of(phases.dst), user.bias ? all_of(*user.bias) : TensorArgument{},
+                 for_redoing(user.src), for_redoing(phases.weights));
 }
 
 }  // namespace arm_like

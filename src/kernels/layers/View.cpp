@@ -29,9 +29,9 @@ void merge_axes(std::span<View> views) {
 }  // namespace
 
 View::View(int pack_role, const TensorInfo &tensor) : role(pack_role), info(tensor) {
+    const Window all(info.tensor_shape());  // Refuses an axis that no kernel could cover
     for (size_t d = 0; d < MAX_DIMS; ++d)
-        if (info.dimension(d) > 1)
-            axes[d] = {int64_t(info.dimension(d)), int64_t(info.strides_in_bytes()[d] / info.element_size())};
+        if (all[d].end() > 1) axes[d] = {all[d].end(), int64_t(info.strides_in_bytes()[d] / info.element_size())};
 }
 
 int64_t View::elements() const { return shape().total_size(); }

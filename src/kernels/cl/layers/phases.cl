@@ -35,9 +35,29 @@ kernel void split_filters(TENSOR(element, split), TENSOR(const element, weights)
                                 : weights[weights_offset + OFFSET(WEIGHT, x, y, z, channel, rest * FILTERS + filter)];
 }
 
+// One element of COARSE, from those of its phase's taps that stand for one of the user's.
+INLINE float sum_of_real_taps(global const element *src, global const element *split, int3 full, uint filter, uint n) {
+    const int3 stride = (int3)(STRIDE_X, STRIDE_Y, STRIDE_Z), phase = full % stride;
+    const int3 last_tap = (int3)(SPLIT_X, SPLIT_Y, SPLIT_Z) - 1, spacing = (int3)(SPACING_X, SPACING_Y, SPACING_Z);
+    const uint first_channel = filter / (PHASES * FILTERS) * SPLIT_C;
+    float sum = 0;
+    NO_UNROLL for (int i = 0; i < SPLIT_X * SPLIT_Y * SPLIT_Z; ++i) {
+        const int3 tap = (int3)(i % SPLIT_X, i / SPLIT_X % SPLIT_Y, i / (SPLIT_X * SPLIT_Y));
+        const int3 in = full / stride - (last_tap - tap) * (spacing / stride);
+        if (ORIGINAL_TAP(X, tap.x, phase.x) < 0 || ORIGINAL_TAP(Y, tap.y, phase.y) < 0 ||
+            ORIGINAL_TAP(Z, tap.z, phase.z) < 0 || !within(in.x, SRC_X) || !within(in.y, SRC_Y) || !within(in.z, SRC_Z))
+            continue;
+        NO_UNROLL for (int c = 0; c < SPLIT_C; ++c)
+            sum += to_float(src[OFFSET(SRC, in.x, in.y, in.z, first_channel + c, n)]) *
+                   to_float(split[OFFSET(SPLIT, tap.x, tap.y, tap.z, c, filter)]);
+    }
+    return sum;
+}
+
 // Puts the phases in their places, with the bias and the activation. A work-item moves RUN channels of one pixel.
 kernel void interleave(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const element, coarse),
-                       UNALIASED_TENSOR(const element, bias)) {
+                       UNALIASED_TENSOR(const element, bias), TENSOR(const element, src),
+                       TENSOR(const element, split)) {
     index_t rest = get_global_id(0);
     int run = CHANNELS_LAST ? take_digit(&rest, COUNT_C) : 0;
     const uint x = BEGIN_X + take_digit(&rest, COUNT_X), y = BEGIN_Y + take_digit(&rest, COUNT_Y),
@@ -54,7 +74,13 @@ kernel void interleave(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const el
         values,
         coarse + coarse_offset + OFFSET(COARSE, full_x / STRIDE_X, full_y / STRIDE_Y, full_z / STRIDE_Z, filter, n),
         RUN);
-    UNROLL for (int i = 0; i < RUN; ++i)
+    UNROLL for (int i = 0; i < RUN; ++i) {
+        // A phase with too few taps is filled up with zeros, which make a NaN of one that the output does not depend
+        // on.
+        if (HAS_ZERO_TAPS && isnan(values[i]))
+            values[i] =
+                sum_of_real_taps(src + src_offset, split + split_offset, (int3)(full_x, full_y, full_z), filter + i, n);
         values[i] = activate(values[i] + (HAS_BIAS ? to_float(bias[bias_offset + (offset_t)(c + i) * BIAS_STEP]) : 0));
+    }
     store_run(dst + dst_offset + OFFSET(DST, x, y, z, c, n), values, RUN);
 }

@@ -59,8 +59,11 @@ kernel void resample(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const elem
         UNROLL for (int corner = 0; corner < CORNERS; ++corner) {
             float values[WIDTH];
             const float weight = read_corner(values, src + src_offset, first + i / ROW * ROW, i % ROW, corner);
+            // An output that lies right on an input takes no NaN from the next one.
             UNROLL for (int j = 0; j < WIDTH; ++j)
-                results[i + j] = corner == 0 ? weight * values[j] : results[i + j] + weight * values[j];
+                results[i + j] = corner == 0   ? weight * values[j]
+                                 : weight == 0 ? results[i + j]
+                                               : results[i + j] + weight * values[j];
         }
     }
     store_run(dst + dst_offset + offset_of(DST, first), results, RUN);
