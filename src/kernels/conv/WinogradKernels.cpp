@@ -31,7 +31,10 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, int64_t max_bytes) {
                 "the kernel's width and height must be 3, with stride 1, or 1");
         const int64_t outputs = problem.dst.size.space[axis];
         if (transformed) spacing[axis] = window.dilation[axis];
-        counts[axis] = transformed ? ceil_div(outputs, 4 * spacing[axis]) * spacing[axis] : outputs;
+        require(spacing[axis] <= 1 << 27, "a tile would span over 2^30 inputs");
+        // Tiles interleave in runs of `spacing`, of which the last may be short.
+        const int64_t run = (transformed ? 4 : 1) * spacing[axis];
+        counts[axis] = outputs / run * spacing[axis] + std::min(outputs % run, spacing[axis]);
     }
     const int64_t points = winograd_points(window);
     require(points > 1, "the kernel's width or height must be 3");
