@@ -30,6 +30,7 @@ protected:
     /// Plans the whole of `shape` and starts to build it.
     void specialise(const CLCompileContext &context, const TensorShape &shape) {
         _context = context;
+        _is_repeatable = true;
         _whole = plan(Window(shape));
         build(context, _whole.file, _whole.function, _whole.options, Window(shape));
     }

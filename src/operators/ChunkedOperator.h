@@ -22,6 +22,7 @@ public:
             }
         }
     }
+    bool repeat(const cl::CommandQueue & /*queue*/) const override { return false; }
 
 protected:
     int64_t chunk() const { return _chunk; }

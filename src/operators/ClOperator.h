@@ -21,8 +21,8 @@ struct Workspace {
 };
 
 /// Configured kernels in order, and the workspace that they need. Most operators are only that; one that loops over
-/// its kernels overrides run(). There it must call Replay::interrupt() before it enqueues anything but a kernel of its
-/// own.
+/// its kernels overrides run() and repeat(). In run() it must call Replay::interrupt() before it enqueues anything but
+/// a kernel of its own.
 class ClOperator {
 public:
     /// When a kernel runs.
@@ -59,6 +59,17 @@ public:
     virtual void run(ITensorPack &tensors, cl::CommandQueue &queue) {
         enqueue(Stage::REPACK, tensors, queue);
         enqueue(Stage::RUN, tensors, queue);
+    }
+
+    /// After a run, makes its launches again if another on the same tensors would do nothing else. Says whether it did.
+    virtual bool repeat(const cl::CommandQueue &queue) const {
+        const auto allows = [](const Step &step) {
+            return step.stage == Stage::PREPARE || (step.stage == Stage::RUN && step.kernel->can_repeat());
+        };
+        if (_steps.empty() || !std::ranges::all_of(_steps, allows)) return false;
+        for (const Step &step : _steps)
+            if (step.stage == Stage::RUN) step.kernel->repeat(queue);
+        return true;
     }
 
     const std::vector<Step> &steps() const { return _steps; }

@@ -14,6 +14,7 @@ public:
     ~ScheduledOperator() override;
 
     void run(ITensorPack &tensors, cl::CommandQueue &queue) override;
+    bool repeat(const cl::CommandQueue & /*queue*/) const override { return false; }
 
 protected:
     void upload_schedule(const ITensorPack &tensors, cl::CommandQueue &queue, bool batch_major_rows);

@@ -62,18 +62,24 @@ void BoundOperator::prepare(cl::CommandQueue &queue) {
     _op->prepare(_pack, queue);
 }
 
-void BoundOperator::run(cl::CommandQueue &queue) {
+void BoundOperator::run(cl::CommandQueue &queue, uint64_t stamp) {
     const auto turn = borrow(queue);
     if (std::exchange(_unfinished, true))
         for (const auto &tensor : _kept)
             if (tensor->lifetime == Workspace::Lifetime::ZEROS) clear_blob(tensor->own, queue);
-    _replay.run(queue, [&] { _op->run(_pack, queue); });
+    for (const auto &tensor : _borrowed) stamp = std::max(stamp, tensor->blob->stamp);
+    const bool as_before = std::exchange(_ran_with, 0) == stamp;
+    _replay.run(queue, [&] {
+        if (!as_before || !_op->repeat(queue)) _op->run(_pack, queue);
+    });
+    _ran_with = stamp;
     _unfinished = false;
 }
 
 void BoundOperator::join_pool(const cl::CommandQueue &queue) {
     if (_borrowed.empty()) return;
     _pool = _manager->pool(queue);
+    _ran_with = 0;
     const std::scoped_lock turn(_pool->mutex);
     _pool->blobs.resize(std::max(_pool->blobs.size(), _borrowed.size()));
     for (size_t i = 0; i < _borrowed.size(); ++i) {

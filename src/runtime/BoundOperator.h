@@ -21,7 +21,8 @@ public:
 
     /// Waits for the programs, allocates the workspace once, and packs the weights.
     void prepare(cl::CommandQueue &queue);
-    void run(cl::CommandQueue &queue);
+    /// `stamp` is what new_memory_stamp() gave when the caller's tensors last changed in any way.
+    void run(cl::CommandQueue &queue, uint64_t stamp = new_memory_stamp());
     const ClOperator &op() const { return *_op; }
 
 private:
@@ -38,6 +39,7 @@ private:
     std::shared_ptr<WorkspacePool> _pool;
     std::vector<std::unique_ptr<WorkspaceTensor>> _kept, _borrowed;
     Replay _replay;
+    uint64_t _ran_with = 0;    ///< The newest stamp of the last run, with those of the workspace
     bool _unfinished = false;  ///< Whether the last run failed half way
 };
 

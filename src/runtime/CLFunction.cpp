@@ -22,10 +22,11 @@ struct CLFunction::State {
     /// Whether the choice is final: it was the caller's, or the weights have been packed for it.
     bool settled = false;
 
-    void check_ready() {
+    /// Returns a stamp from when the tensors last changed.
+    uint64_t check_ready() {
         require(scheduler.context() == context.context(),
                 "the scheduler has a new context since the function was configured: configure it again");
-        check_memory(tensors, context.context(), selection.allows_in_place);
+        return check_memory(tensors, context.context(), selection.allows_in_place);
     }
 };
 
@@ -116,8 +117,8 @@ void CLFunction::reload_weights() {
 
 void CLFunction::run() {
     prepare();
-    _state->check_ready();
-    _state->bound->run(_state->scheduler.queue());
+    const uint64_t stamp = _state->check_ready();
+    _state->bound->run(_state->scheduler.queue(), stamp);
 }
 
 const std::string &CLFunction::method() const { return state().chosen->name; }

@@ -11,17 +11,33 @@ namespace {
 
 thread_local CLScheduler *scoped_scheduler = nullptr;
 
+CLScheduler &process_scheduler() {
+    // Never destroyed: by then the driver may be unloaded, and the user's own statics may still need it.
+    static CLScheduler &scheduler = *new CLScheduler;
+    return scheduler;
+}
+
+/// PoCL compiles a kernel when its launch comes up, and crashes if exit() destroys its compiler meanwhile. A thread's
+/// objects are destroyed before that.
+struct WaitAtExit {
+    ~WaitAtExit() { queue.finish(); }
+
+    cl::CommandQueue queue;
+};
+
+void wait_at_exit(CLScheduler &scheduler) {
+    if (&scheduler != &process_scheduler() || !scheduler.facts().is_cpu()) return;
+    thread_local WaitAtExit last;
+    last.queue = scheduler.queue();
+}
+
 }  // namespace
 
 CLScheduler::Scope::Scope(CLScheduler &scheduler) : _outer(std::exchange(scoped_scheduler, &scheduler)) {}
 
 CLScheduler::Scope::~Scope() { scoped_scheduler = _outer; }
 
-CLScheduler &CLScheduler::get() {
-    // Never destroyed: by then the driver may be unloaded, and the user's own statics may still need it.
-    static CLScheduler &process_default = *new CLScheduler;
-    return scoped_scheduler ? *scoped_scheduler : process_default;
-}
+CLScheduler &CLScheduler::get() { return scoped_scheduler ? *scoped_scheduler : process_scheduler(); }
 
 void CLScheduler::default_init(CLTuner *tuner) {
     static std::mutex mutex;
@@ -56,6 +72,7 @@ void CLScheduler::init(const cl::Context &context, const cl::CommandQueue &queue
     fresh._compile_context = CLCompileContext(context, device);
     fresh.set_queue(queue);
     *this = fresh;
+    wait_at_exit(*this);
 }
 
 void CLScheduler::init(const CLCompileContext &compile_context) {
@@ -64,6 +81,7 @@ void CLScheduler::init(const CLCompileContext &compile_context) {
     check_cl(code, "creating a queue");
     _compile_context = compile_context;
     _queue = queue;
+    wait_at_exit(*this);
 }
 
 const CLCompileContext &CLScheduler::compile_context() const {

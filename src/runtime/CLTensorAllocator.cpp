@@ -79,6 +79,8 @@ uint8_t *CLTensorAllocator::map(cl::CommandQueue &queue, bool blocking) {
                                                                  _info.total_size(), nullptr, nullptr, &code));
         check_cl(code, "mapping a tensor");
         _mapped_by = queue;
+    } else if (blocking) {
+        check_cl(_mapped_by.finish(), "waiting for a tensor to be mapped");  // The first map may not have waited.
     }
     ++_maps;
     return _mapping;

@@ -54,6 +54,8 @@ void check_placing(const ITensorPack &tensors, const cl::Context &context, bool 
         const cl::Buffer &buffer = static_cast<const ICLTensor *>(element.ctensor)->cl_buffer();
         if (!buffer()) continue;  // Weights may be freed once they are packed.
         const TensorInfo &info = *element.ctensor->info();
+        if (element.ctensor->buffer())
+            throw Error(fmt::format("tensor {} is mapped: call unmap() before a function runs on it", info.describe()));
         if (buffer.getInfo<CL_MEM_CONTEXT>() != context)
             throw Error(fmt::format("tensor {} belongs to another context than the function", info.describe()));
         if (buffer.getInfo<CL_MEM_SIZE>() < info.total_size())
@@ -76,18 +78,17 @@ void check_placing(const ITensorPack &tensors, const cl::Context &context, bool 
 
 }  // namespace
 
-void MemoryCheck::operator()(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place) {
-    const auto placing = [](const ITensorPack::PackElement &element) {
-        const TensorInfo &info = *element.ctensor->info();
-        if (element.ctensor->buffer())
-            throw Error(fmt::format("tensor {} is mapped: call unmap() before a function runs on it", info.describe()));
-        return Placing{element.ctensor->memory_stamp(), info.offset_first_element_in_bytes(), info.total_size()};
+uint64_t MemoryCheck::operator()(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place) {
+    const auto is_as_checked = [](const ITensorPack::PackElement &element, const auto &checked) {
+        const ITensor &tensor = *element.ctensor;
+        return !tensor.buffer() && tensor.memory_stamp() == checked.first && *tensor.info() == checked.second;
     };
-    if (std::ranges::equal(tensors, _checked, {}, placing)) return;
-    std::vector<Placing> present(tensors.size());
-    std::ranges::transform(tensors, present.begin(), placing);
+    if (std::ranges::equal(tensors, _checked, is_as_checked)) return _stamp;
     check_placing(tensors, context, allows_in_place);
-    _checked = std::move(present);
+    _checked.clear();
+    for (const ITensorPack::PackElement &element : tensors)
+        _checked.emplace_back(element.ctensor->memory_stamp(), *element.ctensor->info());
+    return _stamp = new_memory_stamp();
 }
 
 }  // namespace arm_like

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "arm_like/core/CL/OpenCL.h"
@@ -12,13 +11,12 @@ namespace arm_like {
 class MemoryCheck {
 public:
     /// Throws unless the tensors are unmapped, in this context, within their buffers, and apart from each destination.
-    /// The driver is asked only if something has changed since the last call.
-    void operator()(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place);
+    /// The driver is asked only if something has changed since the last call. Returns a stamp from that time.
+    uint64_t operator()(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place);
 
 private:
-    using Placing = std::array<uint64_t, 3>;
-
-    std::vector<Placing> _checked;
+    std::vector<std::pair<uint64_t, TensorInfo>> _checked;  ///< Each tensor's memory stamp and description
+    uint64_t _stamp = 0;
 };
 
 }  // namespace arm_like

@@ -23,6 +23,10 @@ public:
     /// Enqueues the work for `window`, which is window() or a box inside it, and writes nothing outside that box.
     /// The pack's tensors must be described as they were to `configure`.
     void run_op(ITensorPack &tensors, const Window &window, cl::CommandQueue &queue);
+    /// Whether the last run covered window(), and another on the same tensors would launch exactly the same.
+    bool can_repeat() const { return !_launched.empty(); }
+    /// Makes those launches again, with none of run_op's work. The tensors and the hints must not have changed.
+    void repeat(const cl::CommandQueue &queue) const;
     /// Waits until the program is built, so that running the whole window compiles nothing.
     virtual void wait_for_build();
 
@@ -62,18 +66,21 @@ protected:
 
     CLCompileContext _context;
     CLEntryPoint _main;
+    /// Set by a kernel whose launches follow from its tensors alone, and that launches no function twice in a run.
+    bool _is_repeatable = false;
 
 private:
     /// Called by run_op, with a checked pack and a window that is not empty.
     virtual void enqueue(const ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) = 0;
     void launch(cl::CommandQueue &queue, CLEntryPoint &function, const std::array<size_t, 3> &global,
-                const std::array<size_t, 3> &local) const;
+                const std::array<size_t, 3> &local);
 
     Window _window;
     std::string _config_id;
     std::vector<std::pair<int, TensorInfo>> _expected;
     cl::NDRange _lws_hint, _free_range;
     cl_int _wbsm_hint = 0;
+    std::vector<const CLLaunch *> _launched;
     uint64_t _memory_stamp = 0;  ///< The newest of the pack that is running
     GPUTarget _target = GPUTarget::UNKNOWN;
 };

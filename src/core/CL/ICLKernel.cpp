@@ -24,6 +24,7 @@ cl::NDRange default_local_size(const cl::NDRange &items, size_t budget) {
 }  // namespace
 
 void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) {
+    _launched.clear();
     require(bool(_main), "the kernel is not configured: call configure() first");
     for (const auto &[role, info] : _expected) {
         const auto *tensor = dynamic_cast<const ICLTensor *>(tensors.get_const_tensor(role));
@@ -47,6 +48,11 @@ void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQu
     for (const ITensorPack::PackElement &element : tensors)
         _memory_stamp = std::max(_memory_stamp, element.ctensor->memory_stamp());
     enqueue(tensors, window, queue);
+    if (&window != &_window) _launched.clear();
+}
+
+void ICLKernel::repeat(const cl::CommandQueue &queue) const {
+    for (const CLLaunch *last : _launched) Replay::launch(*last, queue);
 }
 
 void ICLKernel::wait_for_build() { _main.kernel(); }
@@ -62,6 +68,7 @@ void ICLKernel::build(const CLCompileContext &context, const std::string &file, 
     _main = CLEntryPoint(context.program(file, options), function);
     _window = window;
     _expected.clear();
+    _launched.clear();
     if (_target == GPUTarget::UNKNOWN) _target = context.facts().target;
 
     _config_id = function;
@@ -104,7 +111,7 @@ void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, co
 }
 
 void ICLKernel::launch(cl::CommandQueue &queue, CLEntryPoint &function, const std::array<size_t, 3> &global,
-                       const std::array<size_t, 3> &local) const {
+                       const std::array<size_t, 3> &local) {
     const DeviceFacts &facts = _context.facts();
     CLLaunch &next = function.launch();
     next.settings.memory_stamp = _memory_stamp;
@@ -113,6 +120,7 @@ void ICLKernel::launch(cl::CommandQueue &queue, CLEntryPoint &function, const st
     next.local = local;
     next.needs_flush = facts.target != GPUTarget::NVIDIA;
     Replay::launch(next, queue);
+    if (_is_repeatable) _launched.push_back(&next);
 }
 
 }  // namespace arm_like

@@ -89,6 +89,7 @@ void ClConvKernel::configure(const CLCompileContext &compile_context, const Conv
     _finish = _windowed = _windowed_finish = {};
     if (plan.second_launch) _finish = {compile_context.program(plan.file, plan.all_options()), "finish_splits"};
     set_pixels(0, p.pixels());
+    _is_repeatable = !p.blend && (packer || plan.weights != WeightSource::IMAGE);
 
     _own_packer.reset();
     _packer = packer;
