@@ -198,7 +198,16 @@ TEST_CASE("a full disk costs the program cache an entry, and nothing else") {
     CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
 }
 
+TEST_CASE("a process may exit with work in its queue") {
+    CHECK(passes_in_new_process("leaves work behind", "POCL_KERNEL_CACHE", "0"));
+}
+
 TEST_SUITE_END();
+
+TEST_CASE("leaves work behind" * doctest::test_suite("Child") * doctest::skip()) {
+    CHECK_NOTHROW(Trial(small_specimen("softmax")).function->run());
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));  // For the driver to start on it
+}
 
 TEST_CASE("is killed while it saves" * doctest::test_suite("Child") * doctest::skip()) {
     CLTuner tuner(true, {CLTunerMode::RAPID});

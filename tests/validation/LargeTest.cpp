@@ -4,6 +4,7 @@
 
 #include "arm_like/kernels/ClIm2ColKernel.h"
 #include "src/core/CL/ProgramBuilder.h"
+#include "tests/validation/reference/Pooling.h"
 #include "tests/validation/support/ConvFixture.h"
 #include "tests/validation/support/Specimens.h"
 
@@ -143,6 +144,56 @@ TEST_CASE("tensors of over 2^32 elements") {
         }
         LargeTrial(specimen, items).check_each_method();
     });
+}
+
+TEST_CASE("windows whose stride or dilation is huge neither wrap around nor take long") {
+    constexpr int64_t far = (1 << 29) - 8, wide = 1 << 27;
+    const reference::Shape input{2, 8, {1, 5, 6}};
+    const reference::Convolution shapes[] = {{.input = input,
+                                              .filters = 8,
+                                              .kernel = {1, 3, 3},
+                                              .dilation = {1, wide, 1},
+                                              .pad = {0, wide, 1},
+                                              .pad_end = {0, wide, 1}},
+                                             {.input = input,
+                                              .filters = 8,
+                                              .kernel = {1, 3, 3},
+                                              .stride = {1, 1, far},
+                                              .pad = {0, 1, far},
+                                              .pad_end = {0, 1, far}}};
+    for (const reference::Convolution &shape : shapes) {
+        ConvFixture conv(shape, {.type = DataType::F16, .data = ConvFixture::Data::RANDOM});
+        auto layer = conv.layer<CLConvolutionLayer>();
+        for_each_method(layer, [&] { conv.check(layer); });
+
+        const reference::Pooling pool{.input = input,
+                                      .mode = reference::Pooling::Mode::MEAN,
+                                      .kernel = shape.kernel,
+                                      .stride = shape.stride,
+                                      .dilation = shape.dilation,
+                                      .pad = shape.pad,
+                                      .pad_end = shape.pad_end,
+                                      .src = conv.expected.src};
+        Pooling3dLayerInfo info(PoolingType::AVG, {3, 3, 1}, conv.info.stride, conv.info.padding);
+        info.dilation = conv.info.dilation;
+        CLPooling3dLayer pooling;
+        pooling.configure(&conv.src, &conv.dst, info);
+        for_each_method(pooling, [&] {
+            conv.dst.poison();
+            pooling.run();
+            CHECK(relative_error(conv.dst.read(), [&](size_t i) { return pool.at(int64_t(i)).value; }) <=
+                  tolerance_for(DataType::F16));
+        });
+    }
+}
+
+TEST_CASE("an axis of 2^31 elements is refused by validate") {
+    const TensorInfo vector = TensorInfo::vector(size_t{1} << 31, DataType::F16), empty;
+    CHECK_REFUSED(CLActivationLayer::validate(&vector, &empty, {}), "the limit is 2147483647");
+    CHECK_REFUSED(CLSoftmaxLayer::validate(&vector, &empty), "the limit is 2147483647");
+    CHECK_REFUSED(CLCopy::validate(&vector, &empty), "the limit is 2147483647");
+    CHECK_REFUSED(CLPooling3dLayer::validate(&vector, &empty, Pooling3dLayerInfo(PoolingType::MAX)), "at most 2^30");
+    CHECK_FAILS(TensorInfo::nhwc(1 << 16, 1 << 16, 1 << 16, 1 << 16, DataType::F16), "beyond the limit of 2^62");
 }
 
 TEST_CASE("im2col of 256 channels by 19x146x258") {

@@ -185,6 +185,22 @@ TEST_CASE("sub-tensors view their parent, which may be allocated later") {
     CHECK_FAILS(CLSubTensor(nullptr, TensorShape(1), Coordinates(0)), "needs a parent");
 }
 
+TEST_CASE("a blocking map waits, also inside one that did not") {
+    CountingCopy copy(8);
+    copy.layer.prepare();
+    cl::UserEvent gate(CLScheduler::get().context());
+    const std::vector<cl::Event> after_gate{gate};
+    CLScheduler::get().queue().enqueueBarrierWithWaitList(&after_gate);
+    copy.layer.run();
+    copy.dst.map(false);
+    const std::jthread opener([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        gate.setStatus(CL_COMPLETE);
+    });
+    CHECK(read_tensor(copy.dst) == copy.values);
+    copy.dst.unmap();
+}
+
 TEST_CASE("iterators follow a window with steps, each through its own strides") {
     CLTensor dense(TensorInfo(TensorShape(5, 4, 3), 1, DataType::F32));
     GuardedTensor ragged(*dense.info(), counting(60, 100), GuardedTensor::Fit::RAGGED);

@@ -90,6 +90,11 @@ std::vector<Specimen> specimens(const ImageSize &image) {
     return {
         {"conv", last, last, {filters, bias}, weighted<CLConvolutionLayer>(same)},
         {"planar-conv", first, first, {TensorInfo::nchw(c, c, 3, 3, type), bias}, weighted<CLConvolutionLayer>(same)},
+        {"grouped",
+         last,
+         last,
+         {TensorInfo::nhwc(c, 3, 3, c / 2, type), bias},
+         weighted<CLConv3D>(Conv3dInfo{.padding = {2, 1, 0}, .dilation = {2, 1, 1}, .num_groups = 2})},
         {"winograd", last, last, {filters, bias}, weighted<CLWinogradConvolutionLayer>(same)},
         {"depthwise",
          last,
@@ -131,14 +136,14 @@ std::vector<Specimen> specimens(const ImageSize &image) {
         {"pad", last, pixels(h + 1, w + 2, c), {}, unweighted<CLPadLayer>(PaddingList{{0, 0}, {1, 1}, {0, 1}})},
         {"scale",
          last,
-         pixels(h + 2, w + 1, c),
+         pixels(3 * h, w + 1, c),
          {},
          unweighted<CLScale>(ScaleKernelInfo(InterpolationPolicy::BILINEAR, BorderMode::REPLICATE))}};
 }
 
 std::vector<Specimen> small_specimens() {
     return specimens(CLScheduler::get().facts().is_cpu() ? ImageSize{5, 7, 8, DataType::F32}
-                                                         : ImageSize{13, 11, 32, DataType::F16});
+                                                         : ImageSize{13, 11, 24, DataType::F16});
 }
 
 Specimen small_specimen(const std::string &name) {
