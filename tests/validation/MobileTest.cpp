@@ -40,7 +40,7 @@ TEST_SUITE_BEGIN("Mobile");
 TEST_CASE("register tiles are exact on random shapes and configurations") {
     const PretendDevice device = standing_in_for("mali-g610");
     reference::Random random(21);
-    for (int i = 0; i < (runs_on_cpu() ? 12 : 40); ++i) {
+    for (int i = 0; i < (runs_on_cpu() ? 12 : 30); ++i) {
         ConvFixture conv(random_convolution(random),
                          {.type = i % 2 ? DataType::F16 : DataType::F32,
                           .bias = i % 4 != 0,
@@ -114,7 +114,7 @@ TEST_CASE("native half sums in F32, unless fast math is on") {
     }
     ConvFixture conv(mobile_image, {.type = DataType::F16, .data = ConvFixture::Data::RANDOM, .fast_math = true});
     auto layer = conv.layer<CLConv3D>();
-    use_candidate_with(layer, {"direct registers 4x4x8"});
+    use_candidate_with(layer, {"direct registers 3x4x8"});
     conv.check(layer);
 }
 

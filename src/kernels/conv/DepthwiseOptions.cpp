@@ -17,11 +17,11 @@ struct DepthwiseTile {
         const int64_t outputs = axis == 0 ? x : y, span = (outputs - 1) * window.stride[axis] + window.extent(axis);
         return std::min(outputs * window.kernel[axis], span);
     }
-    /// The least that it runs in: its sums, a row's weights or the inputs under one tap, and the weights that a later
-    /// output row needs again.
+    /// The least that it runs in: its sums, and the inputs under one tap or the weights that a later output row
+    /// needs again.
     int64_t least_registers(const Geometry &window) const {
-        const int64_t taps = window.kernel[0], kept_rows = y == 1 ? 0 : std::min<int64_t>(y, window.kernel[1]);
-        return run * (x * y + std::max(std::min(taps, (x - 1) * window.stride[0] + 1), kept_rows * taps) + 1) + 12;
+        const int64_t kept_rows = y == 1 ? 0 : std::min<int64_t>(y, window.kernel[1]);
+        return run * (x * y + std::max<int64_t>(x, kept_rows * window.kernel[0]) + 1) + 12;
     }
     /// Weights stay in registers from the first output row that uses them to the last.
     int64_t registers(const Geometry &window) const {

@@ -88,26 +88,37 @@ INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *fi
         }
     }
 }
-#else
+#elif SIMD
 // A CPU's compiler makes SIMD code only of vector types.
-INLINE void add_scaled(float *sums, const float *filters, float value) {
-#if SIMD
-    UNROLL for (int f = 0; f < N0; f += 16)
-        vstore16(vload16(0, sums + f) + vload16(0, filters + f) * value, 0, sums + f);
+#if ELEMENT_BYTES == 2
+#define LOAD_FLOATS(count, from) vload_half##count(0, (private const half *)(from))
 #else
-    UNROLL for (int f = 0; f < N0; ++f)
-        sums[f] += filters[f] * value;
+#define LOAD_FLOATS(count, from) vload##count(0, from)
 #endif
-}
 
+INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *filters, int count) {
+    float values[M0][K0];
+    UNROLL for (int m = 0; m < M0; ++m) {
+        UNROLL for (int k = 0; k < K0 / 8 * 8; k += 8)
+            vstore8(LOAD_FLOATS(8, inputs->values[m] + k), 0, values[m] + k);
+        UNROLL for (int k = K0 / 8 * 8; k < K0; ++k)
+            values[m][k] = to_float(inputs->values[m][k]);
+    }
+    UNROLL for (int k = 0; k < K0; ++k) {
+        if (k >= count) break;
+        const float16 row = LOAD_FLOATS(16, filters + k * N0);
+        UNROLL for (int m = 0; m < M0; ++m)
+            vstore16(vload16(0, sums[m]) + row * values[m][k], 0, sums[m]);
+    }
+}
+#else
 INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *filters, int count) {
     UNROLL for (int k = 0; k < K0; ++k) {
         if (k >= count) break;
-        float row[N0];
-        UNROLL for (int f = 0; f < N0; ++f)
-            row[f] = to_float(filters[k * N0 + f]);
-        UNROLL for (int m = 0; m < M0; ++m)
-            add_scaled(sums[m], row, to_float(inputs->values[m][k]));
+        UNROLL for (int m = 0; m < M0; ++m) {
+            UNROLL for (int f = 0; f < N0; ++f)
+                sums[m][f] += to_float(filters[k * N0 + f]) * to_float(inputs->values[m][k]);
+        }
     }
 }
 #endif
