@@ -19,7 +19,7 @@ struct Conv3dInfo {
     ActivationLayerInfo act_info{};
     Size3D dilation{1, 1, 1};
     DimensionRoundingType round_type = DimensionRoundingType::FLOOR;
-    /// Lets F32 products be rounded to TF32, so that they run on tensor cores.
+    /// Lets F32 products be rounded to TF32, so that they run on tensor cores, and a few F16 ones be summed in F16.
     bool enable_fast_math = false;
     unsigned num_groups = 1;
     /// Reads the weights through an image, or fails with the reason why that cannot be done.

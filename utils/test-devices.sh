@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Runs the validation suite as other GPUs would: under each profile, on Intel's CPU runtime, which has native half and
+# images from buffers, and under Oclgrind, which finds bad accesses and races. A runtime that cannot be had is skipped.
+#
+#   utils/test-devices.sh [--all] [profiles] [intel] [oclgrind]
+#
+# Without --all, a quick part of each runs. ARM_LIKE_INTEL_RUNTIME names a conda prefix that holds intel-opencl-rt.
+# ARM_LIKE_VALIDATION names a test program that is built already.
+source "$(dirname "$0")/setup.sh"
+
+all=false
+[[ ${1:-} != --all ]] || { all=true && shift; }
+tests=${ARM_LIKE_VALIDATION:-build/bin/arm_like_validation}
+intel_prefix=${ARM_LIKE_INTEL_RUNTIME:-$PWD/build/intel-opencl-rt}
+
+on_default_device() { "$@"; }
+
+on_intel_runtime() {
+    env --unset=OCL_ICD_FILENAMES --unset=ARM_LIKE_DEVICE \
+        OCL_ICD_VENDORS="$intel_prefix/etc/OpenCL/vendors" LD_LIBRARY_PATH="$intel_prefix/lib" "$@"
+}
+
+# Oclgrind only logs what it finds.
+under_oclgrind() {
+    local log=build/oclgrind.log status=0
+    rm -f $log
+    env --unset=ARM_LIKE_DEVICE oclgrind --data-races --check-api --max-errors 5 --log $log "$@" || status=$?
+    [[ ! -s $log ]] || { cat $log && status=1; }
+    return $status
+}
+
+# run_tests RUNNER PROFILE [FILTER...] shows the tests' output only if they fail.
+run_tests() {
+    local runner=$1 profile=$2 output
+    local title="${runner//_/ }${profile:+, as $profile}"
+    shift 2
+    if output=$(ARM_LIKE_PROFILE=$profile $runner "$tests" "$@" 2>&1); then
+        echo "passed $title ($(grep -c SKIPPED <<<"$output") skipped)"
+    else
+        printf 'FAILED %s\n%s\n' "$title" "$output"
+        return 1
+    fi
+}
+
+test_profiles() {
+    local profile quick=('--test-case=the direct kernel computes*,adaptive windows*,weights are read once*')
+    ! $all || quick=()
+    for profile in mali-g52 mali-g610 adreno-650 powervr intel amd apple; do
+        run_tests on_default_device $profile "${quick[@]}"
+    done
+}
+
+test_intel() {
+    if [[ ! -d $intel_prefix/etc/OpenCL/vendors ]] &&
+        ! micromamba create --yes --quiet --prefix "$intel_prefix" --channel conda-forge intel-opencl-rt; then
+        echo "SKIPPED Intel's CPU runtime: it needs x86-64, and micromamba or ARM_LIKE_INTEL_RUNTIME"
+    elif $all; then
+        run_tests on_intel_runtime ""
+        run_tests on_intel_runtime mali-g610
+    else
+        run_tests on_intel_runtime mali-g610 --test-suite=Mobile,ConvKernels,LstmCell
+    fi
+}
+
+test_oclgrind() {
+    # These take minutes each, but for the last, which compiles to an instruction that Oclgrind lacks.
+    local left_out='a split *,the mean of two*,each loop reads*,wgmma takes*,a depthwise convolution joins*,F16 maxima*'
+    local profile
+    if ! command -v oclgrind >/dev/null && ! install_packages oclgrind; then
+        echo "SKIPPED Oclgrind: it is not installed"
+    elif $all; then
+        for profile in mali-g610 amd; do
+            run_tests under_oclgrind $profile --test-case-exclude="$left_out" \
+                '--test-suite=Mobile,Conv*,Pooling,Lstm*,Layers,Graph'
+        done
+    else
+        run_tests under_oclgrind mali-g610 --test-suite=Mobile,ConvKernels,LstmCell
+        run_tests under_oclgrind amd '--test-case=the fma loop*,random geometries*,each method runs*'
+    fi
+}
+
+[[ -v ARM_LIKE_VALIDATION ]] || set_up_and_build arm_like_validation
+(($#)) || set -- profiles intel oclgrind
+for part in "$@"; do
+    [[ $(type -t "test_$part") == function ]] || { echo "$part is not profiles, intel or oclgrind" >&2 && exit 1; }
+    "test_$part"
+done
