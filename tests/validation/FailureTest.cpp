@@ -151,6 +151,7 @@ TEST_CASE("a build that failed is tried again by the next configure") {
         DriverSpy spy;
         spy.before_build = [] { return CL_OUT_OF_HOST_MEMORY; };
         CHECK_FAILS(Trial(specimen).run(), "building a program: out of host memory");
+        CLScheduler::get().compile_context().wait_for_builds();  // None may outlive the spy.
     }
     CHECK_NOTHROW(Trial(specimen).run());
     CHECK_FAILS(CLScheduler::get().compile_context().program("layers/map.cl", {}).get(), "ELEMENT_BYTES");
