@@ -6,6 +6,7 @@ import json
 import os
 import random
 import resource
+import signal
 import subprocess
 
 import numpy as np
@@ -97,6 +98,23 @@ def test_an_output_follows_a_link_or_fills_a_pipe(tool):
     assert piped == (tool.folder / "real.npy").read_bytes()
     np.testing.assert_array_equal(np.load(io.BytesIO(piped)), SIGNAL)
     assert "No space left" in tool.refusal(COPY.replace("y.npy", "/dev/full"))
+
+
+@pytest.mark.parametrize("on_full_disk", [signal.SIG_IGN, signal.SIG_DFL], ids=["error", "kill"])
+def test_a_write_that_is_cut_off_keeps_the_old_output(tool, on_full_disk):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, on_full_disk)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    np.save(tool.folder / "x.npy", np.ones((1, 8, 1 << 18), "f4"))
+    (tool.folder / "y.npy").write_bytes(b"old")
+    tool.before_start = limit_files
+    result = tool.call(COPY)
+    assert result.returncode != 0 and (tool.folder / "y.npy").read_bytes() == b"old"
+    if on_full_disk == signal.SIG_IGN:
+        assert "cannot write" in result.stderr and "y.npy: File too large" in result.stderr
+        assert sorted(os.listdir(tool.folder)) == ["x.npy", "y.npy"]
 
 
 def test_a_case_file_as_windows_saves_it(tool):
