@@ -15,17 +15,22 @@ enum class DataType { UNKNOWN, U8, U32, S32, F16, F32 };
 /// The order of a tensor's axes, slowest first. A 1D signal is a 2D image of height 1.
 enum class DataLayout { UNKNOWN, NCHW, NHWC, NCDHW, NDHWC };
 
+/// An axis by its meaning, whatever the layout.
 enum class DataLayoutDimension { CHANNEL, HEIGHT, WIDTH, DEPTH, BATCHES };
 
 /// Whether a last window that overhangs the padded input is dropped or kept.
 enum class DimensionRoundingType { FLOOR, CEIL };
 
+/// The bytes of one element; zero for UNKNOWN.
 size_t data_size_from_type(DataType type);
+/// The enumerator's name, such as "F16".
 std::string string_from_data_type(DataType type);
+/// The enumerator's name, such as "NHWC".
 std::string string_from_data_layout(DataLayout layout);
 /// Where an axis stands in a TensorShape of this layout.
 size_t get_data_layout_dimension_index(DataLayout layout, DataLayoutDimension axis);
 
+/// A width and a height: of a window, or its stride or dilation.
 struct Size2D {
     Size2D() = default;
     Size2D(size_t w, size_t h) : width(w), height(h) {}
@@ -37,6 +42,7 @@ struct Size2D {
     size_t width = 0, height = 0;
 };
 
+/// The same with a depth.
 struct Size3D {
     Size3D() = default;
     Size3D(size_t w, size_t h, size_t d) : width(w), height(h), depth(d) {}
@@ -49,8 +55,10 @@ struct Size3D {
     size_t width = 0, height = 0, depth = 0;
 };
 
+/// The elements before and after the width, the height and the depth.
 struct Padding3D {
     Padding3D() = default;
+    /// The same at both ends of each axis.
     Padding3D(size_t x, size_t y, size_t z) : Padding3D(x, x, y, y, z, z) {}
     Padding3D(size_t pad_left, size_t pad_right, size_t pad_top, size_t pad_bottom, size_t pad_front, size_t pad_back)
         : left(pad_left), right(pad_right), top(pad_top), bottom(pad_bottom), front(pad_front), back(pad_back) {}
@@ -68,7 +76,9 @@ public:
                   unsigned pad_bottom, DimensionRoundingType round)
         : _stride(stride_x, stride_y), _padding(pad_left, pad_right, pad_top, pad_bottom, 0, 0), _round(round) {}
 
+    /// Along x and y.
     std::pair<unsigned, unsigned> stride() const { return _stride; }
+    /// At the left and the top.
     std::pair<unsigned, unsigned> pad() const { return {pad_left(), pad_top()}; }
     unsigned pad_left() const { return _padding.left; }
     unsigned pad_right() const { return _padding.right; }

@@ -23,6 +23,7 @@ public:
         std::fill(_values.begin() + _count, _values.end(), Unset);
     }
 
+    /// Sets one value. Dimensions before it count from then on, although they may be unset.
     void set(size_t dimension, T value) {
         if (dimension >= MAX_DIMS) throw Error("a tensor has at most six dimensions");
         _values[dimension] = value;
@@ -35,6 +36,7 @@ public:
     T y() const { return _values[1]; }
     T z() const { return _values[2]; }
     size_t num_dimensions() const { return _count; }
+    /// The range holds all MAX_DIMS values.
     auto begin() const { return _values.begin(); }
     auto end() const { return _values.end(); }
     bool operator==(const Dimensions &other) const { return _values == other._values; }

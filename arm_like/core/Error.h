@@ -12,6 +12,7 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// The library reports every failure as RUNTIME_ERROR.
 enum class ErrorCode { OK, RUNTIME_ERROR, UNSUPPORTED_EXTENSION_USE };
 
 /// The result of a `validate` call: true, or false with the message that `configure` would throw.
@@ -34,6 +35,7 @@ public:
     explicit operator bool() const noexcept { return _code == ErrorCode::OK; }
     ErrorCode error_code() const { return _code; }
     const std::string &error_description() const { return _description; }
+    /// Throws a failure as an Error.
     void throw_if_error() const {
         if (!*this) throw Error(_description);
     }
@@ -45,4 +47,5 @@ private:
 
 }  // namespace arm_like
 
+/// Arm Compute Library's way to write Status::throw_if_error().
 #define ARM_LIKE_ERROR_THROW_ON(status) (status).throw_if_error()

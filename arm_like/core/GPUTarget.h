@@ -9,6 +9,7 @@ enum class GPUTarget { UNKNOWN, CPU, NVIDIA, AMD, INTEL, APPLE, ADRENO, POWERVR,
 
 /// Recognises a GPU from its name, vendor and version strings, in any order.
 GPUTarget get_target_from_name(const std::string &description);
+/// The family's name.
 std::string string_from_target(GPUTarget target);
 
 }  // namespace arm_like

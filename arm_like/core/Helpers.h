@@ -9,6 +9,7 @@ namespace arm_like {
 class Iterator {
 public:
     Iterator() = default;
+    /// Starts at the first point of the window. Throws unless the tensor is mapped.
     Iterator(const ITensor *tensor, const Window &window) : _buffer(tensor->buffer()) {
         Coordinates start;
         for (size_t d = 0; d < MAX_DIMS; ++d) {
@@ -18,6 +19,7 @@ public:
         _starts.fill(tensor->ptr_to_element(start) - _buffer);
     }
 
+    /// The present element.
     uint8_t *ptr() const { return _buffer + offset(); }
     /// The bytes from the start of the buffer.
     size_t offset() const { return _starts[0]; }

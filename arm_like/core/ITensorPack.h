@@ -34,6 +34,7 @@ enum TensorType : int32_t {
     ACL_INT_VEC = 3 << 16
 };
 
+/// Whether kernels write the caller's tensor in this role.
 constexpr bool is_destination_role(int role) {
     return (role >= ACL_DST && role < ACL_INT) || (role >= ACL_DST_VEC && role < ACL_INT_VEC);
 }
@@ -41,6 +42,7 @@ constexpr bool is_destination_role(int role) {
 /// The tensors of one run, by role. It owns none of them, and leaves out those that are null.
 class ITensorPack {
 public:
+    /// A tensor in a role. `tensor` is null for one that may only be read.
     struct PackElement {
         PackElement(int role, ITensor *writable) : id(role), tensor(writable), ctensor(writable) {}
         PackElement(int role, const ITensor *read_only) : id(role), ctensor(read_only) {}
@@ -56,6 +58,7 @@ public:
         for (const PackElement &element : elements) add(element);
     }
 
+    /// Adding replaces the tensor that had this role.
     void add_tensor(int id, ITensor *tensor) { add({id, tensor}); }
     void add_tensor(int id, const ITensor *tensor) { add({id, tensor}); }
     void add_const_tensor(int id, const ITensor *tensor) { add({id, tensor}); }

@@ -38,13 +38,16 @@ public:
     TensorInfo &set_tensor_shape(const TensorShape &shape);
     /// Sets the type and makes the tensor dense.
     TensorInfo &set_data_type(DataType type);
+    /// Names the axes anew. No element moves.
     TensorInfo &set_data_layout(DataLayout layout);
     /// Weights marked as not constant are read again on every run.
     TensorInfo &set_are_values_constant(bool constant);
 
     const TensorShape &tensor_shape() const { return _shape; }
     size_t num_dimensions() const { return _shape.num_dimensions(); }
+    /// Counts from the fastest dimension.
     size_t dimension(size_t index) const { return _shape[index]; }
+    /// Throws if the layout has no such axis.
     size_t dimension(DataLayoutDimension axis) const { return _shape[get_data_layout_dimension_index(_layout, axis)]; }
     DataType data_type() const { return _type; }
     DataLayout data_layout() const { return _layout; }
@@ -52,6 +55,7 @@ public:
     size_t element_size() const { return data_size_from_type(_type); }
     const Strides &strides_in_bytes() const { return _strides; }
     size_t offset_first_element_in_bytes() const { return _offset; }
+    /// From the start of the buffer. The place is not checked.
     size_t offset_element_in_bytes(const Coordinates &place) const;
     /// The bytes that the buffer must have; zero for an empty description.
     size_t total_size() const { return _total_size; }
@@ -77,6 +81,7 @@ private:
     bool _constant = true;
 };
 
+/// Arm Compute Library's name for a description that `validate` takes.
 using ITensorInfo = TensorInfo;
 
 }  // namespace arm_like

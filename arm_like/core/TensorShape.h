@@ -12,6 +12,7 @@ public:
         drop_trailing_ones();
     }
 
+    /// Sets one size, which may add or drop dimensions.
     TensorShape &set(size_t dimension, size_t size);
 
     /// The number of elements; zero for a shape with no dimensions. Throws rather than wrap around.

@@ -11,6 +11,7 @@ class Window {
 public:
     static constexpr size_t DimX = 0, DimY = 1, DimZ = 2, DimW = 3, DimV = 4;
 
+    /// From `start` to before `end`, by `step`.
     class Dimension {
     public:
         constexpr Dimension(int start = 0, int end = 1, int step = 1) : _start(start), _end(end), _step(step) {}
@@ -37,7 +38,9 @@ public:
     /// Covers `shape` in the dimensions from `first_dimension` on.
     void use_tensor_dimensions(const TensorShape &shape, size_t first_dimension = DimX);
 
+    /// The coordinates along one dimension.
     size_t num_iterations(size_t dimension) const;
+    /// The points of the whole box.
     size_t num_iterations_total() const;
     /// Part `id` of `total` nearly equal parts along one dimension.
     Window split_window(size_t dimension, size_t id, size_t total) const;

@@ -5,6 +5,7 @@
 
 namespace arm_like {
 
+/// The functions of x, with the parameters a and b. Each keeps a NaN.
 enum class ActivationFunction {
     LOGISTIC,         ///< 1 / (1 + exp(-x))
     TANH,             ///< a * tanh(b * x); a = b = 1 if left out

@@ -5,6 +5,7 @@
 
 namespace arm_like {
 
+/// How a convolution is computed. Each method has many candidates.
 enum class ConvolutionMethod {
     GEMM,      ///< im2col, then a matrix product
     DIRECT,    ///< Reads the input where it lies

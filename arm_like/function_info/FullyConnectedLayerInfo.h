@@ -5,6 +5,7 @@
 
 namespace arm_like {
 
+/// The options of CLFullyConnectedLayer.
 struct FullyConnectedLayerInfo {
     FullyConnectedLayerInfo &set_weights_trained_layout(DataLayout layout) {
         weights_trained_layout = layout;

@@ -39,6 +39,7 @@ struct LSTMStates {
     T *final_cell = nullptr;
 };
 
+/// The options of CLLSTMSequenceLayer.
 struct LSTMSequenceInfo {
     SequenceLayout layout = SequenceLayout::TIME_MAJOR;
     /// The steps of each sequence, in any order; zero is allowed. If empty, padded sequences are all full.

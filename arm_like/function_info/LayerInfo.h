@@ -12,6 +12,7 @@ namespace arm_like {
 /// What becomes of an integer that its new type cannot hold.
 enum class ConvertPolicy { WRAP, SATURATE };
 
+/// Concerns integer arithmetic, so it is accepted and has no effect.
 enum class RoundingPolicy { TO_ZERO, TO_NEAREST_UP, TO_NEAREST_EVEN };
 
 /// For each dimension of a result, fastest first, the dimension of the source that it is.
@@ -36,6 +37,7 @@ private:
 using PaddingInfo = std::pair<uint32_t, uint32_t>;
 using PaddingList = std::vector<PaddingInfo>;
 
+/// What CLPadLayer puts around a tensor.
 enum class PaddingMode {
     CONSTANT,   ///< 0 0 | 1 2 3
     REFLECT,    ///< 3 2 | 1 2 3
@@ -52,6 +54,7 @@ enum class BorderMode { UNDEFINED, CONSTANT, REPLICATE };
 /// Which point of a pixel its coordinates name.
 enum class SamplingPolicy { CENTER, TOP_LEFT };
 
+/// The options of CLScale.
 struct ScaleKernelInfo {
     /// `padded` has no effect: tensors are never padded.
     ScaleKernelInfo(InterpolationPolicy interpolation, BorderMode border, PixelValue border_value = {},

@@ -6,6 +6,7 @@
 
 namespace arm_like {
 
+/// What a window is reduced to.
 enum class PoolingType {
     MAX,     ///< The largest value, or NaN if the window holds one
     AVG,     ///< The mean

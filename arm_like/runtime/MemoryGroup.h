@@ -16,7 +16,9 @@ public:
     /// Without a manager, the group does nothing and each tensor has its own memory.
     explicit MemoryGroup(const std::shared_ptr<IMemoryManager> &manager = nullptr) : _enabled(manager != nullptr) {}
 
+    /// Starts a tensor's span, which its `allocate()` ends.
     void manage(CLTensor *tensor);
+    /// Gives every managed tensor its buffer. Throws if a span has not ended.
     void acquire();
     /// The buffers stay with the group, ready for the next acquire().
     void release() {}

@@ -79,9 +79,7 @@ private:
 
     void multiply(const ITensorPack &tensors, int64_t group, cl::CommandQueue &queue) const {
         const ConvProblem &p = _plan.problem;
-        const auto buffer = [&](int role) {
-            return static_cast<const ICLTensor *>(tensors.get_const_tensor(role))->cl_buffer()();
-        };
+        const auto buffer = [&](int role) { return ICLKernel::argument(tensors, role).buffer; };
         Replay::interrupt();
         check_clblast(clblast::Gemm(row_major, as_stored, as_stored, chunk(), p.filters(), p.depth(), 1.F,
                                     buffer(patches_role), group * p.matrix_depth(), p.groups * p.matrix_depth(),

@@ -46,6 +46,7 @@ public:
         kernel->configure(std::forward<Arguments>(arguments)...);
         return static_cast<Kernel &>(*_steps.emplace_back(Step{std::move(kernel), stage}).kernel);
     }
+    /// Declares a tensor that the runtime must add to the pack.
     void reserve(int role, const TensorInfo &info, Workspace::Lifetime lifetime) {
         _workspace.push_back({role, info, lifetime});
     }

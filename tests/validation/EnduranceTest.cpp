@@ -110,4 +110,18 @@ TEST_CASE("ten thousand cycles of configure, run and destroy leak nothing") {
     CHECK(manager->allocated_bytes() == 0);
 }
 
+TEST_CASE("ten thousand runs of a function that may be replayed leak nothing") {
+    if (heap_bytes() == 0) return report_skipped("the heap cannot be measured");
+    Trial trial(small_specimen("winograd"));
+    const auto heap_after = [&](int runs) {
+        for (int run = 1; run <= runs; ++run) {
+            trial.function->run();
+            if (run % 10 == 0) CLScheduler::get().sync();
+        }
+        return heap_bytes();
+    };
+    const int64_t before = heap_after(1000);
+    CHECK(heap_after(10'000) - before < 8 * 10'000);
+}
+
 TEST_SUITE_END();

@@ -28,6 +28,7 @@ public:
     CLEntryPoint(std::shared_future<cl::Program> program, std::string name)
         : _program(std::move(program)), _name(std::move(name)) {}
 
+    /// Whether there is a function.
     explicit operator bool() const { return _program.valid(); }
     const std::string &name() const { return _name; }
     /// Waits for the build.

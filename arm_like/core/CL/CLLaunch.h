@@ -14,6 +14,7 @@ namespace arm_like {
 struct CLLaunch {
     /// What the driver keeps of a kernel between launches.
     struct Settings {
+        /// The bytes of an argument, and whether they are the handle of a buffer or an image.
         struct Parameter {
             uint32_t size;
             bool is_memory;

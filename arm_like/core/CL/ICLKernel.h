@@ -24,8 +24,8 @@ public:
     /// The pack's tensors must be described as they were to `configure`.
     void run_op(ITensorPack &tensors, const Window &window, cl::CommandQueue &queue);
     /// Whether the last run covered window(), and another on the same tensors would launch exactly the same.
-    bool can_repeat() const { return !_launched.empty(); }
-    /// Makes those launches again, with none of run_op's work. The tensors and the hints must not have changed.
+    bool can_repeat() const { return _can_repeat; }
+    /// Makes those launches again, with none of run_op's work. Neither the tensors nor the kernel may have changed.
     void repeat(const cl::CommandQueue &queue) const;
     /// Waits until the program is built, so that running the whole window compiles nothing.
     virtual void wait_for_build();
@@ -50,14 +50,15 @@ public:
     GPUTarget get_target() const { return _target; }
     void set_target(GPUTarget target) { _target = target; }
 
+    /// The tensor in this role of a pack, or an absent one.
+    static TensorArgument argument(const ITensorPack &tensors, int role);
+
 protected:
     /// Starts to build the main entry point, and sets the window and the id.
     void build(const CLCompileContext &context, const std::string &file, const std::string &function,
                const CLBuildOptions &options, const Window &window);
     /// Declares a tensor that every pack must hold. A null `info` declares nothing.
     void expect(int role, const TensorInfo *info);
-    /// The tensor in this role, or an absent one.
-    static TensorArgument argument(const ITensorPack &tensors, int role);
 
     /// Launches whole work-groups of the size that the function requires.
     void launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &groups, size_t group_size);
@@ -81,6 +82,7 @@ private:
     cl::NDRange _lws_hint, _free_range;
     cl_int _wbsm_hint = 0;
     std::vector<const CLLaunch *> _launched;
+    bool _can_repeat = false;
     uint64_t _memory_stamp = 0;  ///< The newest of the pack that is running
     GPUTarget _target = GPUTarget::UNKNOWN;
 };

@@ -24,6 +24,10 @@ struct CandidateInfo {
 ///
 /// Weights and biases are read once, by prepare(). To change them later, call reload_weights(), or mark their
 /// TensorInfo as not constant before `configure`.
+///
+/// Each layer has a `configure`, which fills in an empty destination, and a static `validate`, which takes the same
+/// arguments as descriptions and returns what `configure` would throw about them. After any Error, a function may be
+/// run or configured again.
 class CLFunction : public IFunction {
 public:
     /// Functions that are given one manager share their temporary workspace.
@@ -34,7 +38,7 @@ public:
 
     void prepare() override;
     void run() override;
-    /// Takes the present values of the weights.
+    /// Takes the present values of the weights and biases, for the runs that are enqueued from now on.
     void reload_weights();
 
     /// The candidate in use, such as "direct wgmma f16 ...".

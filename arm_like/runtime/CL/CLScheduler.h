@@ -7,8 +7,8 @@ namespace arm_like {
 
 class CLTuner;
 
-/// A device, its programs and one in-order queue. Tensors and functions belong to the scheduler that get() returned
-/// when they were allocated or configured.
+/// A device, its programs and one in-order queue. A function runs in the queue of the scheduler that get() returned
+/// when it was configured, which must outlive it. A tensor serves any scheduler of the context that allocated it.
 class CLScheduler {
 public:
     /// Makes a scheduler the one that get() returns on this thread, until the end of the scope.
@@ -42,6 +42,7 @@ public:
     void init(const CLCompileContext &compile_context);
     bool is_initialised() const { return _compile_context.is_initialised(); }
 
+    /// This and the next four throw until the scheduler is initialised.
     const CLCompileContext &compile_context() const;
     const cl::Context &context() const { return compile_context().context(); }
     const DeviceFacts &facts() const { return compile_context().facts(); }

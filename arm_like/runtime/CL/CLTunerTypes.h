@@ -15,6 +15,7 @@ enum class CLTunerMode { EXHAUSTIVE, NORMAL, RAPID };
 CLTunerMode tuner_mode_from_name(const std::string &name);
 const char *to_string(CLTunerMode mode);
 
+/// How a CLTuner searches.
 struct CLTuningInfo {
     CLTunerMode tuner_mode = CLTunerMode::NORMAL;
     /// Whether to tune the work-group batch size modifier, where the device has one.

@@ -25,6 +25,7 @@ cl::NDRange default_local_size(const cl::NDRange &items, size_t budget) {
 
 void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) {
     _launched.clear();
+    _can_repeat = false;
     require(bool(_main), "the kernel is not configured: call configure() first");
     for (const auto &[role, info] : _expected) {
         const auto *tensor = dynamic_cast<const ICLTensor *>(tensors.get_const_tensor(role));
@@ -48,10 +49,11 @@ void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQu
     for (const ITensorPack::PackElement &element : tensors)
         _memory_stamp = std::max(_memory_stamp, element.ctensor->memory_stamp());
     enqueue(tensors, window, queue);
-    if (&window != &_window) _launched.clear();
+    _can_repeat = _is_repeatable && &window == &_window;
 }
 
 void ICLKernel::repeat(const cl::CommandQueue &queue) const {
+    require(_can_repeat, "kernel {} has no run to repeat", _main.name());
     for (const CLLaunch *last : _launched) Replay::launch(*last, queue);
 }
 
@@ -68,7 +70,7 @@ void ICLKernel::build(const CLCompileContext &context, const std::string &file, 
     _main = CLEntryPoint(context.program(file, options), function);
     _window = window;
     _expected.clear();
-    _launched.clear();
+    _can_repeat = false;
     if (_target == GPUTarget::UNKNOWN) _target = context.facts().target;
 
     _config_id = function;

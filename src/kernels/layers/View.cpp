@@ -114,10 +114,10 @@ std::string View::initialiser(int64_t access_width) const {
 
 TensorArgument View::argument(const ITensorPack &tensors, const Window &box) const {
     if (absent()) return {};
-    const auto *tensor = static_cast<const ICLTensor *>(tensors.get_const_tensor(role));
-    cl_ulong offset = tensor->info()->offset_first_element_in_bytes() / info.element_size() + origin;
-    for (size_t d = 0; d < MAX_DIMS; ++d) offset += box[d].start() * axes[d].step;
-    return {tensor->cl_buffer()(), offset};
+    TensorArgument tensor = ICLKernel::argument(tensors, role);
+    tensor.offset += origin;
+    for (size_t d = 0; d < MAX_DIMS; ++d) tensor.offset += box[d].start() * axes[d].step;
+    return tensor;
 }
 
 void simplify_together(std::span<View> views) {

@@ -47,9 +47,7 @@ private:
 
         void run(ITensorPack &tensors, cl::CommandQueue &queue) override {
             if (_plan.flaw == CopyPlan::NO_LAUNCH) throw Error("it does not launch");
-            const auto buffer = [&](int role) {
-                return static_cast<const ICLTensor *>(tensors.get_const_tensor(role))->cl_buffer();
-            };
+            const auto buffer = [&](int role) { return cl::Buffer(ICLKernel::argument(tensors, role).buffer, true); };
             check_cl(queue.enqueueCopyBuffer(buffer(ACL_SRC), buffer(ACL_INT), 0, 0, _bytes), "copying");
             if (_plan.flaw == CopyPlan::WRITES_ZEROS) queue.enqueueFillBuffer(buffer(ACL_INT), 0, 0, _bytes);
             std::this_thread::sleep_for(std::chrono::microseconds(_plan.delay_us));

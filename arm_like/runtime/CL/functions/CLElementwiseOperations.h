@@ -6,6 +6,7 @@
 namespace arm_like {
 
 /// What a CLArithmeticLayer computes.
+/// What a CLArithmeticLayer computes. MIN and MAX keep a NaN.
 enum class ArithmeticOperation { ADD, SUB, DIV, MIN, MAX };
 
 /// An operation on each pair of elements of two F16 or F32 tensors. An axis of size 1 is repeated to match the other
