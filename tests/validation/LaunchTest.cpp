@@ -1,5 +1,5 @@
 // What a run asks of the driver.
-#include "src/core/CL/CommandBuffer.h"
+#include "src/core/CL/Replay.h"
 #include "tests/validation/support/DriverSpy.h"
 #include "tests/validation/support/Specimens.h"
 
@@ -21,8 +21,8 @@ struct DriverCalls {
 };
 
 bool can_replay() {
-    if (CommandBuffer::is_supported(CLScheduler::get().compile_context().get_device())) return true;
-    report_skipped("the device has no command buffers");
+    if (Replay(CLScheduler::get().queue()).is_enabled()) return true;
+    report_skipped("the device has no command buffers, or they are turned off");
     return false;
 }
 

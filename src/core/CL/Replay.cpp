@@ -12,13 +12,17 @@ constexpr size_t fewest_replayed = 3, most_replayed = 4096;
 
 thread_local Replay *active_replay = nullptr;
 
+bool should_replay(const cl::Device &device) {
+    if (!CommandBuffer::is_supported(device)) return false;
+    if (const char *wanted = std::getenv("ARM_LIKE_REPLAY"); wanted && *wanted) return std::string_view(wanted) != "0";
+    // Intel's CPU runtime (2026.22) leaks about 2 KB for each launch that it replays.
+    return !(device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) ||
+           !cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VENDOR>().starts_with("Intel");
+}
+
 }  // namespace
 
-Replay::Replay(const cl::CommandQueue &queue) {
-    const char *wanted = std::getenv("ARM_LIKE_REPLAY");
-    _enabled =
-        (!wanted || std::string_view(wanted) != "0") && CommandBuffer::is_supported(queue.getInfo<CL_QUEUE_DEVICE>());
-}
+Replay::Replay(const cl::CommandQueue &queue) : _enabled(should_replay(queue.getInfo<CL_QUEUE_DEVICE>())) {}
 
 bool Replay::begin(const cl::CommandQueue &queue) {
     if (active_replay) return false;

@@ -13,8 +13,10 @@ namespace arm_like {
 /// first difference the held launches go out one by one, and the record is dropped.
 class Replay {
 public:
-    /// Does nothing for a device without command buffers, or if ARM_LIKE_REPLAY is 0.
     explicit Replay(const cl::CommandQueue &queue);
+
+    /// False for a driver without sound command buffers, or if ARM_LIKE_REPLAY is 0. Then work just runs.
+    bool is_enabled() const { return _enabled; }
 
     /// Calls `work`, whose launches must all go to `queue`. Within another replay, it becomes part of that one.
     template <typename Work>
