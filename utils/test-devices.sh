@@ -71,7 +71,7 @@ test_oclgrind() {
     elif $all; then
         for profile in mali-g610 amd; do
             run_tests under_oclgrind $profile --test-case-exclude="$left_out" \
-                '--test-suite=Mobile,Conv*,Pooling,Lstm*,Layers,Graph'
+                '--test-suite=Mobile,Conv*,Pooling,Lstm*,Elementwise,Movement,OnConvolution,Graph'
         done
     else
         run_tests under_oclgrind mali-g610 --test-suite=Mobile,ConvKernels,LstmCell
