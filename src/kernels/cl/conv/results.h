@@ -36,13 +36,15 @@ INLINE void start_sums(float *sums, const Launch *launch, Seat seat, Job job) {
 INLINE void store_tile(float *sums, local const CrewNotes *notes, const Launch *launch, Seat seat, Job job) {
     const int first_channel = job.group * FILTERS + first_filter_of(job, seat);
     const int end = FILTERS % TILE_FILTERS ? (job.group + 1) * FILTERS : INT_MAX;
-    local const offset_t *outputs = notes->outputs + seat.first_block * BLOCK - crew_start(seat);
+    // An index, since Intel's CPU compiler loses this offset from a pointer.
+    const int first_slot = seat.first_block * BLOCK - crew_start(seat);
     FOR_EACH_PASS (pass) {
         offset_t offsets[ITEM_SLOTS];
         UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
             // Reading a few ahead hides local memory's latency, which a store in between would expose.
             UNROLL for (int i = 0; i < 8; ++i)
-                if (s % 8 == 0 && s + i < ITEM_SLOTS) offsets[s + i] = outputs[team_slot(seat.lane, s + i)];
+                if (s % 8 == 0 && s + i < ITEM_SLOTS)
+                    offsets[s + i] = notes->outputs[first_slot + team_slot(seat.lane, s + i)];
             UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
                 const Outputs place = {offsets[s], first_channel + team_filter(seat.lane, f), end, RUN};
                 float run[RUN];
