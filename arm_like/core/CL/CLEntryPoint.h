@@ -61,7 +61,7 @@ private:
         } else {
             constexpr bool is_memory = std::is_same_v<T, cl_mem>;
             static_assert(is_memory || (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>));
-            const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+            const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);  // NOLINT(bugprone-sizeof-expression)
             _launch.settings.parameters.push_back({bytes.size(), is_memory});
             _launch.settings.values.append(bytes.data(), bytes.size());
         }

@@ -8,7 +8,7 @@ namespace {
 
 /// Makes a `Layer`, and calls `configure(layer, operands)`.
 template <typename Layer, typename Configure>
-auto made_by(Configure configure) {
+auto made_by(const Configure &configure) {
     return [=](const Operands &operands) -> std::unique_ptr<CLFunction> {
         auto layer = std::make_unique<Layer>(operands.manager);
         configure(*layer, operands);
@@ -17,12 +17,12 @@ auto made_by(Configure configure) {
 }
 
 template <typename Layer, typename... Options>
-auto unweighted(Options... options) {
+auto unweighted(const Options &...options) {
     return made_by<Layer>([=](Layer &layer, const Operands &o) { layer.configure(o.src, o.dst, options...); });
 }
 
 template <typename Layer, typename... Options>
-auto weighted(Options... options) {
+auto weighted(const Options &...options) {
     return made_by<Layer>([=](Layer &layer, const Operands &o) {
         layer.configure(o.src, o.weights[0], o.weights[1], o.dst, options...);
     });
@@ -111,8 +111,8 @@ std::vector<Specimen> specimens(const ImageSize &image) {
          steps,
          steps,
          {gates, gates, gate_bias, gates, gates, gate_bias},
-         made_by<CLLSTMSequenceLayer>(configure_sequences)},
-        {"cell", rows, rows, {TensorInfo::matrix(c, c, type), bias}, made_by<LoneCell>(LoneCell::set_up)},
+         made_by<CLLSTMSequenceLayer>(&configure_sequences)},
+        {"cell", rows, rows, {TensorInfo::matrix(c, c, type), bias}, made_by<LoneCell>(&LoneCell::set_up)},
         {"max-pool", last, last, {}, unweighted<CLPoolingLayer>(PoolingLayerInfo(MAX, 3, NHWC, same))},
         {"planar-pool", first, first, {}, unweighted<CLPoolingLayer>(PoolingLayerInfo(AVG, 3, NCHW, same))},
         {"global-pool",
