@@ -13,5 +13,4 @@ printf '#include "tests/validation/%s.cpp"\n' support/{Main,Harness,Specimens} E
     clang++-19 -std=c++20 "${flags[@]}" -I. -x c++ - -x none build/threads/src/libarm_like.a -lOpenCL -lfmt \
         -o build/threads/endurance
 
-# The driver is not instrumented, so the sanitizer would miss the atomics that order what its threads do.
-TSAN_OPTIONS=ignore_noninstrumented_modules=1 build/threads/endurance --test-case='eight threads*'
+build/threads/endurance --test-case='eight threads*'
