@@ -1,5 +1,6 @@
 #include "src/runtime/BoundOperator.h"
 
+#include "arm_like/runtime/CL/CLTransfer.h"
 #include "src/runtime/WorkspacePool.h"
 
 namespace arm_like {
@@ -7,7 +8,7 @@ namespace {
 
 void clear_blob(const WorkspaceBlob &blob, const cl::CommandQueue &queue) {
     Replay::interrupt();
-    check_cl(queue.enqueueFillBuffer(blob.buffer, cl_uchar{0}, 0, blob.allocated), "clearing workspace");
+    fill_buffer(queue, blob.buffer, 0);
 }
 
 }  // namespace

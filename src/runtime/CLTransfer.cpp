@@ -52,4 +52,11 @@ std::vector<float> read_tensor(ICLTensor &tensor) {
     return values;
 }
 
+void fill_buffer(const cl::CommandQueue &queue, const cl::Buffer &buffer, uint8_t byte) {
+    constexpr size_t piece = 1 << 30;  // NVIDIA's driver hangs on a fill of 2 GiB.
+    const size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
+    for (size_t at = 0; at < bytes; at += piece)
+        check_cl(queue.enqueueFillBuffer(buffer, byte, at, std::min(piece, bytes - at)), "filling a buffer");
+}
+
 }  // namespace arm_like

@@ -132,9 +132,9 @@ TEST_CASE("a GPU whose memory has run out works again once some is freed") {
     const auto fill = [] {
         for (std::deque<CLTensor> hoard;;) {
             CLActivationLayer layer;
-            layer.configure(
-                &hoard.emplace_back(TensorInfo::vector(CLScheduler::get().facts().max_allocation / 8, DataType::F32)),
-                nullptr, {});
+            layer.configure(&hoard.emplace_back(TensorInfo::matrix(CLScheduler::get().facts().max_allocation / 8192,
+                                                                   1024, DataType::F32)),
+                            nullptr, {});
             layer.run();
             CLScheduler::get().sync();
         }

@@ -196,6 +196,15 @@ TEST_CASE("an axis of 2^31 elements is refused by validate") {
     CHECK_FAILS(TensorInfo::nhwc(1 << 16, 1 << 16, 1 << 16, 1 << 16, DataType::F16), "beyond the limit of 2^62");
 }
 
+TEST_CASE("a buffer of over 2 GiB is filled to its end") {
+    if (!has_large_gpu()) return;
+    CLTensor bytes(TensorInfo::matrix(3, 1'000'000'000, DataType::U8));
+    fill_buffer(CLScheduler::get().queue(), bytes.cl_buffer(), 7);
+    uint8_t last = 0;
+    CLScheduler::get().queue().enqueueReadBuffer(bytes.cl_buffer(), CL_TRUE, bytes.info()->total_size() - 1, 1, &last);
+    CHECK(last == 7);
+}
+
 TEST_CASE("im2col of 256 channels by 19x146x258") {
     const TensorInfo src = TensorInfo::ndhwc(1, 19, 146, 258, 256, DataType::F16), empty,
                      weights({16, 256, 3, 3, 3}, 1, DataType::F16, DataLayout::NDHWC);

@@ -70,11 +70,7 @@ VolumeShape VolumeFlags::shape() const {
     return {rank, _channels_last, _batch, _channels, _size.for_rank(rank, 1)};
 }
 
-void poison(const ICLTensor &tensor) {
-    check_cl(CLScheduler::get().queue().enqueueFillBuffer(tensor.cl_buffer(), cl_uchar{0xff}, 0,
-                                                          tensor.info()->total_size()),
-             "poisoning the output");
-}
+void poison(const ICLTensor &tensor) { fill_buffer(CLScheduler::get().queue(), tensor.cl_buffer(), 0xff); }
 
 double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,
                            const std::function<double(size_t)> &expected) {

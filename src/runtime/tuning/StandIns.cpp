@@ -5,6 +5,7 @@
 #include <random>
 
 #include "arm_like/core/Half.h"
+#include "arm_like/runtime/CL/CLTransfer.h"
 #include "src/core/Require.h"
 
 namespace arm_like {
@@ -89,9 +90,7 @@ StandIns::StandIns(const ITensorPack &originals, bool fast_math) : _fast_math(fa
 void StandIns::check(const std::function<void()> &run) {
     const cl::CommandQueue &queue = CLScheduler::get().queue();
     for (const Output &output : _outputs)  // All ones is a NaN in both F16 and F32.
-        check_cl(
-            queue.enqueueFillBuffer(output.tensor->cl_buffer(), cl_uchar{0xff}, 0, output.tensor->info()->total_size()),
-            "poisoning an output");
+        fill_buffer(queue, output.tensor->cl_buffer(), 0xff);
     run();
 
     // An F32 state that is worked out from F16 values is no more exact than they are.

@@ -216,9 +216,6 @@ bool agree(const std::vector<float> &actual, const std::vector<float> &expected,
     return relative_error(actual, [&](size_t i) { return expected.at(i); }) <= 2 * tolerance_for(type);
 }
 
-void poison_buffer(const cl::Buffer &buffer) {
-    check_cl(CLScheduler::get().queue().enqueueFillBuffer(buffer, cl_uchar{0xff}, 0, buffer.getInfo<CL_MEM_SIZE>()),
-             "poisoning a buffer");
-}
+void poison_buffer(const cl::Buffer &buffer) { fill_buffer(CLScheduler::get().queue(), buffer, 0xff); }
 
 }  // namespace arm_like::test
