@@ -67,6 +67,21 @@ int64_t Volume::channel_run(int64_t start) const {
     return run;
 }
 
+int64_t Volume::row_run(int64_t start) const {
+    Volume turned = *this;
+    for (Axes *axes : {&turned.size, &turned.stride}) std::swap(axes->channel, axes->space[0]);
+    return turned.channel_run(start);
+}
+
+int64_t Volume::image_run() const {
+    Volume joined = *this;
+    for (int axis = 1; axis < 3 && (size.space[axis] == 1 || stride.space[axis] == joined.size.space[0]); ++axis) {
+        joined.size.space[0] *= size.space[axis];
+        joined.stride.space[axis] = 0;
+    }
+    return joined.row_run();
+}
+
 TensorInfo make_volume(const Axes &size, DataType type, DataLayout layout) {
     TensorShape shape;
     for_each_axis(size, layout, [&](int64_t value, size_t d) { shape.set(d, value); });

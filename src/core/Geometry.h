@@ -44,6 +44,10 @@ struct Volume {
     /// How many neighbouring channels one aligned access of up to 16 bytes can move, when accesses start at multiples
     /// of `start`. It is 1 for channels-first tensors.
     int64_t channel_run(int64_t start = 0) const;
+    /// The same for neighbouring pixels of a row. It is 1 for channels-last tensors.
+    int64_t row_run(int64_t start = 0) const;
+    /// The same for pixels counted through a whole image, whose rows may follow each other without a gap.
+    int64_t image_run() const;
 };
 
 /// A dense tensor with these sizes.

@@ -38,10 +38,12 @@ PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const 
                   .registers = 24 + 1.6 * live + 0.46 * loads,
                   .trips = 1 + loads / 25};
     if (plan.staged > 0) {
+        // Tiles that overhang the output test their every access.
+        for (int axis = 0; axis < 3; ++axis)
+            if (problem.dst.size.space[axis] % plan.tile[axis] != 0) work.instructions += loads + stores;
         work.instructions += 76;
         work.trips = 5.5;
-        work.local_bytes = plan.staged * (product(problem.src.size.space) + product(problem.dst.size.space)) *
-                           problem.src.element_bytes();
+        work.local_bytes = (layout.src_stage + layout.dst_stage) * problem.src.element_bytes();
         return work;
     }
 

@@ -34,17 +34,22 @@ public:
         require(_facts.has_fast_local_memory() || _facts.is_cpu(), "local memory is slow on this device");
         require(!p.channels_last() && p.src_info.is_dense() && p.dst_info.is_dense(),
                 "the tensors are not dense and channels-first");
-        const int64_t channel_bytes = (product(p.src.size.space) + product(p.dst.size.space)) * p.src.element_bytes();
         // Each of the two stages starts and ends on a 16-byte chunk.
-        const int64_t room = (std::min<int64_t>(_facts.local_bytes, 48 << 10) - 64) / channel_bytes;
-        require(room > 0, "a channel does not fit in local memory");
+        const int64_t room = (std::min<int64_t>(_facts.local_bytes, 48 << 10) - 64) / p.src.element_bytes();
         for (const Xyz &shape : tile_shapes({1, 2, 3, 5})) {
-            const int64_t tiles = product(PoolLayout(p, {.tile = shape}, _facts).count.space);
-            for (const int64_t group : {fitting(128), fitting(256)})
-                if (const int64_t channels = std::min(room, group / tiles); channels > 0)
-                    add({.group_size = std::min(group, round_up(channels * tiles, 32)),
-                         .tile = shape,
-                         .staged = channels});
+            const PoolLayout one(p, {.tile = shape, .staged = 1}, _facts);
+            const int64_t tiles = product(one.count.space), slice_tiles = tiles / one.band;
+            for (const int64_t group : {fitting(128), fitting(256)}) {
+                PoolPlan plan{.tile = shape, .staged = std::min(room / (one.src_stage + one.dst_stage), group / tiles)};
+                if (plan.staged == 0) {
+                    if (slice_tiles > group) continue;
+                    plan.staged = 1;
+                    plan.band = ceil_div(one.band, ceil_div(one.band, group / slice_tiles));
+                }
+                const PoolLayout layout(p, plan, _facts);
+                plan.group_size = std::min(group, round_up(plan.staged * layout.band * slice_tiles, 32));
+                if (layout.src_stage + layout.dst_stage <= room) add(plan);
+            }
         }
     }
 

@@ -217,6 +217,20 @@ TEST_CASE("odd rows go through local memory") {
     PoolTrial({.input = {1, 3, {1, 1, 1}, false}}, {.type = DataType::F16}).check("staged");
 }
 
+TEST_CASE("a large channel goes through local memory in bands") {
+    const PretendDevice device(allow_local_memory);
+    PoolTrial({.input = {1, 3, {1, 75, 91}, false},
+               .mode = PoolMode::MEAN,
+               .kernel = {1, 3, 3},
+               .pad = {0, 1, 1},
+               .pad_end = {0, 1, 1}},
+              {.type = DataType::F16})
+        .check("band=");
+    PoolTrial({.input = {2, 1, {61, 13, 15}, false}, .kernel = {3, 3, 3}, .stride = {2, 1, 1}, .pad = {1, 0, 0}},
+              {.with_indices = true})
+        .check("band=");
+}
+
 TEST_CASE("adaptive windows shrink and enlarge") {
     PoolTrial({.input = {2, 8, {5, 13, 10}}, .mode = PoolMode::MEAN, .adaptive = {{3, 5, 4}}})
         .check(CLScheduler::get().facts().is_mali() ? "team 1 " : "team 2 ");

@@ -6,21 +6,11 @@
 #include "src/kernels/Defines.h"
 
 namespace arm_like {
-namespace {
-
-/// How many pixels of a row one aligned access can move, at most `limit`, when accesses start at multiples of `start`.
-int64_t pixel_run(const Volume &volume, int64_t limit, int64_t start) {
-    if (volume.stride.space[0] != 1) return 1;
-    const Axes &stride = volume.stride;
-    for (const int64_t step : {start, volume.offset, stride.space[1], stride.space[2], stride.channel, stride.batch})
-        limit = std::gcd(limit, step);
-    return limit;
-}
-
-}  // namespace
 
 std::string PoolPlan::name() const {
     if (team > 0) return fmt::format("team {} splits={} group={}", team, splits, group_size);
+    if (band > 0)
+        return fmt::format("staged {} band={} group={}", fmt::join(tile.rbegin(), tile.rend(), "x"), band, group_size);
     return fmt::format("{} {} {}={} group={}", method(), fmt::join(tile.rbegin(), tile.rend(), "x"),
                        staged > 0 ? "channels" : "lanes", staged > 0 ? staged : lanes, group_size);
 }
@@ -36,10 +26,11 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
     if (run == 1 && !problem.adaptive && window.dilation[0] == 1) {
         const int64_t step = plan.team > 0 ? std::gcd(window.kernel[0], std::gcd(window.stride[0], window.pad_begin[0]))
                                            : plan.tile[0] * window.stride[0];
-        load_x = pixel_run(src, widest, std::gcd(step, src.size.space[0]));
+        load_x = std::min(widest, src.row_run(step));
         skew = ((begin.space[0] * window.stride[0] - window.pad_begin[0]) % load_x + load_x) % load_x;
     }
-    if (run == 1) store_x = pixel_run(dst, widest, std::gcd(plan.tile[0], std::gcd(begin.space[0], end.space[0])));
+    if (run == 1)
+        store_x = std::min(widest, dst.row_run(std::gcd(plan.tile[0], std::gcd(begin.space[0], end.space[0]))));
     const bool plain_max =
         problem.options.pool_type == PoolingType::MAX && problem.options.use_inf_as_limit && !problem.indices_info;
     const bool has_half_pairs = facts.tensor_cores != TensorCores::NONE || (facts.native_half && !facts.is_cpu());
@@ -66,7 +57,17 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
     }
     jobs = round_up(product(count.space) * count.batch, patch) * count.channel;
     items = plan.team > 0 ? round_up(jobs * plan.team, plan.group_size) * plan.splits : jobs;
-    if (plan.staged > 0) items = ceil_div(count.channel * count.batch, plan.staged) * plan.group_size;
+    if (plan.staged == 0) return;
+
+    while (outer_axis > 0 && src.size.space[outer_axis] * dst.size.space[outer_axis] == 1) --outer_axis;
+    band = plan.band > 0 ? plan.band : count.space[outer_axis];
+    const auto stage = [&](const Xyz &size, int64_t length) {
+        return plan.band > 0 ? product(size) / size[outer_axis] * length : product(size) * plan.staged;
+    };
+    src_stage = stage(src.size.space, window.extent(outer_axis, band * plan.tile[outer_axis]));
+    dst_stage = stage(dst.size.space, band * plan.tile[outer_axis]);
+    items =
+        ceil_div(count.channel * count.batch, plan.staged) * ceil_div(count.space[outer_axis], band) * plan.group_size;
 }
 
 TensorInfo PoolKernel::mailboxes(const PoolProblem &problem, const PoolPlan &plan) {
@@ -87,7 +88,7 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     const PoolProblem &p = *_problem;
     PoolPlan work = _plan;
     const bool whole = box == Window(p.dst_info.tensor_shape());
-    if (!whole) work.staged = 0;  // A stage holds whole channels.
+    if (!whole) work.staged = 0;  // A stage holds whole rows.
     const auto [begin, end] = window_bounds(box, p.layout);
     const PoolLayout layout(p, work, _context.facts(), begin, end);
 
@@ -132,6 +133,10 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
         .define("STORE_X", layout.store_x)
         .define("PACK", layout.pack)
         .define("STAGED", work.staged)
+        .define("OUTER_AXIS", layout.outer_axis)
+        .define("BAND", layout.band)
+        .define("SRC_STAGE", layout.src_stage)
+        .define("DST_STAGE", layout.dst_stage)
         .define("SKEW", layout.skew)
         .define("LANES", layout.lanes)
         .define("PATCH", layout.patch)

@@ -15,6 +15,8 @@ struct PoolPlan {
     int64_t lanes = 0;
     /// The channels that a work-group of pool/staged.cl takes, if any.
     int64_t staged = 0;
+    /// Its tiles along the outermost axis, if it takes only a band of one channel.
+    int64_t band = 0;
 
     /// The work-items of one group that share a window in pool/team.cl, if any, and the groups that do. Both are
     /// powers of two.
@@ -52,6 +54,9 @@ struct PoolLayout {
     /// The pairs of a tile and a run, with those that pad the last patch.
     int64_t jobs = 0;
     int64_t items = 0;
+    /// The outermost axis that is longer than one, the tiles of a stage along it, and the elements of a stage.
+    int outer_axis = 2;
+    int64_t band = 0, src_stage = 0, dst_stage = 0;
 };
 
 /// Reads ACL_SRC and writes ACL_DST_0, and the indices in ACL_DST_1.

@@ -1,6 +1,6 @@
 // The tiles of tile.h for dense channels-first tensors with short or odd rows, which no wide access fits. A work-group
-// takes STAGED whole channels. They are one stretch of memory, which it moves to and from local memory in 16-byte
-// chunks.
+// takes STAGED whole channels, or of one large channel a band of BAND tiles along the outermost axis. Either is one
+// stretch of memory, which it moves to and from local memory in 16-byte chunks.
 #include "pool/window.h"
 
 #define SPACE local
@@ -16,8 +16,8 @@ INLINE void write_outputs(local element *to, const Partial *totals, Place out) {
 #include "pool/tile.h"
 
 #define CHUNK (16 / ELEMENT_BYTES)
-#define PIXELS(T) (T##_X * T##_Y * T##_Z)
-#define CHUNKS(T) CEIL_DIV(PIXELS(T) * STAGED + CHUNK - 1, CHUNK)
+#define PIXELS(T) ((long)T##_X * T##_Y * T##_Z)
+#define CHUNKS(T) CEIL_DIV(T##_STAGE + CHUNK - 1, CHUNK)
 #define TILES (COUNT_X * COUNT_Y * COUNT_Z)
 
 // Moves the elements from `first` to before `last` into or out of a stage, which starts with the chunk of the first.
@@ -48,18 +48,29 @@ INLINE void transfer(bool inward, local uint4 *stage, int chunks, global element
 kernel WORK_GROUP(GROUP) void pool_staged(UNALIASED_TENSOR(element, src), UNALIASED_TENSOR(element, dst),
                                           UNALIASED_TENSOR(uint, indices)) {
     local uint4 inputs[CHUNKS(SRC)], outputs[CHUNKS(DST)];
-    const index_t first_channel = get_group_id(0) * STAGED;
-    const int channels = MIN((index_t)SRC_C * SRC_N - first_channel, STAGED), channel = get_local_id(0) / TILES;
+    const Axis outer = OUTER_AXIS == 2 ? AXIS(Z) : OUTER_AXIS == 1 ? AXIS(Y) : AXIS(X);
+    const int bands = CEIL_DIV(outer.tiles, BAND), band_tiles = TILES / outer.tiles * BAND;
+    const index_t first_channel = (index_t)get_group_id(0) / bands * STAGED;
+    const int band = (index_t)get_group_id(0) % bands, channels = MIN((index_t)SRC_C * SRC_N - first_channel, STAGED);
+    const int channel = get_local_id(0) / band_tiles, tile = band * band_tiles + get_local_id(0) % band_tiles;
+
+    // The band's first element within a channel, and the one after its last.
+    const int2 span = (band + (int2)(0, 1)) * BAND * outer.tile;
+    const int2 reach =
+        (int2)(window_start(outer, span.x), window_start(outer, span.y - 1) + (outer.taps - 1) * outer.dilation + 1);
+    const long2 read = convert_long2(clamp(reach, 0, outer.inputs)) * (PIXELS(SRC) / outer.inputs);
+    const long2 written = convert_long2(min(span, outer.outputs)) * (PIXELS(DST) / outer.outputs);
     const ulong from = src_offset + first_channel * PIXELS(SRC), to = dst_offset + first_channel * PIXELS(DST);
 
     // Ragged ends would cost a second trip to memory, so whole chunks are read as far as the tensor has them.
-    transfer(true, inputs, CHUNKS(SRC), src, max(from / CHUNK * CHUNK, src_offset),
-             min(ROUND_UP(from + channels * PIXELS(SRC), CHUNK), src_offset + (ulong)SRC_C * SRC_N * PIXELS(SRC)));
+    transfer(
+        true, inputs, CHUNKS(SRC), src, max((from + read.x) / CHUNK * CHUNK, src_offset),
+        min(ROUND_UP(from + (channels - 1) * PIXELS(SRC) + read.y, CHUNK), src_offset + PIXELS(SRC) * SRC_C * SRC_N));
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (channel < channels)
-        reduce_tile((local element *)inputs + from % CHUNK + channel * PIXELS(SRC),
-                    (local element *)outputs + to % CHUNK + channel * PIXELS(DST), indices + indices_offset,
-                    first_output(first_channel * TILES + get_local_id(0)));
+    if (channel < channels && tile < TILES)
+        reduce_tile((local element *)inputs + (offset_t)((from + read.x) % CHUNK + channel * PIXELS(SRC) - read.x),
+                    (local element *)outputs + (offset_t)((to + written.x) % CHUNK + channel * PIXELS(DST) - written.x),
+                    indices + indices_offset, first_output((first_channel + channel) * TILES + tile));
     barrier(CLK_LOCAL_MEM_FENCE);
-    transfer(false, outputs, CHUNKS(DST), dst, to, to + channels * PIXELS(DST));
+    transfer(false, outputs, CHUNKS(DST), dst, to + written.x, to + (channels - 1) * PIXELS(DST) + written.y);
 }

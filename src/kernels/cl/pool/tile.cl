@@ -1,5 +1,6 @@
 // The tiles of tile.h, straight from and to global memory.
 #include "pool/window.h"
+#include "ptx/prefetch.h"
 
 #define SPACE global
 
@@ -34,7 +35,7 @@ INLINE void look_ahead(global const element *src) {
 #if PTX && LOOK_AHEAD
     const ulong start = get_group_id(0) * GROUP_SHARE + LOOK_AHEAD;
     for (uint i = get_local_id(0) * 64; i < GROUP_SHARE && start + i < SRC_BYTES; i += GROUP * 64)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"((ulong)src + start + i));
+        prefetch_sector((global const char *)src + start + i);
 #endif
 }
 
