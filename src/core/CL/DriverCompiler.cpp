@@ -11,6 +11,7 @@ namespace arm_like {
 namespace {
 
 constexpr const char *hopper_mark = "//sm_90a ";
+constexpr std::string_view register_limit = "#define MAX_REGISTERS ";
 
 void finish_program(cl::Program &program, const cl::Device &device) {
     const cl_int code = program.build({device}, compiler_flags);
@@ -39,19 +40,21 @@ cl::Program compile_source(const cl::Context &context, const cl::Device &device,
     cl::Program program(context, source, false, &code);
     check_cl(code, "creating a program");
     finish_program(program, device);
-    const bool capped = contains(source, "#define MAX_REGISTERS ");
-    if (!(capped || contains(source, hopper_mark)) || !is_nvidia(device)) return program;
+    if (!is_nvidia(device)) return program;
+    const size_t cap = source.find(register_limit);
+    if (cap == std::string::npos && !contains(source, hopper_mark)) return program;
 
-    const std::string ptx = binary_of(program, device);
+    std::string ptx = binary_of(program, device);
     require(!ptx.empty(), "the driver gave no PTX to reload");
-    if (capped) {
-        const std::regex heading(R"(\.entry [^)]*\))");
-        return load_binary(context, device,
-                           std::regex_replace(ptx, heading, fmt::format("$&\n.maxnreg {}", mobile_registers)));
+    if (cap != std::string::npos) {
+        const int limit = std::stoi(source.substr(cap + register_limit.size(), 8));
+        ptx = std::regex_replace(ptx, std::regex(R"(\.entry [^)]*\))"), fmt::format("$&\n.maxnreg {}", limit));
+    } else if (!contains(ptx, hopper_mark)) {
+        return program;
     }
-    if (!contains(ptx, hopper_mark)) return program;
-    return load_binary(context, device,
-                       replace_all(replace_all(ptx, hopper_mark, ""), "target sm_90", "target sm_90a"));
+    if (contains(ptx, hopper_mark))
+        ptx = replace_all(replace_all(ptx, hopper_mark, ""), "target sm_90", "target sm_90a");
+    return load_binary(context, device, ptx);
 }
 
 cl::Program load_binary(const cl::Context &context, const cl::Device &device, const std::string &binary) {
