@@ -2,6 +2,7 @@
 
 #include "arm_like/kernels/ClIndirectConv2dAddressPrecalculationKernel.h"
 #include "src/core/Arithmetic.h"
+#include "src/kernels/conv/Machine.h"
 #include "src/operators/ClBlastConv.h"
 #include "src/operators/Im2ColConv.h"
 #include "src/operators/WinogradConv.h"
@@ -21,6 +22,7 @@ struct ConvImplementation {
 /// Of two equal predictions, the earlier wins.
 constexpr ConvImplementation conv_implementations[] = {
     {ConvolutionMethod::DIRECT, "depthwise", Addressing::HALO, depthwise_options},
+    {ConvolutionMethod::DIRECT, "strips", Addressing::HALO, strip_options},
     {ConvolutionMethod::DIRECT, "tiles", Addressing::HALO, tiled_options},
     {ConvolutionMethod::DIRECT, "registers", Addressing::HALO, register_options},
     {ConvolutionMethod::DIRECT, "image", Addressing::HALO, image_options},
@@ -43,6 +45,7 @@ void propose_conv(const ConvImplementation &implementation, const std::shared_pt
     }
     const double launches = ceil_div(problem->pixels(), request.pixels);
     const double copying = chunked ? predict_im2col(*problem, facts, request.pixels) : 0;
+    const double table_argument = request.addressing == Addressing::TABLE ? Machine::buffer_us : 0;
 
     for (ConvOption &option : implementation.options(request)) {
         auto make = [problem, chunked, rows = request.pixels,
@@ -53,7 +56,7 @@ void propose_conv(const ConvImplementation &implementation, const std::shared_pt
             return op;
         };
         candidates.push_back({fmt::format("{} {}", conv_method_names.at(size_t(implementation.method)), option.name),
-                              copying + launches * option.predicted_us, std::move(make)});
+                              copying + table_argument + launches * option.predicted_us, std::move(make)});
     }
 }
 
@@ -70,7 +73,11 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
             [&] { propose_conv(implementation, shared, facts, selection.candidates); });
     }
     if (only ? only == ConvolutionMethod::WINOGRAD : !on_tensor_cores(problem, facts))
-        selection.consider("winograd", [&] { propose_winograd_conv(shared, facts, selection.candidates); });
+        selection.consider("winograd", [&] {
+            require(only || problem.fast_math || problem.channels() * problem.geometry.kernel[2] <= 4096,
+                    "its error nears that allowed for F32 over so many channels");
+            propose_winograd_conv(shared, facts, selection.candidates);
+        });
     if (!only || only == ConvolutionMethod::GEMM)
         selection.consider("im2col clblast", [&] { propose_clblast_conv(shared, facts, selection.candidates); });
     if (facts.tensor_cores == TensorCores::NONE)

@@ -59,7 +59,7 @@ def signal(tool):
         ("check conv --size 4x-4", "--size"),
         ("check conv --size 8 --stride 0", "stride along the width is zero"),
         ("check conv --size 8 --channels 3 --groups 2", "--groups 2"),
-        ("check conv --size 8x8 --kernel 5 --method winograd", "must be 3"),
+        ("check conv --size 8x8 --kernel 7 --method winograd", "must be 3"),
         ("bench conv --size 8 --device no-such-device", "no device matches"),
         ("bench", "either a problem"),
     ],

@@ -47,9 +47,9 @@ TEST_CASE("Winograd convolution on random shapes, in chunks") {
         reference::Convolution shape = random_convolution(random);
         for (const int axis : {1, 2}) {
             const bool transformed = i % 3 != axis;
-            shape.kernel[axis] = transformed ? 3 : 1;
+            shape.kernel[axis] = transformed ? 3 + (i < 3 ? 0 : (i + axis) % 3) : 1;
             if (transformed) shape.stride[axis] = 1;
-            shape.input.size[axis] = random.between(7, 30);
+            shape.input.size[axis] = random.between(7, 30) + (shape.kernel[axis] > 3 ? 6 : 0);
         }
         ConvFixture conv(shape, {.type = i == 4 ? DataType::F16 : DataType::F32,
                                  .data = ConvFixture::Data::RANDOM,
@@ -60,8 +60,8 @@ TEST_CASE("Winograd convolution on random shapes, in chunks") {
         auto layer = conv.layer<CLWinogradConvolutionLayer>();
         conv.check(layer);
     }
-    ConvFixture wide({.input = {1, 2, {1, 9, 9}}, .kernel = {1, 5, 5}}, {});
-    CHECK_FAILS(wide.layer<CLWinogradConvolutionLayer>(), "must be 3, with stride 1, or 1");
+    ConvFixture wide({.input = {1, 2, {1, 9, 9}}, .kernel = {1, 7, 7}}, {});
+    CHECK_FAILS(wide.layer<CLWinogradConvolutionLayer>(), "must be 3 to 5, with stride 1, or 1");
 }
 
 TEST_CASE("the depthwise kernel on random shapes") {

@@ -110,7 +110,7 @@ TEST_CASE("the narrowest tiles split their reductions") {
         facts.compute_units = 64;
         if (!facts.has_fast_local_memory()) facts.target = GPUTarget::AMD;
     });
-    ConvFixture conv({.input = {1, 400, {1, 7, 8}}, .filters = 2}, {});
+    ConvFixture conv({.input = {1, 2400, {1, 7, 8}}, .filters = 2}, {});
     auto layer = conv.layer<CLDirectConvolutionLayer>();
     for (const CandidateInfo &candidate : layer.candidates()) {
         if (candidate.name.find("teams=1x1") == std::string::npos ||

@@ -71,7 +71,7 @@ TEST_CASE("a residual and scales are fused, and a zero beta reads nothing") {
     problem.residual = problem.dst;
     problem.blend = blend;
     const Selection selection = select_conv(problem, CLScheduler::get().facts());
-    for (const char *kernel : {"halo=", "direct registers", "winograd"}) {
+    for (const char *kernel : {"halo=", "staged=", "direct registers", "winograd"}) {
         const auto found = std::ranges::find_if(
             selection.candidates, [&](const Candidate &c) { return c.name.find(kernel) != std::string::npos; });
         if (found == selection.candidates.end()) continue;  // Winograd is not offered beside tensor cores.

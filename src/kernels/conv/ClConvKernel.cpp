@@ -1,5 +1,7 @@
 #include "arm_like/kernels/ClConvKernel.h"
 
+#include <bit>
+
 #include "src/core/Arithmetic.h"
 #include "src/kernels/conv/ConvPlan.h"
 
@@ -140,7 +142,8 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
         end_tile = std::min(end_tile, plan.tile_of({{x - 1, y - 1, z - 1}, 0, bounds[1].batch - 1}) + 1);
         if (first_tile >= end_tile) return;
         if (!_windowed) {
-            const auto program = _context.program(plan.file, plan.all_options().define("WINDOWED", true));
+            const auto program = _context.program(
+                plan.file, plan.all_options().define("WINDOWED", true).define("MORE_PARAMETERS", true));
             _windowed = {program, "convolve"};
             _windowed_finish = {program, "finish_splits"};
         }
@@ -155,13 +158,16 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
     const TensorArgument bias = p.bias && plan.weights == WeightSource::RAW ? user(*p.bias) : TensorArgument{};
     const TensorArgument residual = p.residual ? user(*p.residual) : TensorArgument{};
     const TensorArgument table = workspace(ConvPlan::TABLE), dst = user(p.dst);
+    const auto blend = std::bit_cast<cl_ulong>(p.blend ? *p.blend : std::array{1.F, 1.F});
+    const cl_ulong8 numbers{{src.offset, weights.offset, dst.offset, residual.offset, blend, cl_ulong(first_tile),
+                             cl_ulong(end_tile - first_tile), cl_ulong(_first_pixel)}};
     const auto bind = [&](CLEntryPoint &function, const auto &...extra) -> CLEntryPoint & {
-        return function(src.beside(dst).buffer, weights.buffer, bias.buffer, residual.beside(dst).buffer, table.buffer,
-                        dst.buffer, workspace(ConvPlan::PARTIALS).buffer,
-                        cl_ulong8{{src.offset, weights.offset, bias.offset, residual.offset, table.offset, dst.offset}},
-                        p.blend ? *p.blend : std::array{1.F, 1.F}, pixel_and_channel(bounds[0]),
-                        pixel_and_channel(bounds[1]), cl_long4{{first_tile, end_tile - first_tile, _first_pixel}},
-                        extra...);
+        if (whole && !plan.has_more_parameters())
+            return function(src.beside(dst).buffer, weights.buffer, dst.buffer, numbers, extra...);
+        return function(src.beside(dst).buffer, weights.buffer, dst.buffer, numbers, bias.buffer,
+                        residual.beside(dst).buffer, table.buffer, workspace(ConvPlan::PARTIALS).buffer,
+                        cl_ulong2{{bias.offset, table.offset}},
+                        std::array{pixel_and_channel(bounds[0]), pixel_and_channel(bounds[1])}, extra...);
     };
     CLEntryPoint &main = whole ? _main : _windowed;
     plan.weights == WeightSource::IMAGE ? bind(main, _packer->image().texels) : bind(main);

@@ -25,6 +25,7 @@ ConvPlan::Kept ConvPlan::kept() const {
 CLBuildOptions ConvPlan::all_options() const {
     const Kept parts = kept();
     return CLBuildOptions(options)
+        .define("MORE_PARAMETERS", has_more_parameters())
         .define("BIAS_AT", parts.bias_at)
         .define("MAPS_AT", parts.maps_at)
         .define("ARRIVALS_AT", parts.arrivals_at);

@@ -37,6 +37,7 @@ struct ConvPlan {
     int64_t packing_items = 0;                              ///< The work-items that write them
     int64_t splits = 1;                                     ///< The jobs that share one reduction
     int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< What sizes their workspace
+    bool reads_partials = false;                            ///< Whether the kernel takes the role PARTIALS
     bool tensor_maps = false;                               ///< Whether each work-group keeps one
     bool second_launch = false;                             ///< Whether finish_splits adds up the parts
 
@@ -52,10 +53,15 @@ struct ConvPlan {
     /// `options`, with those places.
     CLBuildOptions all_options() const;
 
+    /// Whether a launch needs buffers besides the input, the weights and the output; see launch.h.
+    bool has_more_parameters() const {
+        return weights == WeightSource::RAW || problem.residual || addressing == Addressing::TABLE || reads_partials;
+    }
+
     int role(Role which) const { return roles[which]; }
     /// Gives the workspace NUM_ROLES consecutive roles.
     void set_roles(int first) { std::iota(roles.begin(), roles.end(), first); }
-    int64_t tiles() const { return tile_of(last_pixel()) + 1; }
+    int64_t tiles() const { return std::max(launch_tiles, tile_of(last_pixel()) + 1); }
     /// The tile that holds an output pixel.
     int64_t tile_of(const Axes &pixel) const;
 
@@ -97,6 +103,7 @@ std::vector<ConvOption> tiled_options(const ConvRequest &request);
 std::vector<ConvOption> register_options(const ConvRequest &request);
 std::vector<ConvOption> image_options(const ConvRequest &request);  ///< Register tiles with the weights in an image
 std::vector<ConvOption> depthwise_options(const ConvRequest &request);
+std::vector<ConvOption> strip_options(const ConvRequest &request);  ///< Depthwise, with weights in registers
 /// @}
 
 /// The plan of a kernel that has no workspace: the best tile in local memory, or registers where none is legal.

@@ -98,6 +98,13 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     return p;
 }
 
+ConvProblem ConvProblem::with_merged_groups(int64_t count) const {
+    ConvProblem problem = *this;
+    problem.groups /= count;
+    problem.merged *= count;
+    return problem;
+}
+
 int64_t ConvProblem::padded_span() const {
     Volume padded = src;
     for (int axis = 0; axis < 3; ++axis)
@@ -125,11 +132,12 @@ int64_t ConvProblem::dst_run(int64_t start) const {
     return std::min(dst.channel_run(start), residual.value_or(dst).channel_run(start));
 }
 
-int64_t ConvProblem::src_pixel_step() const {
-    const bool in_order =
-        src.size.space == dst.size.space && geometry.stride == Xyz{1, 1, 1} && geometry.pad_begin == Xyz{};
-    return taps() == 1 && in_order ? pixel_step(src) : 0;
+bool ConvProblem::is_pointwise() const {
+    return taps() == 1 && src.size.space == dst.size.space && geometry.stride == Xyz{1, 1, 1} &&
+           geometry.pad_begin == Xyz{};
 }
+
+int64_t ConvProblem::src_pixel_step() const { return is_pointwise() ? pixel_step(src) : 0; }
 
 CLBuildOptions ConvProblem::options() const {
     require(!residual || (residual->type == dst.type && residual->size == dst.size && residual->stride == dst.stride),
@@ -143,6 +151,7 @@ CLBuildOptions ConvProblem::options() const {
     define_geometry(options, geometry);
     define_activation(options, activation);
     return options.define("GROUPS", groups)
+        .define("MERGED", merged)
         .define("SRC_PIXEL_STEP", src_pixel_step())
         .define("DST_PIXEL_STEP", pixel_step(dst))
         .define("DST_BYTES", dst.element_bytes())

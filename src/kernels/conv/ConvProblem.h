@@ -46,6 +46,7 @@ struct ConvProblem {
     DataLayout layout = DataLayout::NHWC;  ///< Orders the dimensions of a window over dst
     Geometry geometry;
     int64_t groups = 1;
+    int64_t merged = 1;  ///< The user's groups in each of those, with zeros for the weights between them
     ActivationLayerInfo activation;
     bool fast_math = false;
     bool weights_in_image = false;
@@ -53,6 +54,9 @@ struct ConvProblem {
     /// Checks a user's tensors and options, and throws what is wrong. `dst` may be empty.
     static ConvProblem of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
                           const TensorInfo *dst, const Conv3dInfo &info, Weights order = Weights::FILTERS);
+
+    /// The same convolution with `count` groups taken as one.
+    ConvProblem with_merged_groups(int64_t count) const;
 
     /// @name Within one group
     /// @{
@@ -66,6 +70,8 @@ struct ConvProblem {
 
     /// Neighbouring output channels that one access can move, when accesses start at multiples of `start`.
     int64_t dst_run(int64_t start) const;
+    /// Whether each output pixel reads just the input pixel at its own place.
+    bool is_pointwise() const;
     /// For a pointwise convolution whose input pixels are evenly spaced, the elements between them; else zero.
     int64_t src_pixel_step() const;
 

@@ -2,7 +2,7 @@
 
 #include "src/core/Arithmetic.h"
 #include "src/kernels/Defines.h"
-#include "src/kernels/conv/ConvPlan.h"
+#include "src/kernels/conv/Depthwise.h"
 #include "src/kernels/conv/Machine.h"
 
 namespace arm_like {
@@ -34,17 +34,9 @@ int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
     return p.filters() == 1 ? std::gcd(tile.run, p.src.channel_run()) : 1;
 }
 
-ConvPlan depthwise_plan(const ConvProblem &p, const DepthwiseTile &tile) {
-    ConvPlan plan(p, Addressing::GATHER, WeightSource::PACKED, "conv/depthwise.cl");
-    plan.box = Axes{{tile.x, tile.y, 1}};
-    plan.columns = ceil_div(p.dst.size.channel, tile.run);
-    plan.packing_items = p.taps() * plan.columns * tile.run;
-    plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);
-    define_axes(plan.options, "BOX", *plan.box);
-    plan.options.define("RUN", tile.run)
-        .define("COLUMNS", plan.columns)
-        .define("INPUT_RUN", depthwise_input_run(p, tile))
-        .define("DST_RUN", p.dst_run(0));
+ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile) {
+    ConvPlan plan = depthwise_plan(p, "conv/depthwise.cl", tile.x, tile.y, tile.run);
+    plan.options.define("INPUT_RUN", depthwise_input_run(p, tile)).define("DST_RUN", p.dst_run(0));
     return plan;
 }
 
@@ -60,14 +52,17 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
     // The cache moves 128 bytes a cycle. Channels-first lanes lie a whole tile apart.
     const double lane_bytes = p.src.element_bytes() * (p.src.stride.channel > 1 ? 2 * tile.x * window.stride[0] : 1);
     const double per_load = std::max(1.0, depthwise_input_run(p, tile) * lane_bytes / 4) + 0.5;
-    const ItemWork work{
-        .items = double(ceil_div(size.channel, tile.run) * ceil_div(size.space[0], tile.x) *
-                        ceil_div(size.space[1], tile.y) * size.space[2] * size.batch),
-        .instructions = outputs * (tile.run * (p.taps() + 1) + 6) + loads * 4 + inputs * tile.run / 2 + conversions +
-                        weight_loads + 60,
-        .cache_cycles = (loads + outputs) * per_load + (p.src.stride.channel > 1 ? weight_loads : p.taps() * tile.run),
-        .round_trips = planes * tile.inputs(window, 1) / 2,
-        .registers = request.facts.is_mobile() ? mobile_registers : int(tile.registers(window))};
+    const double stalls = request.facts.is_mobile() ? 1 : 1.07;  // Code that runs only once keeps missing its cache.
+    // Tiles that share inputs mostly lie in different work-groups, so each fetches its own.
+    const double fetching = request.facts.is_mobile() ? 0 : inputs * tile.run * p.src.element_bytes() / 3;
+    const ItemWork work{.items = double(ceil_div(size.channel, tile.run) * ceil_div(size.space[0], tile.x) *
+                                        ceil_div(size.space[1], tile.y) * size.space[2] * size.batch),
+                        .instructions = stalls * (outputs * (tile.run * (p.taps() + 1) + 6) + loads * 4 +
+                                                  inputs * tile.run / 2 + conversions + weight_loads + 60),
+                        .cache_cycles = (loads + outputs) * per_load + fetching +
+                                        (p.src.stride.channel > 1 ? weight_loads : p.taps() * tile.run),
+                        .round_trips = planes * tile.inputs(window, 1) * (request.facts.is_mobile() ? 0.5 : 1.5),
+                        .registers = request.facts.is_mobile() ? mobile_registers : int(tile.registers(window))};
     // Compilers keep a large tile's bounds and addresses in registers too, and then spill.
     const double crowding = 1 + std::pow(outputs * std::max(tile.run, 2) * (planes > 1 && conversions > 0 ? 2 : 1) /
                                              (conversions > 0 ? 200 : 400),
@@ -77,11 +72,26 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
 
 }  // namespace
 
+void require_depthwise(const ConvProblem &p) {
+    require(p.channels() == 1 && p.groups > 1, "it needs one channel in each of several groups");
+    require(!p.weights_in_image, "it reads its weights from a buffer");
+}
+
+ConvPlan depthwise_plan(const ConvProblem &p, std::string file, int64_t x, int64_t y, int64_t run) {
+    ConvPlan plan(p, Addressing::GATHER, WeightSource::PACKED, std::move(file));
+    plan.box = Axes{{x, y, 1}};
+    plan.columns = p.dst.size.channel / run;
+    plan.packing_items = p.taps() * p.dst.size.channel;
+    plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);
+    define_axes(plan.options, "BOX", *plan.box);
+    plan.options.define("RUN", run).define("COLUMNS", plan.columns);
+    return plan;
+}
+
 std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
     const ConvProblem &p = request.problem;
     const Geometry &window = p.geometry;
-    require(p.channels() == 1 && p.groups > 1, "it needs one channel in each of several groups");
-    require(!p.weights_in_image, "it reads its weights from a buffer");
+    require_depthwise(p);
     const auto fits = [&](const DepthwiseTile &tile) {
         if (request.facts.is_mobile()) return tile.least_registers(window) <= mobile_registers;
         return tile.registers(window) <= (request.facts.is_cpu() ? 80 : 200);
@@ -99,7 +109,7 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
                 if (run > p.dst_run(0) || x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
                 if (width > 256 || rows > 256 || width * rows > 512 || !fits(tile)) continue;
                 options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run), predict_depthwise(request, tile),
-                                   [tile](const ConvProblem &problem) { return depthwise_plan(problem, tile); }});
+                                   [tile](const ConvProblem &problem) { return depthwise_tile_plan(problem, tile); }});
             }
     }
     require(!options.empty(), "a row of the kernel does not fit in registers");

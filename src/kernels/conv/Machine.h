@@ -23,6 +23,8 @@ struct Machine {
 
     /// From the end of one kernel to the start of the next.
     static constexpr double launch_us = 1.8;
+    /// What one more buffer argument costs the host.
+    static constexpr double buffer_us = 0.25;
 
     int cores;
     double mhz;

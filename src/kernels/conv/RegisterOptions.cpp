@@ -135,7 +135,9 @@ double predict_register_tile(const ConvRequest &request, const RegisterLayout &t
                         .registers = int(registers)};
     // With larger tiles, too few warps are left to cover the loads that miss every cache.
     const double crowding = request.facts.is_cpu() ? 1 : 1 + std::max<int64_t>(registers - 64, 0) / 100.0;
-    return crowding * predict_items(work, request.bytes(), request.facts);
+    // A desktop GPU's stores are more scattered here than with tiles, by more than the counts above tell.
+    const double scattering = request.facts.is_cpu() || request.facts.is_mobile() ? 1 : 1.3;
+    return crowding * scattering * predict_items(work, request.bytes(), request.facts);
 }
 
 /// The tiles that fit in the device's registers, and that the problem is large enough to fill.

@@ -28,9 +28,8 @@ BoxKernel::Launch SeparableKernel::plan(const Window &box) const {
     define_geometry(options, depthwise.geometry);
     define_activation(options, depthwise.activation, "INNER_ACTIVATION");
     define_activation(options, pointwise.activation);
-    options
-        .define("GROUPS", 1)
-
+    options.define("GROUPS", 1)
+        .define("MERGED", 1)
         .define("HAS_RESIDUAL", pointwise.residual.has_value())
         .define("FILTER_PITCH", _problem.filter_pitch())
         .define("RUN", depthwise.src.channel_run())

@@ -7,7 +7,7 @@ namespace arm_like {
 namespace {
 
 int64_t winograd_points(const Geometry &window) {
-    return (window.kernel[0] == 3 ? 6 : 1) * (window.kernel[1] == 3 ? 6 : 1);
+    return (window.kernel[0] > 1 ? 6 : 1) * (window.kernel[1] > 1 ? 6 : 1);
 }
 
 /// An F32 workspace tensor whose x is the tile and whose y is the plane. Planes of one tile stay together when
@@ -26,18 +26,18 @@ ConvTensor points_tensor(int64_t tiles, int64_t planes, int64_t channels, bool c
 WinogradLayout::WinogradLayout(const ConvProblem &problem, int64_t max_bytes) {
     const Geometry &window = problem.geometry;
     for (int axis = 0; axis < 2; ++axis) {
-        const bool transformed = window.kernel[axis] == 3 && window.stride[axis] == 1;
-        require(transformed || window.kernel[axis] == 1,
-                "the kernel's width and height must be 3, with stride 1, or 1");
+        const int64_t taps = window.kernel[axis];
+        const bool transformed = taps >= 3 && taps <= 5 && window.stride[axis] == 1;
+        require(transformed || taps == 1, "the kernel's width and height must be 3 to 5, with stride 1, or 1");
         const int64_t outputs = problem.dst.size.space[axis];
         if (transformed) spacing[axis] = window.dilation[axis];
         require(spacing[axis] <= 1 << 27, "a tile would span over 2^30 inputs");
         // Tiles interleave in runs of `spacing`, of which the last may be short.
-        const int64_t run = (transformed ? 4 : 1) * spacing[axis];
+        const int64_t run = (transformed ? 7 - taps : 1) * spacing[axis];
         counts[axis] = outputs / run * spacing[axis] + std::min(outputs % run, spacing[axis]);
     }
     const int64_t points = winograd_points(window);
-    require(points > 1, "the kernel's width or height must be 3");
+    require(points > 1, "the kernel's width or height must be 3 to 5");
     require(!problem.weights_in_image, "it reads its weights from a buffer");
 
     const Axes &in = problem.src.size, &out = problem.dst.size;
@@ -64,6 +64,7 @@ int64_t WinogradLayout::chunks() const { return ceil_div(tiles, chunk); }
 ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
     ConvPlan plan(problem, Addressing::GATHER, WeightSource::PACKED, "conv/winograd.cl");
     plan.columns = problem.dst.size.channel * problem.dst.size.space[2];
+    plan.reads_partials = true;
     plan.packing_items = problem.weights.elements();
     plan.packed = TensorInfo::vector(plan.packing_items, problem.src.type);
     define_xyz(plan.options, "TILES", counts);

@@ -4,8 +4,8 @@
 
 namespace arm_like {
 
-/// Convolution by Winograd's F(4, 3), in F32 whatever the tensors' type. The kernel's width and height must each be 3,
-/// with stride 1, or 1. Its depth, the dilation and the groups are free.
+/// Convolution by Winograd's F(4, 3), F(3, 4) or F(2, 5), in F32 whatever the tensors' type. The kernel's width and
+/// height must each be 3 to 5, with stride 1, or 1. Its depth, the dilation and the groups are free.
 class CLWinogradConvolutionLayer : public CLConvolutionOf<CLWinogradConvolutionLayer, ConvolutionMethod::WINOGRAD> {
 public:
     using CLConvolutionOf::CLConvolutionOf;

@@ -1,10 +1,9 @@
 // Convolution with one input channel for each filter, which has no reduction to share and is bound by loads.
 //
-// A work-item computes BOX_X x BOX_Y outputs for RUN neighbouring channels, which divides their number. It reads each
-// row of their inputs once, and adds it to every output row that it reaches. Packed weights are floats, [tap][channel].
-#include "conv/epilogue.h"
+// A work-item computes BOX_X x BOX_Y outputs. It reads each row of their inputs once, and adds it to every output row
+// that it reaches.
+#include "conv/depthwise.h"
 
-#define ROW_SPAN ((BOX_X - 1) * STRIDE_X + (KERNEL_X - 1) * DILATION_X + 1)
 #define COLUMN_SPAN ((BOX_Y - 1) * STRIDE_Y + (KERNEL_Y - 1) * DILATION_Y + 1)
 
 // One pixel's inputs for the output channels from `channel` on.
@@ -13,21 +12,13 @@ INLINE void load_inputs(float *values, global const element *pixel, int channel,
         load_run_or(values + i, pixel + (offset_t)((uint)(channel + i) / FILTERS) * SRC_STEP_C, INPUT_RUN, real, 0);
 }
 
-INLINE void load_filters(float *filters, global const float *packed) {
-    uint words[RUN];
-    UNROLL for (int i = 0; i < RUN; i += 4)
-        load_words(words + i, packed + i, MIN(RUN, 4));
-    UNROLL for (int i = 0; i < RUN; ++i)
-        filters[i] = as_float(words[i]);
-}
-
 // Adds the input row that lies `row` below the box's first, within one plane of the kernel.
 INLINE void add_row(float sums[BOX_Y][BOX_X][RUN], global const element *src, int4 corner, int row, int channel,
                     global const float *plane) {
     float values[ROW_SPAN][RUN];
     UNROLL for (int x = 0; x < ROW_SPAN; ++x) {
-        const int4 step = (int4)(x, row, 0, 0), at = corner + step;
-        load_inputs(values[x], src + OFFSET(SRC, step), channel, within(at.x, SRC_X) & within(at.y, SRC_Y));
+        const int4 step = (int4)(x, row, 0, 0);
+        load_inputs(values[x], src + OFFSET(SRC, step), channel, REACHES(X, corner.x, x) & REACHES(Y, corner.y, row));
     }
     UNROLL for (int y = 0; y < BOX_Y; ++y) {
         const int reach = row - y * STRIDE_Y;
@@ -80,11 +71,4 @@ kernel void convolve(LAUNCH_PARAMETERS) {
             finish_sums(&launch, pass, place, sums[y][x]);
         }
     }
-}
-
-kernel void pack_weights(TENSOR(const element, weights), TENSOR(float, packed)) {
-    const size_t index = get_global_id(0), tap = index / DST_C, channel = index % DST_C;
-    if (tap >= TAPS) return;
-    packed[index] =
-        weight_at(weights + weights_offset, channel / FILTERS, channel % FILTERS, unravel(tap, XYZ(KERNEL, 1)), 0);
 }

@@ -40,6 +40,16 @@ INLINE float initial_sum(const Launch *launch, int group, int filter) {
     return bias[0];
 }
 
+// The same for a constant `count` of filters, from a multiple of it on.
+INLINE void initial_sums(float *sums, const Launch *launch, int group, int filter, int count) {
+    if (WEIGHTS == WEIGHTS_PACKED && FILTERS % count == 0) {
+        load_outputs(sums, launch->bias + group * FILTERS + min(filter, FILTERS - count), count, HAS_BIAS);
+        return;
+    }
+    UNROLL for (int i = 0; i < 8; ++i)
+        if (i < count) sums[i] = initial_sum(launch, group, filter + i);
+}
+
 // Where a pixel's first channel goes; NOWHERE if the pixel is not to be written.
 INLINE offset_t output_offset(const Launch *launch, int4 pixel) {
     const bool wanted = WINDOWED
@@ -99,7 +109,8 @@ INLINE void store_sums(const Launch *launch, Outputs outputs, const float *sums)
 }
 
 // A kernel calls finish_sums on all its sums in each pass.
-#define FOR_EACH_PASS(pass) UNROLL for (int pass = BLENDED || HAS_RESIDUAL ? 0 : 1; pass < 2; ++pass)
+#define STORING_PASS 1
+#define FOR_EACH_PASS(pass) UNROLL for (int pass = !(BLENDED || HAS_RESIDUAL); pass <= STORING_PASS; ++pass)
 
 INLINE void finish_sums(const Launch *launch, int pass, Outputs outputs, float *sums) {
     if (pass == 0)

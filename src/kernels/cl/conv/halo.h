@@ -9,16 +9,36 @@
 // the box, and the slots that fall on its margins are computed and dropped.
 //
 // Without a halo, a tile is a run of pixels, and slots are positions.
+//
+// Taps along y or z can instead join the *filters*, which widens the product when there are few. A tile is then one
+// input plane, and adds to the MARCH_TAPS output planes that it reaches. Tiles *march* along that axis: each completes
+// one plane, and hands the sums of the others to the next.
 #pragma once
 
 #include "conv/addressing.h"
 #include "conv/epilogue.h"
 
-#define HALO_KERNEL (XYZ(KERNEL, 1) / XYZ(FOLDED, 1))
-#define HALO_TAPS (TAPS / (FOLDED_X * FOLDED_Y * FOLDED_Z))
+#define MARCH_TAPS (MARCH_Y * MARCH_Z)
+#define MARCH_AXIS ((int4)(0, MARCH_Y > 1, MARCH_Z > 1, 0))
+#define MARCH_LENGTH ((MARCH_Z > 1 ? DST_Z : DST_Y) + MARCH_TAPS - 1)
+#define HALO_KERNEL (XYZ(KERNEL, 1) / XYZ(FOLDED, 1) / XYZ(MARCH, 1))
+#define HALO_TAPS (TAPS / (FOLDED_X * FOLDED_Y * FOLDED_Z * MARCH_TAPS))
+
+// Whether a marching tile's plane is all padding.
+INLINE bool marches_on_padding(index_t tile) {
+    const int plane = tile % MARCH_LENGTH;
+    return MARCH_Z > 1 ? !within(plane - PAD_Z, SRC_Z) : MARCH_Y > 1 && !within(plane - PAD_Y, SRC_Y);
+}
 
 #if ADDRESSING == ADDRESS_HALO
 #define PHASE_POSITIONS (HALO_X * HALO_Y * HALO_Z * HALO_N)
+
+// The output whose first tap reads the tile's first position.
+INLINE int4 tile_corner(index_t tile) {
+    if (MARCH_TAPS == 1) return BOX_CORNER(tile);
+    const int4 marches = CEIL_DIV(XYZN(DST), XYZN(BOX)) * (1 - MARCH_AXIS) + MARCH_AXIS;
+    return unravel(tile / MARCH_LENGTH, marches) * XYZN(BOX) + (int)(tile % MARCH_LENGTH) * MARCH_AXIS;
+}
 
 INLINE int tap_position(int4 tap) {
     const int4 phases = XYZ(PHASES, 1);
@@ -31,10 +51,11 @@ INLINE int block_position(int block) {
     return ravel(unravel(block, CEIL_DIV(XYZN(BOX), size)) * size, XYZN(HALO));
 }
 
-INLINE Origin position_origin(const Launch *launch, offset_t tile, int group, uint position) {
+// The origin of the input that lies `dx` to the right of a position's.
+INLINE Origin position_origin(const Launch *launch, offset_t tile, int group, uint position, int dx) {
     const int4 phase = unravel(position / PHASE_PITCH, XYZ(PHASES, 1));
-    const int4 output = BOX_CORNER(tile) + unravel(position % PHASE_PITCH, XYZN(HALO));
-    const int4 input = first_input(output) + phase * XYZ(DILATION, 0);
+    const int4 output = tile_corner(tile) + unravel(position % PHASE_PITCH, XYZN(HALO));
+    const int4 input = first_input(output) + phase * XYZ(DILATION, 0) + (int4)(dx, 0, 0, 0);
     const bool real = (FOLD_X ? output.x < DST_X : within(input.x, SRC_X)) &
                       (FOLD_Y ? output.y < DST_Y : within(input.y, SRC_Y)) &
                       (FOLD_Z ? output.z < DST_Z : within(input.z, SRC_Z)) & (output.w < DST_N) &
@@ -42,18 +63,27 @@ INLINE Origin position_origin(const Launch *launch, offset_t tile, int group, ui
     return origin_at(input, group, real);
 }
 
+INLINE int4 slot_place(uint slot) {
+    return unravel(block_position(slot / BLOCK) + slot % BLOCK / 8 * OCTET_STEP + slot % 8, XYZN(HALO));
+}
+
+INLINE int4 slot_pixel(offset_t tile, uint slot) {
+    return tile_corner(tile) + slot_place(slot) - (MARCH_TAPS - 1) * MARCH_AXIS;
+}
+
 INLINE offset_t slot_output(const Launch *launch, offset_t tile, uint slot) {
-    const int4 at = unravel(block_position(slot / BLOCK) + slot % BLOCK / 8 * OCTET_STEP + slot % 8, XYZN(HALO));
-    return inside(at, XYZN(BOX)) ? output_offset(launch, BOX_CORNER(tile) + at) : NOWHERE;
+    return inside(slot_place(slot), XYZN(BOX)) ? output_offset(launch, slot_pixel(tile, slot)) : NOWHERE;
 }
 #else
 INLINE int tap_position(int4 tap) { return 0; }
 
 INLINE int block_position(int block) { return block * BLOCK; }
 
-INLINE Origin position_origin(const Launch *launch, offset_t tile, int group, uint position) {
-    return nth_origin(tile * POSITIONS + position, group, launch->first_row);
+INLINE Origin position_origin(const Launch *launch, offset_t tile, int group, uint position, int dx) {
+    return nth_origin(tile * POSITIONS + position + dx, group, launch->first_row);
 }
+
+INLINE int4 slot_pixel(offset_t tile, uint slot) { return unravel(tile * POSITIONS + slot, XYZN(DST)); }
 
 INLINE offset_t slot_output(const Launch *launch, offset_t tile, uint slot) {
     return nth_output_offset(launch, tile * POSITIONS + slot);

@@ -31,26 +31,33 @@ typedef struct {
 // follows its packed weights, at byte offsets BIAS_AT, MAPS_AT and ARRIVALS_AT.
 #define KEPT(type, weights, at) ((global type *)((global char *)(weights) + (at)))
 
-#define LAUNCH_PARAMETERS                                                                                    \
-    global const element *src, global const element *weights, global const output *bias,                     \
-        global const output *residual, global const int *table, global output *dst, global float4 *partials, \
-        long8 offsets, float2 blend, int8 begin, int8 end, long4 range
+// Even a null buffer or a number costs a little, so what few launches need is passed only with MORE_PARAMETERS.
+#define USUAL_PARAMETERS global const element *src, global const element *weights, global output *dst, long8 numbers
+#if MORE_PARAMETERS
+#define LAUNCH_PARAMETERS                                                                                \
+    USUAL_PARAMETERS, global const output *bias, global const output *residual, global const int *table, \
+        global float4 *partials, long2 offsets, int16 window
+#define IF_PASSED(value) (value)
+#else
+#define LAUNCH_PARAMETERS USUAL_PARAMETERS
+#define IF_PASSED(value) 0
+#endif
 
-#define LAUNCH                                                                          \
-    {OR_SHARED(element, src, dst) + offsets.s0,                                         \
-     weights + offsets.s1,                                                              \
-     WEIGHTS != WEIGHTS_RAW ? KEPT(const output, weights, BIAS_AT) : bias + offsets.s2, \
-     OR_SHARED(output, residual, dst) + offsets.s3,                                     \
-     table + offsets.s4,                                                                \
-     dst + offsets.s5,                                                                  \
-     partials,                                                                          \
-     blend.x,                                                                           \
-     blend.y,                                                                           \
-     begin,                                                                             \
-     end,                                                                               \
-     range.x,                                                                           \
-     range.y,                                                                           \
-     range.z}
+#define LAUNCH                                                                                            \
+    {.src = OR_SHARED(element, src, dst) + numbers.s0,                                                    \
+     .weights = weights + numbers.s1,                                                                     \
+     .bias = WEIGHTS == WEIGHTS_RAW ? IF_PASSED(bias + offsets.x) : KEPT(const output, weights, BIAS_AT), \
+     .residual = IF_PASSED(OR_SHARED(output, residual, dst) + numbers.s3),                                \
+     .table = IF_PASSED(table + offsets.y),                                                               \
+     .dst = dst + numbers.s2,                                                                             \
+     .partials = IF_PASSED(partials),                                                                     \
+     .alpha = as_float2(numbers.s4).x,                                                                    \
+     .beta = as_float2(numbers.s4).y,                                                                     \
+     .window_begin = (int8)IF_PASSED(window.lo),                                                          \
+     .window_end = (int8)IF_PASSED(window.hi),                                                            \
+     .first_tile = numbers.s5,                                                                            \
+     .tiles = numbers.s6,                                                                                 \
+     .first_row = numbers.s7}
 
 // For kernels in which each work-item takes one column of one tile. Neighbours share whichever is faster in dst.
 // Returns false for a work-item beyond the last.

@@ -1,4 +1,4 @@
-// Brings one step's inputs and weights into local memory, with LOADERS work-items. Include a main loop first.
+// Brings one step's inputs into local memory, with LOADERS work-items.
 //
 // A work-item keeps the origins of a few positions for a whole tile. ROW_CELLS neighbouring work-items share each
 // position, so that together they read a contiguous run of channels. A cell is read in pieces of PIECE terms, as wide
@@ -6,11 +6,11 @@
 // between start_loading and finish_loading.
 #pragma once
 
+#include "conv/stage.h"
 #include "ptx/async_copy.h"
 
 #define LOADER_ROWS (LOADERS / ROW_CELLS)
 #define LOADER_POSITIONS CEIL_DIV(POSITIONS, LOADER_ROWS)
-#define LOADER_WEIGHTS CEIL_DIV(WEIGHT_CELLS, LOADERS)
 #define PIECE_WORDS (PIECE * OPERAND_BYTES / 4)
 
 typedef struct {
@@ -31,7 +31,7 @@ INLINE bool loads_position(uint id, int p) {
 
 INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
     UNROLL for (int p = 0; p < LOADER_POSITIONS; ++p)
-        loader->origins[p] = position_origin(launch, job.tile, job.group, loader_position(id, p));
+        loader->origins[p] = position_origin(launch, job.tile, job.group, loader_position(id, p), 0);
 }
 
 // Reads one piece into the words of its cell.
@@ -76,51 +76,4 @@ INLINE void finish_loading(const Loader *loader, uint id, local uint4 *cells) {
             if (loads_position(id, p)) cells[loader_place(id, c, p)] = (uint4)(words[0], words[1], words[2], words[3]);
         }
     }
-}
-
-// The weights of a job's step, as an index into packed weights: [group][filter tile][step][WEIGHT_CELLS].
-INLINE size_t first_weight_cell(Job job, int step) {
-    return ((size_t)(job.group * FILTER_TILES + job.filter_tile) * STEPS + step) * WEIGHT_CELLS;
-}
-
-// One cell of packed weights, from the user's tensor.
-INLINE uint4 pack_cell(global const element *weights, size_t index) {
-    const uint cell = index % WEIGHT_CELLS, step = index / WEIGHT_CELLS % STEPS, column = index / WEIGHT_CELLS / STEPS;
-    const int4 halo_tap = unravel(cell / (CELLS * TILE_FILTERS), HALO_KERNEL);
-    float v[8] = {0};
-    UNROLL for (int i = 0; i < CELL; ++i) {
-        const int2 place = packed_place(cell % (CELLS * TILE_FILTERS) * CELL + i);
-        const uint k = step * CELLS * CELL + place.y;
-        const int filter = column % FILTER_TILES * TILE_FILTERS + place.x;
-        if (k < DEPTH)
-            v[i] =
-                packed_value(weight_at(weights, column / FILTER_TILES, filter, halo_tap + folded_tap(k), k % CHANNELS));
-    }
-    if (OPERAND_BYTES == 4) return as_uint4((float4)(v[0], v[1], v[2], v[3]));
-    return (uint4)(halves_from_floats(v[0], v[1]), halves_from_floats(v[2], v[3]), halves_from_floats(v[4], v[5]),
-                   halves_from_floats(v[6], v[7]));
-}
-
-// Loads a step's weights with all the loaders: in the background where the device can, else at once.
-INLINE void load_weights(const Launch *launch, uint id, Job job, int step, local uint4 *cells) {
-    const size_t first = first_weight_cell(job, step);
-#if WEIGHTS == WEIGHTS_RAW
-    NO_UNROLL for (uint i = id; i < WEIGHT_CELLS; i += LOADERS)
-        cells[i] = pack_cell(launch->weights, first + i);
-#else
-    global const uint4 *packed = (global const uint4 *)launch->weights + first + id;
-    UNROLL for (int i = 0; i < LOADER_WEIGHTS; ++i) {
-        if ((i + 1) * LOADERS > WEIGHT_CELLS && id + i * LOADERS >= WEIGHT_CELLS) continue;
-        if (PTX)
-            copy_async(cells + id + i * LOADERS, packed + i * LOADERS, 16, true);
-        else
-            cells[id + i * LOADERS] = packed[i * LOADERS];
-    }
-#endif
-}
-
-kernel void pack_weights(TENSOR(const element, weights), TENSOR(uint4, packed)) {
-    const size_t index = get_global_id(0);
-    if (index < (size_t)GROUPS * FILTER_TILES * STEPS * WEIGHT_CELLS)
-        packed[index] = pack_cell(weights + weights_offset, index);
 }

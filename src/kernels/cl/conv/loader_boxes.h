@@ -1,6 +1,6 @@
 // Loads a step's inputs with the tensor copy engine: one box for each phase and panel, all started by one work-item.
 // It needs rows of aligned channels that belong to one tap. The input of a pointwise convolution is one long row of
-// pixels, of which a tile takes one or two boxes.
+// pixels, of which a tile takes one or two boxes. A padded row takes the next cell of the tensor for its padding.
 #pragma once
 
 #include "conv/stage.h"
@@ -18,7 +18,7 @@
     MAP_AXIS(X), MAP_AXIS(Y), MAP_AXIS(Z), { SRC_N, HALO_N, 1, BYTE_STEP(SRC_STEP_N) }
 
 INLINE int4 box_corner(offset_t tile, int box) {
-    return first_input(BOX_CORNER(tile)) + unravel(box, XYZ(PHASES, 1)) * XYZ(DILATION, 0);
+    return first_input(tile_corner(tile)) + unravel(box, XYZ(PHASES, 1)) * XYZ(DILATION, 0);
 }
 #else
 #define BOXES CEIL_DIV(POSITIONS, 256)
@@ -30,28 +30,30 @@ INLINE int4 box_corner(offset_t tile, int box) {
 INLINE int4 box_corner(offset_t tile, int box) { return (int4)((int)tile * POSITIONS + box * BOX_POSITIONS, 0, 0, 0); }
 #endif
 
+INLINE global TensorMap *input_map(const Launch *launch) {
+    return KEPT(TensorMap, launch->weights, MAPS_AT) + get_group_id(0);
+}
+
 // Only a kernel can know a buffer's address. So each work-group keeps a map of its own between launches, and writes it
 // again whenever the input has moved.
-INLINE global const TensorMap *input_map(const Launch *launch) {
-    global TensorMap *map = KEPT(TensorMap, launch->weights, MAPS_AT) + get_group_id(0);
-    const ulong described = map->address;
+INLINE void update_map(const Launch *launch) {
+    global TensorMap *map = input_map(launch);
     acquire_map(map);
     prefetch_map(map);
-    if (described != (ulong)launch->src) {
-        const MapAxis axes[5] = {{SRC_C, ROW_TERMS, 1, 0}, MAP_PIXEL_AXES};
+    if (map->address != (ulong)launch->src) {
+        const MapAxis axes[5] = {{SRC_C, ROW_STEP * CELL, 1, 0}, MAP_PIXEL_AXES};
         describe_tensor(map, launch->src, axes);
         acquire_map(map);
     }
-    return map;
 }
 
-INLINE void load_boxes(global const TensorMap *map, Job job, int step, local uint4 *cells, local mbarrier *filled) {
+INLINE void load_boxes(const Launch *launch, Job job, int step, local uint4 *cells, local mbarrier *filled) {
     UNROLL for (int panel = 0; panel < PANELS; ++panel) {
         const uint k = (step * PANELS + panel) * ROW_TERMS;
         const int channel = job.group * CHANNELS + (DEPTH == CHANNELS ? k : k % CHANNELS);
         const int4 shift = DEPTH == CHANNELS ? (int4)0 : folded_tap(k) * XYZ(DILATION, 0);
         UNROLL for (int box = 0; box < BOXES; ++box)
-            copy_box(cells + input_cell(box * BOX_PITCH, panel * ROW_CELLS), map, channel,
-                     box_corner(job.tile, box) + shift, BOX_POSITIONS * ROW_CELLS * 16, filled);
+            copy_box(cells + input_cell(box * BOX_PITCH, panel * ROW_CELLS), input_map(launch), channel,
+                     box_corner(job.tile, box) + shift, BOX_POSITIONS * ROW_STEP * 16, filled);
     }
 }

@@ -9,6 +9,7 @@
 
 #define ITEM_SLOTS (BLOCK / 8)
 #define ITEM_FILTERS (TEAM_FILTERS / 4)
+#define SLICE_CELLS (CELLS / SLICES)
 
 // Lanes 0 and 1 share their inputs, and lanes 0 and 2 their weights: the pattern that local memory broadcasts best.
 INLINE uint pixel_lane(uint lane) { return lane / 2 % 2 + lane / 8 * 2; }
@@ -50,7 +51,7 @@ INLINE void multiply_cell(float *sums, local const float4 *inputs, local const f
 }
 
 // Enough work in the innermost loop that its first loads are a small part.
-#define CELLS_AT_ONCE (HALO_TAPS > 1 ? 1 : CELLS % 4 == 0 ? 4 : CELLS % 2 == 0 ? 2 : 1)
+#define CELLS_AT_ONCE (HALO_TAPS > 1 ? 1 : SLICE_CELLS % 4 == 0 ? 4 : SLICE_CELLS % 2 == 0 ? 2 : 1)
 
 INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, local const uint4 *weight_cells) {
     local const float4 *inputs =
@@ -58,7 +59,8 @@ INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, loc
     local const float *weights = (local const float *)weight_cells + seat.first_filter + team_filter(seat.lane, 0);
     NO_UNROLL for (int z = 0; z < HALO_KERNEL.z; ++z) {
         NO_UNROLL for (int x = 0; x < HALO_KERNEL.x; ++x) {
-            NO_UNROLL for (int first = 0; first < CELLS; first += CELLS_AT_ONCE) {
+            NO_UNROLL for (int done = 0; done < SLICE_CELLS; done += CELLS_AT_ONCE) {
+                const int first = seat.slice * SLICE_CELLS + done;
                 const int4 column = (int4)(x, 0, z, 0);
                 local const float4 *a = inputs + input_cell(tap_position(column), first);
                 local const float *b = weights + (ravel(column, HALO_KERNEL) * CELLS + first) * CELL * TILE_FILTERS;

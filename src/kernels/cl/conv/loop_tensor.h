@@ -19,7 +19,7 @@ INLINE int team_slot(uint lane, int s) { return s / 2 * 8 + lane % 4 * 2 + s % 2
 INLINE int team_filter(uint lane, int f) { return lane / 4 * 2 + f; }
 INLINE int filter_in_row(uint row) { return row / 16 * 16 + row % 8 * 2 + row / 8 % 2; }
 #else
-#define BLOCK_SUMS (TEAM_FILTERS / 2)
+#define BLOCK_SUMS (MARCH_TAPS * TEAM_FILTERS / 2)
 #define ITEM_SLOTS (BLOCKS * 2)
 #define ITEM_FILTERS (TEAM_FILTERS / 4)
 
@@ -29,10 +29,10 @@ INLINE int team_filter(uint lane, int f) { return interleaved_filter(lane % 4, f
 INLINE int filter_in_row(uint row) { return interleaved_filter(row / 2 % 4, row / 8 * 2 + row % 2); }
 #endif
 
-// The filter and the term of the i-th value among the cells of one tap.
+// The row and the term of the i-th value among the cells of one tap.
 INLINE int2 packed_place(uint i) {
     const uint cell = i / CELL;
-    return (int2)(filter_in_row(cell % TILE_FILTERS), cell / TILE_FILTERS * CELL + i % CELL);
+    return (int2)(filter_in_row(cell % WEIGHT_ROWS), cell / WEIGHT_ROWS * CELL + i % CELL);
 }
 INLINE float packed_value(float weight) { return OPERAND_BYTES == 4 ? round_to_tf32(weight) : weight; }
 
@@ -50,11 +50,11 @@ INLINE Operand block_operand(cell_address inputs, int block) {
 // The UNROLLED_X by UNROLLED_Y taps from `first` on.
 INLINE void multiply_run(float *sums, Seat seat, cell_address inputs, cell_address weights, int4 first) {
     inputs += input_cell(tap_position(first), 0);
-    weights += ravel(first, HALO_KERNEL) * CELLS * TILE_FILTERS + seat.first_filter;
+    weights += ravel(first, HALO_KERNEL) * CELLS * WEIGHT_ROWS + seat.first_filter;
     start_run();
     UNROLL for (int tap = 0; tap < UNROLLED_X * UNROLLED_Y; ++tap) {
         UNROLL for (int cell = 0; cell < CELLS; cell += 2) {
-            const Operand filters = {weights + (tap * CELLS + cell) * TILE_FILTERS, TILE_FILTERS, 1, 8};
+            const Operand filters = {weights + (tap * CELLS + cell) * WEIGHT_ROWS, WEIGHT_ROWS, 1, 8};
             multiply_pair(sums, seat, inputs + input_cell(tap_position(unravel(tap, HALO_KERNEL)), cell), filters);
         }
     }

@@ -1,12 +1,6 @@
 // The main loop on wgmma. A team is a warpgroup, and each block is one instruction.
 #pragma once
 
-#if FILTERS_FIRST
-#define WGMMA_N BLOCK
-#else
-#define WGMMA_N TEAM_FILTERS
-#endif
-
 #include "conv/loop_tensor.h"
 #include "ptx/wgmma.h"
 
@@ -23,12 +17,15 @@ INLINE void multiply_pair(float *sums, Seat seat, cell_address inputs, Operand f
     }
 }
 
-INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, local const uint4 *weight_cells) {
+INLINE void pin_sums(float *sums) {
     UNROLL for (int b = 0; b < BLOCKS; ++b)
         wgmma_pin(sums + b * BLOCK_SUMS);
+}
+
+INLINE void multiply(float *sums, Seat seat, local const uint4 *input_cells, local const uint4 *weight_cells) {
+    pin_sums(sums);
     multiply_taps(sums, seat, input_cells, weight_cells);
     wgmma_commit();
     wgmma_wait(0);
-    UNROLL for (int b = 0; b < BLOCKS; ++b)
-        wgmma_pin(sums + b * BLOCK_SUMS);
+    pin_sums(sums);
 }

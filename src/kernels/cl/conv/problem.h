@@ -1,6 +1,7 @@
 // The problem, as every convolution kernel sees it. All sizes and strides are constants, from ConvProblem::options.
 //
 // A pixel is an int4: x, y, z and the image's number in the batch. CHANNELS and FILTERS count within one group.
+// A group may be MERGED of the user's, with zeros for the weights between them.
 #pragma once
 
 #include "element.h"
@@ -38,6 +39,8 @@ INLINE int4 first_input(int4 output) { return output * XYZ(STRIDE, 1) - XYZ(PAD,
 // One weight of the user's tensor; zero beyond the group's filters and channels.
 INLINE float weight_at(global const element *weights, int group, int filter, int4 tap, int channel) {
     if (filter >= FILTERS || channel >= CHANNELS) return 0;
+    if (MERGED > 1 && filter / (FILTERS / MERGED) != channel / (CHANNELS / MERGED)) return 0;
     tap.w = group * FILTERS + filter;
-    return to_float(weights[OFFSET(WEIGHT, tap) + (offset_t)channel * WEIGHT_STEP_C]);
+    return to_float(weights[OFFSET(WEIGHT, tap) +
+                            (offset_t)(MERGED > 1 ? channel % (CHANNELS / MERGED) : channel) * WEIGHT_STEP_C]);
 }

@@ -3,12 +3,15 @@
 
 #define CREW MULTIPLIERS
 #define sync_crew(id) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define sync_workers() barrier(CLK_LOCAL_MEM_FENCE)
 
-#include "conv/loader.h"
 #include "conv/results.h"
+#include "conv/weights.h"
 
-kernel WORK_GROUP(MULTIPLIERS) void convolve(LAUNCH_PARAMETERS) {
-    local uint4 inputs[STAGES][INPUT_CELLS], filters[STAGES][WEIGHT_CELLS];
+kernel WORK_GROUP(WORKERS) void convolve(LAUNCH_PARAMETERS) {
+    local uint4 cells[MAX(STAGES * (INPUT_CELLS + WEIGHT_CELLS), SLICE_SUMS)];
+    local uint4(*inputs)[INPUT_CELLS] = (local void *)cells;
+    local uint4(*filters)[WEIGHT_CELLS] = (local void *)(cells + STAGES * INPUT_CELLS);
     local CrewNotes notes;
     const Launch launch = LAUNCH;
     const uint id = get_local_id(0);
@@ -41,5 +44,6 @@ kernel WORK_GROUP(MULTIPLIERS) void convolve(LAUNCH_PARAMETERS) {
         if (multiplying >= 0) multiply(sums, seat, inputs[from], filters[from]);
         if (STAGES > 1 && loading < steps) finish_loading(&loader, id, inputs[to]);
     }
+    if (SLICES > 1) add_slices(sums, (local float4 *)cells, id);
     finish_job(sums, &notes, &launch, id, seat, job);
 }

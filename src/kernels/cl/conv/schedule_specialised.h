@@ -8,124 +8,98 @@
 #include "ptx/mbarrier.h"
 
 #define CREW TEAM_SIZE
-#define sync_crew(id) barrier_among(1 + (id) / CREW, CREW)
+#define sync_crew(id) (CREW == 32 ? sync_warp() : barrier_among(1 + (id) / CREW, CREW))
+#define sync_workers() barrier_among(15, WORKERS)
 
-#include "conv/loader.h"
 #include "conv/results.h"
-#if TENSOR_MAPS
-#include "conv/loader_boxes.h"
-#endif
+#include "conv/ring_loaders.h"
 
-typedef struct {
-    uint4 inputs[STAGES][INPUT_CELLS];
-    uint4 filters[RESIDENT ? CEIL_DIV(STEPS, SPLITS) : STAGES][WEIGHT_CELLS];
-    mbarrier filled[STAGES], emptied[STAGES];
-} Ring;
-
-typedef struct {
-    uint stage, lap;
-} Cursor;
-
-INLINE void advance(Cursor *cursor) {
-    if (++cursor->stage == STAGES) cursor->stage = 0, cursor->lap ^= 1;
+// Each warp tells the loaders that it has read a stage.
+INLINE void release(local Ring *ring, uint stage, uint id) {
+    if (LOOP != LOOP_WGMMA) sync_warp();
+    if (id % 32 == 0) mbarrier_arrive(&ring->emptied[stage]);
 }
 
-INLINE local uint4 *filters_for(local Ring *ring, Cursor cursor, Job job, int step) {
-    return ring->filters[RESIDENT ? step - job.first_step : cursor.stage];
+INLINE void wait_for_stage(local Ring *ring, Cursor cursor) {
+    mbarrier_wait(&ring->filled[cursor.stage], cursor.lap);
+    if (LOOP == LOOP_WGMMA && ASYNC && !TENSOR_MAPS) fence_async_proxy();
 }
 
-#define FOR_EACH_JOB(index) \
-    NO_UNROLL for (offset_t index = get_group_id(0); index < launch->tiles * COLUMNS; index += get_num_groups(0))
+// Where steps are short and there is a stage to spare, one step's products start before the last one's have ended.
+#define SHORT_STEPS (HALO_TAPS * CELLS * BLOCKS <= 48 && STEPS >= 2 * SPLITS)
+#define OVERLAPS_STEPS (LOOP == LOOP_WGMMA && SHORT_STEPS && STAGES > 2 && MARCH_TAPS == 1)
 
-// Starts to load a step's weights, unless they are there already.
-INLINE void load_filters(local Ring *ring, const Launch *launch, uint id, Cursor cursor, Job job, int step) {
-    if (RESIDENT && job.index != get_group_id(0)) return;
-    local uint4 *filters = filters_for(ring, cursor, job, step);
-    global const uint4 *packed = (global const uint4 *)launch->weights + first_weight_cell(job, step);
-    if (WEIGHTS == WEIGHTS_RAW)
-        load_weights(launch, id, job, step, filters);
-    else if (id == 0)
-        copy_bulk(filters, packed, WEIGHT_CELLS * 16, &ring->filled[cursor.stage]);
-}
+// Two teams that have only one job would both store at its end, with nothing left to multiply. So the second holds back
+// its last LEAD steps until the first has started all of its own.
+#define LEAD (ONE_JOB && TEAMS == 2 && SPLITS == 1 && STEPS > 3 ? MIN(STAGES - 1, 3) : 0)
+#define LEAD_BARRIER 14
 
-#if TENSOR_MAPS
-#define ARRIVING_LOADERS 1
-
-INLINE void load_jobs(local Ring *ring, const Launch *launch, uint id) {
-    if (id > 0) return;
-    global const TensorMap *map = input_map(launch);
-    Cursor cursor = {0, 0};
-    FOR_EACH_JOB (index) {
-        const Job job = job_at(launch, index);
-        NO_UNROLL for (int step = job.first_step; step < job.end_step; ++step, advance(&cursor)) {
-            mbarrier_wait(&ring->emptied[cursor.stage], cursor.lap ^ 1);
-            load_boxes(map, job, step, ring->inputs[cursor.stage], &ring->filled[cursor.stage]);
-            load_filters(ring, launch, 0, cursor, job, step);
-            mbarrier_arrive(&ring->filled[cursor.stage]);
-        }
+INLINE void multiply_steps(float *sums, local Ring *ring, Cursor *cursor, uint id, Seat seat, Job job) {
+#if OVERLAPS_STEPS
+    uint last_stage = 0;
+    pin_sums(sums);
+    NO_UNROLL for (int step = job.first_step; step < job.end_step - 1; ++step, advance(cursor)) {
+        if (LEAD && id >= TEAM_SIZE && step == job.end_step - LEAD) barrier_among(LEAD_BARRIER, WORKERS);
+        wait_for_stage(ring, *cursor);
+        multiply_taps(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, step));
+        wgmma_commit();
+        wgmma_wait(1);
+        if (step > job.first_step) release(ring, last_stage, id);
+        last_stage = cursor->stage;
     }
-}
+    // The last step stands apart. With only its wait after the loop, driver 580 compiles some tiles to wrong results.
+    wait_for_stage(ring, *cursor);
+    multiply_taps(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, job.end_step - 1));
+    wgmma_commit();
+    if (LEAD && id < TEAM_SIZE) arrive_among(LEAD_BARRIER, WORKERS);
+    wgmma_wait(0);
+    pin_sums(sums);
+    release(ring, last_stage, id);
+    release(ring, cursor->stage, id);
+    advance(cursor);
 #else
-#define ARRIVING_LOADERS LOADERS
-
-INLINE void load_jobs(local Ring *ring, const Launch *launch, uint id) {
-    Cursor cursor = {0, 0};
-    FOR_EACH_JOB (index) {
-        const Job job = job_at(launch, index);
-        Loader loader;
-        aim_loader(&loader, launch, id, job);
-        NO_UNROLL for (int step = job.first_step; step < job.end_step; ++step, advance(&cursor)) {
-            local uint4 *inputs = ring->inputs[cursor.stage];
-            if (!ASYNC) start_loading(&loader, launch, id, step, inputs);
-            mbarrier_wait(&ring->emptied[cursor.stage], cursor.lap ^ 1);
-            load_filters(ring, launch, id, cursor, job, step);
-            if (ASYNC) {
-                start_loading(&loader, launch, id, step, inputs);
-                mbarrier_arrive_after_copies(&ring->filled[cursor.stage]);
-            } else {
-                finish_loading(&loader, id, inputs);
-                fence_async_proxy();
-                mbarrier_arrive(&ring->filled[cursor.stage]);
-            }
-        }
+    NO_UNROLL for (int step = job.first_step; step < job.end_step; ++step, advance(cursor)) {
+        wait_for_stage(ring, *cursor);
+        multiply(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, step));
+        release(ring, cursor->stage, id);
     }
-    commit_copies();
-    wait_for_copies(0);
-}
 #endif
+}
 
 INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch *launch, uint id, Seat seat) {
-    Cursor cursor = {0, 0};
+    Cursor cursor = {0};
+    float sums[SUMS] = {0};
     FOR_EACH_JOB (index) {
         const Job job = job_at(launch, index);
-        float sums[SUMS];
         start_sums(sums, launch, seat, job);
         sync_crew(id);
         note_outputs(notes, launch, id, seat, job);
         sync_crew(id);
-        NO_UNROLL for (int step = job.first_step; step < job.end_step; ++step, advance(&cursor)) {
-            mbarrier_wait(&ring->filled[cursor.stage], cursor.lap);
-            if (ASYNC && !TENSOR_MAPS) fence_async_proxy();
-            multiply(sums, seat, ring->inputs[cursor.stage], filters_for(ring, cursor, job, step));
-            if (id % 32 == 0) mbarrier_arrive(&ring->emptied[cursor.stage]);
-        }
-        finish_job(sums, notes, launch, id, seat, job);
+        multiply_steps(sums, ring, &cursor, id, seat, job);
+        if (SLICES > 1) add_slices(sums, ring->slice_sums, id);
+        if (MARCH_TAPS == 1 || job.tile >= first_own_tile()) finish_job(sums, notes, launch, id, seat, job);
     }
 }
 
-kernel WORK_GROUP(MULTIPLIERS + LOADERS) void convolve(LAUNCH_PARAMETERS) {
+kernel WORK_GROUP(WORKERS + LOADERS) void convolve(LAUNCH_PARAMETERS) {
     local Ring ring ALIGNED(1024);
     local CrewNotes notes[TEAMS];
     const Launch launch = LAUNCH;
     const uint id = get_local_id(0), team = same_for_warp(id / TEAM_SIZE);
-    if (id < STAGES) {
-        mbarrier_init(&ring.filled[id], ARRIVING_LOADERS);
-        mbarrier_init(&ring.emptied[id], MULTIPLIERS / 32);
+    // Lanes that initialise a barrier each take turns, and are slower than one that does them all.
+    if (id == 0) {
+        UNROLL for (int stage = 0; stage < STAGES; ++stage) {
+            mbarrier_init(&ring.filled[stage], ARRIVING_LOADERS);
+            mbarrier_init(&ring.emptied[stage], WORKERS / 32);
+        }
         fence_async_proxy();
     }
+#if TENSOR_MAPS
+    if (id == WORKERS) update_map(&launch);
+#endif
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (team < TEAMS)
-        multiply_jobs(&ring, &notes[team], &launch, id, seat_in(team, id % TEAM_SIZE));
+    if (team < SLICES * TEAMS)
+        multiply_jobs(&ring, &notes[team % TEAMS], &launch, id, seat_in(team, id % TEAM_SIZE));
     else
-        load_jobs(&ring, &launch, id - MULTIPLIERS);
+        load_jobs(&ring, &launch, id - WORKERS);
 }

@@ -10,6 +10,7 @@
 // pointwise ones.
 #include "activation.h"
 #include "conv/problem.h"
+#include "run.h"
 
 #define QUADS (TILE_FILTERS / 4)
 #define BANDS (TILE_PIXELS / ROWS)
@@ -27,38 +28,20 @@ typedef float4 element4;
 
 INLINE float4 to_float4(element4 v) { return (float4)(to_float(v.x), to_float(v.y), to_float(v.z), to_float(v.w)); }
 
-// RUN elements as they lie in memory.
-typedef struct {
-    uint words[4];
-} Run;
-
-INLINE Run fetch_run(global const element *from, bool present) {
-    Run run = {{0}};
-    if (present && RUN * ELEMENT_BYTES == 2) run.words[0] = *from;
-    if (present && RUN * ELEMENT_BYTES > 2) load_words(run.words, from, RUN * ELEMENT_BYTES / 4);
-    return run;
-}
-
-INLINE float run_at(Run run, int i) {
-    if (ELEMENT_BYTES == 4) return as_float(run.words[i]);
-    const float2 pair = floats_from_halves(run.words[i / 2]);
-    return i % 2 ? pair.y : pair.x;
-}
-
 // RUN channels of one pixel of the depthwise convolution. The whole work-group calls it; some items with `real` false.
 INLINE void depthwise_run(local float *to, global const element *src, global const element *weights, int4 pixel,
                           bool real) {
     const int4 corner = first_input(pixel);
-    const Run bias = fetch_run(weights + TAPS * CHANNELS, real);
+    const Run bias = fetch_run(weights + TAPS * CHANNELS, RUN, real);
     float sums[RUN] = {0};
     UNROLL for (int first = 0; first < TAPS; first += BATCH) {
         Run inputs[BATCH], factors[BATCH];
         UNROLL for (int i = 0; i < BATCH; ++i) {
             const int4 step = unravel(first + i, XYZ(KERNEL, 1)) * XYZ(DILATION, 0);
             const bool wanted = real && first + i < TAPS;
-            inputs[i] =
-                fetch_run(src + OFFSET(SRC, corner) + OFFSET(SRC, step), wanted & inside(corner + step, XYZN(SRC)));
-            factors[i] = fetch_run(weights + (first + i) * CHANNELS, wanted);
+            inputs[i] = fetch_run(src + OFFSET(SRC, corner) + OFFSET(SRC, step), RUN,
+                                  wanted & inside(corner + step, XYZN(SRC)));
+            factors[i] = fetch_run(weights + (first + i) * CHANNELS, RUN, wanted);
         }
         // Keeps NVIDIA's assembler from saving registers by waiting for each load before it starts the next.
         if (PTX && EARLY) barrier(CLK_GLOBAL_MEM_FENCE);

@@ -1,11 +1,12 @@
 // One step of a tile's reduction in local memory, and the teams that multiply it.
 //
 // Both operands are made of 16-byte cells of CELL terms. A step covers CELLS of them. Its weights are
-// [HALO_TAPS][CELLS][TILE_FILTERS]. Its inputs are [PANELS][PITCH positions][ROW_CELLS], so that what is contiguous in
+// [HALO_TAPS][CELLS][WEIGHT_ROWS]. Its inputs are [PANELS][PITCH positions][ROW_CELLS], so that what is contiguous in
 // global memory stays so, which copies need for speed. Eight rows fall in different banks because rows are swizzled
 // (wgmma.h) or padded to an odd ROW_STEP.
 //
-// A team is a warp or a warpgroup. It computes BLOCKS blocks of slots for TEAM_FILTERS filters.
+// A team is a warp or a warpgroup. It computes BLOCKS blocks of slots for TEAM_FILTERS filters. Where a tile has too
+// few teams to keep a core busy, there are several *slices* of them, which share each step's cells.
 #pragma once
 
 #include "conv/halo.h"
@@ -14,7 +15,10 @@
 #define STEPS CEIL_DIV(DEPTH, CELLS *CELL)
 #define PANELS (CELLS / ROW_CELLS)
 #define INPUT_CELLS (PANELS * PITCH * ROW_STEP)
-#define WEIGHT_CELLS (HALO_TAPS * CELLS * TILE_FILTERS)
+#define WEIGHT_ROWS (MARCH_TAPS * TILE_FILTERS)
+#define WEIGHT_CELLS (HALO_TAPS * CELLS * WEIGHT_ROWS)
+
+#define PACKED_CELLS ((size_t)GROUPS * FILTER_TILES * STEPS * WEIGHT_CELLS)
 
 #define TEAM_SLOTS (BLOCKS * BLOCK)
 #define TILE_SLOTS (PIXEL_TEAMS * TEAM_SLOTS)
@@ -22,7 +26,8 @@
 #define FILTER_TILES CEIL_DIV(FILTERS, TILE_FILTERS)
 #define TEAMS (PIXEL_TEAMS * FILTER_TEAMS)
 #define MULTIPLIERS (TEAMS * TEAM_SIZE)
-#define SUMS (TEAM_SLOTS * TEAM_FILTERS / TEAM_SIZE)
+#define WORKERS (SLICES * MULTIPLIERS)
+#define SUMS (TEAM_SLOTS * MARCH_TAPS * TEAM_FILTERS / TEAM_SIZE)
 
 // Where a cell of the inputs lies, before any swizzle. It is linear in the position.
 INLINE int input_cell(int position, uint cell) {
@@ -32,11 +37,12 @@ INLINE int input_cell(int position, uint cell) {
 // A multiplying work-item's place.
 typedef struct {
     uint lane;  // Within the team
-    int first_block, first_filter;
+    int first_block, first_filter, slice;
 } Seat;
 
 INLINE Seat seat_in(uint team, uint lane) {
-    const Seat seat = {lane, team / FILTER_TEAMS * BLOCKS, team % FILTER_TEAMS * TEAM_FILTERS};
+    const Seat seat = {lane, (SLICES > 1 ? team % TEAMS : team) / FILTER_TEAMS * BLOCKS,
+                       team % FILTER_TEAMS * TEAM_FILTERS, SLICES > 1 ? team / TEAMS : 0};
     return seat;
 }
 
@@ -48,9 +54,10 @@ typedef struct {
 
 INLINE Job job_at(const Launch *launch, index_t index) {
     const uint column = index % COLUMNS, split = column % SPLITS;
-    const Job job = {
-        index, launch->first_tile + index / COLUMNS, column / SPLITS / FILTER_TILES,    column / SPLITS % FILTER_TILES,
-        split, (long)split * STEPS / SPLITS,         (long)(split + 1) * STEPS / SPLITS};
+    Job job = {index, launch->first_tile + index / COLUMNS, column / SPLITS / FILTER_TILES,
+               column / SPLITS % FILTER_TILES, split};
+    job.first_step = (long)split * STEPS / SPLITS;
+    job.end_step = marches_on_padding(job.tile) ? 0 : (long)(split + 1) * STEPS / SPLITS;
     return job;
 }
 

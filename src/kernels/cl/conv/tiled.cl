@@ -1,9 +1,9 @@
 // Convolution as a matrix product over tiles in local memory, put together from four parts:
 //
-//   addressing  where inputs come from: a halo, a gather, an offset table or a matrix   addressing.h, halo.h
-//   main loop   what multiplies them: fma, mma.sync or wgmma                            loop_*.h, stage.h
-//   schedule    who loads and who multiplies, and when                                  schedule_*.h, loader.h
-//   epilogue    bias, split reductions, activation and stores                           results.h, epilogue.h
+//   addressing  where inputs come from: a halo, gather, table or matrix   addressing.h, halo.h
+//   main loop   what multiplies them: fma, mma.sync or wgmma              loop_*.h, stage.h
+//   schedule    who loads and who multiplies, and when                    schedule_*.h, ring*.h, loader*.h, weights.h
+//   epilogue    bias, split reductions, activation and stores             results.h, partials.h, crew.h, epilogue.h
 //
 // TiledLayout works out the constants.
 #define LOOP_FMA 0
@@ -16,6 +16,12 @@
 #include "conv/loop_mma.h"
 #else
 #include "conv/loop_fma.h"
+#endif
+
+#if PIXEL_RUN > 1
+#include "conv/loader_planar.h"
+#else
+#include "conv/loader.h"
 #endif
 
 #if SPECIALISED

@@ -1,12 +1,13 @@
-// Winograd's F(4, 3) along x and y: a tile of 4 x 4 outputs takes 36 products for each channel instead of 144.
+// Winograd's F(4, 3) along x and y: a tile of 4 x 4 outputs takes 36 products for each channel instead of 144. The
+// same points give F(3, 4) and F(2, 5).
 //
 // Inputs and filters are turned into values at 6 x 6 points. Each point is then one group of an ordinary F32
 // convolution, which keeps the taps along z, and its results are turned back. A work-item transforms one channel of one
 // tile. With dilation, a tile's outputs lie that far apart. An axis with one tap has one point, and tiles of one.
-#include "conv/epilogue.h"
+#include "conv/plain.h"
 
-#define POINTS_X (KERNEL_X == 3 ? 6 : 1)
-#define POINTS_Y (KERNEL_Y == 3 ? 6 : 1)
+#define POINTS_X (KERNEL_X > 1 ? 6 : 1)
+#define POINTS_Y (KERNEL_Y > 1 ? 6 : 1)
 #define POINTS (POINTS_X * POINTS_Y)
 #define TILE_X (POINTS_X - KERNEL_X + 1)
 #define TILE_Y (POINTS_Y - KERNEL_Y + 1)
@@ -17,8 +18,8 @@
 #define NEAR2 (NEAR * NEAR)
 #define FAR2 (FAR * FAR)
 
-// Each of these works in place on values `step` apart.
-INLINE void points_from_inputs(float *v, int step) {
+// Each of these works in place on values `step` apart, for a kernel of `taps`.
+INLINE void points_from_inputs(float *v, int step, int taps) {
     const float d0 = v[0], d1 = v[step], d2 = v[2 * step], d3 = v[3 * step], d4 = v[4 * step], d5 = v[5 * step];
     const float near_even = d4 - FAR2 * d2, near_odd = NEAR * (d3 - FAR2 * d1);
     const float far_even = d4 - NEAR2 * d2, far_odd = FAR * (d3 - NEAR2 * d1);
@@ -28,27 +29,38 @@ INLINE void points_from_inputs(float *v, int step) {
     v[5 * step] = NEAR2 * FAR2 * d1 - (NEAR2 + FAR2) * d3 + d5;
 }
 
-INLINE void points_from_taps(float *v, int step) {
-    const float g0 = v[0], g1 = v[step], g2 = v[2 * step];
-    const float near = 1 / (2 * NEAR2 * (NEAR2 - FAR2)), far = 1 / (2 * FAR2 * (FAR2 - NEAR2));
-    v[0] = g0 * (1 / (NEAR2 * FAR2));
-    v[step] = near * (g0 + NEAR * g1 + NEAR2 * g2), v[2 * step] = near * (g0 - NEAR * g1 + NEAR2 * g2);
-    v[3 * step] = far * (g0 + FAR * g1 + FAR2 * g2), v[4 * step] = far * (g0 - FAR * g1 + FAR2 * g2);
-    v[5 * step] = g2;
+INLINE float polynomial_at(float x, const float *v, int step, int taps) {
+    float value = v[(taps - 1) * step];
+    UNROLL for (int i = 3; i >= 0; --i)
+        if (i < taps - 1) value = value * x + v[i * step];
+    return value;
 }
 
-INLINE void outputs_from_points(float *v, int step) {
+INLINE void points_from_taps(float *v, int step, int taps) {
+    const float near = 1 / (2 * NEAR2 * (NEAR2 - FAR2)), far = 1 / (2 * FAR2 * (FAR2 - NEAR2));
+    const float points[6] = {v[0] * (1 / (NEAR2 * FAR2)),
+                             near * polynomial_at(NEAR, v, step, taps),
+                             near * polynomial_at(-NEAR, v, step, taps),
+                             far * polynomial_at(FAR, v, step, taps),
+                             far * polynomial_at(-FAR, v, step, taps),
+                             v[(taps - 1) * step]};
+    UNROLL for (int i = 0; i < 6; ++i)
+        v[i * step] = points[i];
+}
+
+INLINE void outputs_from_points(float *v, int step, int taps) {
     const float near_even = v[step] + v[2 * step], near_odd = v[step] - v[2 * step];
     const float far_even = v[3 * step] + v[4 * step], far_odd = v[3 * step] - v[4 * step];
     v[0] += near_even + far_even;
     v[step] = NEAR * near_odd + FAR * far_odd;
     v[2 * step] = NEAR2 * near_even + FAR2 * far_even;
-    v[3 * step] = NEAR2 * NEAR * near_odd + FAR2 * FAR * far_odd + v[5 * step];
+    v[3 * step] = NEAR2 * NEAR * near_odd + FAR2 * FAR * far_odd;
+    v[(6 - taps) * step] += v[5 * step];
 }
 
-#define ALONG_X_AND_Y(transform, v)                                                                \
-    UNROLL for (int y = 0; y < (POINTS_X > 1 ? POINTS_Y : 0); ++y) transform(v + y * POINTS_X, 1); \
-    UNROLL for (int x = 0; x < (POINTS_Y > 1 ? POINTS_X : 0); ++x) transform(v + x, POINTS_X)
+#define ALONG_X_AND_Y(transform, v)                                                                          \
+    UNROLL for (int y = 0; y < (POINTS_X > 1 ? POINTS_Y : 0); ++y) transform(v + y * POINTS_X, 1, KERNEL_X); \
+    UNROLL for (int x = 0; x < (POINTS_Y > 1 ? POINTS_X : 0); ++x) transform(v + x, POINTS_X, KERNEL_Y)
 
 // The first output of a tile. Tiles are numbered through x, y and the batch, for all planes at once.
 INLINE int4 tile_corner(offset_t tile, int z) {
@@ -94,26 +106,8 @@ kernel void transform_inputs(TENSOR(const element, src), global float *points, l
         points[(offset_t)p * SRC_C * POINTS_IN_STEP_C] = v[p];
 }
 
-// A plain copy, [filter][tap][channel], for direct_sum.
 kernel void pack_weights(TENSOR(const element, weights), TENSOR(element, packed)) {
-    if (get_global_id(0) >= (size_t)DST_C * TAPS * CHANNELS) return;
-    const int4 at = unravel(get_global_id(0), (int4)(CHANNELS, TAPS, FILTERS, 1));
-    packed[get_global_id(0)] =
-        to_element(weight_at(weights + weights_offset, at.w, at.z, unravel(at.y, XYZ(KERNEL, 1)), at.x));
-}
-
-INLINE float direct_sum(const Launch *launch, int4 pixel, int filter) {
-    float sum = 0;
-    NO_UNROLL for (int tap = 0; tap < TAPS; ++tap) {
-        const int4 at = first_input(pixel) + unravel(tap, XYZ(KERNEL, 1)) * XYZ(DILATION, 0);
-        if (!inside(at, XYZN(SRC))) continue;
-        global const element *inputs =
-            launch->src + OFFSET(SRC, at) + (offset_t)(filter / FILTERS * CHANNELS) * SRC_STEP_C;
-        global const element *weights = launch->weights + ((size_t)filter * TAPS + tap) * CHANNELS;
-        NO_UNROLL for (int c = 0; c < CHANNELS; ++c)
-            sum += to_float(inputs[(offset_t)c * SRC_STEP_C]) * to_float(weights[c]);
-    }
-    return sum;
+    copy_plain_weight(weights + weights_offset, packed, get_global_id(0));
 }
 
 // Reads the volume POINTS_OUT in place of partial sums. A column is a plane and a filter.
@@ -150,7 +144,7 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     NO_UNROLL for (int i = 0; i < TILE_X * TILE_Y; ++i) {
         const int4 pixel = corner + from_corner(i / TILE_X * POINTS_X + i % TILE_X);
         const Outputs place = {output_offset(&launch, pixel), filter, INT_MAX, 1};
-        float sum = place.pixel_offset == NOWHERE ? 0 : start + direct_sum(&launch, pixel, filter);
+        float sum = place.pixel_offset == NOWHERE ? 0 : plain_sum(&launch, launch.weights, pixel, filter);
         FOR_EACH_PASS (pass) finish_sums(&launch, pass, place, &sum);
     }
 }

@@ -55,6 +55,13 @@ INLINE void barrier_among(uint number, uint count) {
     asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(count) : "memory");
 }
 
+// Counts towards such a barrier without waiting for it.
+INLINE void arrive_among(uint number, uint count) {
+    asm volatile("bar.arrive %0, %1;" ::"r"(number), "r"(count) : "memory");
+}
+
+INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
+
 // Lane 0's value. It tells the compiler that the value, such as a warp's role, can live in a uniform register.
 INLINE uint same_for_warp(uint value) {
     asm("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(value));

@@ -27,7 +27,7 @@ typedef struct {
 #define DESCRIBE_STEP(map, index, axis) \
     asm volatile(REPLACE("global_stride", 64) #index ", %1;" ::"l"(map), "l"(axis.byte_step) : "memory")
 
-// A row of the box, along the first dimension, has 32, 64 or 128 bytes.
+// A row of the box lies along the first dimension. It is swizzled if it has 32, 64 or 128 bytes.
 INLINE void describe_tensor(global TensorMap *map, global const void *address, const MapAxis *axes) {
     const int row_bytes = axes[0].box * ELEMENT_BYTES;
     asm volatile(REPLACE("global_address", 64) "%1;\n" REPLACE("rank", 32) "4;" ::"l"(map), "l"(address) : "memory");

@@ -1,0 +1,83 @@
+// A *crew* is CREW multipliers that can wait for each other with sync_crew, which the schedule defines. They share the
+// work of finding their outputs' places, and may pass their results through local memory to store them in wider runs.
+#pragma once
+
+#include "conv/stage.h"
+
+#define CREW_SLOTS (CREW == MULTIPLIERS ? TILE_SLOTS : TEAM_SLOTS)
+#define CREW_FILTERS (CREW == MULTIPLIERS ? TILE_FILTERS : TEAM_FILTERS)
+
+// With STAGED_RUN, results lie in *lines* along whichever of slots and filters is contiguous in dst.
+#define LINES_OF_SLOTS (DST_STEP_C > 1)
+#define LINE (LINES_OF_SLOTS ? CREW_SLOTS : CREW_FILTERS)
+#define LINES (LINES_OF_SLOTS ? CREW_FILTERS : CREW_SLOTS)
+#define LINE_PITCH (LINE + 16 / DST_BYTES)
+
+typedef struct {
+#if STAGED_RUN
+    element staged[LINES * LINE_PITCH];
+#endif
+    offset_t outputs[CREW_SLOTS];  // Each slot's output_offset, so that no work-item works out more than a few
+    uint is_last;
+} ALIGNED(16) CrewNotes;
+
+// The first of the crew's slots, and of its filters, in the tile.
+INLINE int crew_start(Seat seat) { return CREW == MULTIPLIERS ? 0 : seat.first_block * BLOCK; }
+INLINE int crew_filter(Seat seat) { return CREW == MULTIPLIERS ? 0 : seat.first_filter; }
+
+// The crew must sync between this and reading the notes.
+INLINE void note_outputs(local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
+    UNROLL for (int first = 0; first < CREW_SLOTS; first += CREW) {
+        const uint slot = first + id % CREW;
+        if (slot < CREW_SLOTS && seat.slice == 0)
+            notes->outputs[slot] = slot_output(launch, job.tile, crew_start(seat) + slot);
+    }
+}
+
+#if STAGED_RUN
+#define LINE_RUNS (LINE / STAGED_RUN)
+
+#if STAGED_RUN == 1
+typedef element StagedRun;
+#elif STAGED_RUN * ELEMENT_BYTES == 4
+typedef uint StagedRun;
+#elif STAGED_RUN * ELEMENT_BYTES == 8
+typedef uint2 StagedRun;
+#else
+typedef uint4 StagedRun;
+#endif
+
+INLINE local element *staged_at(local CrewNotes *notes, int slot, int filter) {
+    return notes->staged + (LINES_OF_SLOTS ? filter * LINE_PITCH + slot : slot * LINE_PITCH + filter);
+}
+
+// Activates and stages one sum, or two neighbours.
+INLINE void stage_results(local element *to, float2 sums, int count) {
+    const float2 results = (float2)(activate(sums.x), activate(sums.y));
+    if (count == 1)
+        *to = to_element(results.x);
+    else if (ELEMENT_BYTES == 2)
+        *(local uint *)to = halves_from_floats(results.x, results.y);
+    else
+        *(local float2 *)to = results;
+}
+
+// Column blocks that stand side by side continue each other's rows, so lanes take their octets in turn.
+INLINE uint slot_along_line(uint place) {
+    const uint octet = place / 8, blocks = CREW_SLOTS / BLOCK;
+    return COLUMN_BLOCKS ? octet % blocks * BLOCK + octet / blocks * 8 + place % 8 : place;
+}
+
+// Copies the staged results out, STAGED_RUN at a time. The crew's filters are dst's channels from `channel` to `end`.
+INLINE void store_staged(local CrewNotes *notes, const Launch *launch, uint id, int channel, int end) {
+    _Pragma("unroll 8") for (int first = 0; first < LINES * LINE_RUNS; first += CREW) {
+        const uint item = first + id % CREW, line = item / LINE_RUNS, place = item % LINE_RUNS * STAGED_RUN;
+        if (LINES * LINE_RUNS % CREW && line >= LINES) break;
+        const int slot = LINES_OF_SLOTS ? slot_along_line(place) : line, filter = LINES_OF_SLOTS ? line : place;
+        const offset_t pixel = notes->outputs[slot];
+        const StagedRun run = *(local const StagedRun *)staged_at(notes, slot, filter);
+        if ((pixel != NOWHERE) & (channel + filter < end))
+            *(global StagedRun *)(launch->dst + pixel + (offset_t)(channel + filter) * DST_STEP_C) = run;
+    }
+}
+#endif

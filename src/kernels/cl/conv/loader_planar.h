@@ -1,0 +1,93 @@
+// The loader for channels-first inputs, which transposes in registers. It has the interface of loader.h.
+//
+// A *patch* is PIXEL_RUN neighbouring inputs of a row for each term of a cell: one aligned load a term, and one cell
+// a pixel. Patches start at multiples of PIXEL_RUN in the tensor, so those at a row's ends overhang the halo.
+// ROW_CELLS neighbouring work-items take the same pixels, so that their cells fall in different banks.
+#pragma once
+
+#include "conv/stage.h"
+#include "run.h"
+
+#if ADDRESSING == ADDRESS_HALO
+#define ROW_POSITIONS HALO_X
+#define ROW_PHASES PHASES_X
+#define PHASE_ROWS (HALO_Y * HALO_Z * HALO_N)
+#define ROWS (PHASES_Y * PHASES_Z * PHASE_ROWS)
+#else
+#define ROW_POSITIONS POSITIONS
+#define ROW_PHASES 1
+#define PHASE_ROWS 1
+#define ROWS 1
+#endif
+
+#define OVERHANG (ROUND_UP(PAD_X, PIXEL_RUN) - PAD_X)
+#define ROW_PATCHES CEIL_DIV(OVERHANG + (ROW_POSITIONS - 1) * STRIDE_X + ROW_PHASES, PIXEL_RUN)
+#define LOADER_PATCHES CEIL_DIV(ROWS *ROW_PATCHES *ROW_CELLS, LOADERS)
+
+typedef struct {
+    Origin origins[LOADER_PATCHES];
+    Run runs[PANELS][LOADER_PATCHES][CELL];
+} Loader;
+
+typedef struct {
+    bool real;
+    uint row_start;  // The first position of its row
+    int dx;          // From that position's input to the patch's first
+} Patch;
+
+INLINE Patch loader_patch(uint id, int p) {
+    const uint index = (id + p * LOADERS) / ROW_CELLS, row = index / ROW_PATCHES;
+    const Patch patch = {(p + 1) * LOADERS <= ROWS * ROW_PATCHES * ROW_CELLS || row < ROWS,
+                         row / PHASE_ROWS * ROW_PHASES * PHASE_PITCH + row % PHASE_ROWS * ROW_POSITIONS,
+                         (int)(index % ROW_PATCHES) * PIXEL_RUN - OVERHANG};
+    return patch;
+}
+
+INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
+    UNROLL for (int p = 0; p < LOADER_PATCHES; ++p) {
+        const Patch patch = loader_patch(id, p);
+        loader->origins[p] = position_origin(launch, job.tile, job.group, patch.row_start, patch.dx);
+        if (!patch.real) loader->origins[p].offset = NOWHERE;
+    }
+}
+
+INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int step, local uint4 *cells) {
+    UNROLL for (int c = 0; c < PANELS; ++c) {
+        const uint first_term = ((STEPS > 1 ? step : 0) * CELLS + c * ROW_CELLS + id % ROW_CELLS) * CELL;
+        UNROLL for (int k = 0; k < CELL; ++k) {
+            // Where cells hold whole runs of one tap's channels, their terms differ by a constant.
+            Term term = term_at(CHANNELS % CELL ? first_term + k : first_term);
+            if (CHANNELS % CELL == 0) term.offset += (offset_t)k * SRC_STEP_C;
+            UNROLL for (int p = 0; p < LOADER_PATCHES; ++p) {
+                offset_t offset;
+                const bool real = reach(loader->origins[p], term, 0, &offset);
+                loader->runs[c][p][k] = fetch_run(launch->src + offset, PIXEL_RUN, real);
+            }
+        }
+    }
+}
+
+// A word of the i-th pixel's cell.
+INLINE uint cell_word(const Run *terms, int word, int i) {
+    if (OPERAND_BYTES == 4) return as_uint(run_at(terms[word], i));
+    const ushort2 low = as_ushort2(terms[2 * word].words[i / 2]), high = as_ushort2(terms[2 * word + 1].words[i / 2]);
+    return as_uint(i % 2 ? (ushort2)(low.y, high.y) : (ushort2)(low.x, high.x));
+}
+
+INLINE void finish_loading(const Loader *loader, uint id, local uint4 *cells) {
+    UNROLL for (int p = 0; p < LOADER_PATCHES; ++p) {
+        const Patch patch = loader_patch(id, p);
+        UNROLL for (int i = 0; i < PIXEL_RUN; ++i) {
+            const uint dx = patch.dx + i, position = patch.row_start + dx % STRIDE_X * PHASE_PITCH + dx / STRIDE_X;
+            const uint cell = id % ROW_CELLS ^ (SWIZZLED ? position * ROW_CELLS / 8 % ROW_CELLS : 0);
+            const bool wanted = patch.real & (dx < ROW_POSITIONS * STRIDE_X) & (dx % STRIDE_X < ROW_PHASES);
+            UNROLL for (int c = 0; c < PANELS; ++c) {
+                const Run *terms = loader->runs[c][p];
+                if (wanted)
+                    cells[input_cell(position, 0) + cell + input_cell(0, c * ROW_CELLS)] =
+                        (uint4)(cell_word(terms, 0, i), cell_word(terms, 1, i), cell_word(terms, 2, i),
+                                cell_word(terms, 3, i));
+            }
+        }
+    }
+}

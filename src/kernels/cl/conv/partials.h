@@ -1,0 +1,55 @@
+// Adds up the parts of a reduction: those of a work-group's slices through local memory, and those of its SPLITS
+// work-groups through global memory. The schedule defines sync_workers.
+#pragma once
+
+#include "conv/stage.h"
+#include "ptx/device_scope.h"
+
+#if SUMS % 4 != 0
+#error "Partial sums move four at a time"
+#endif
+
+INLINE void add_four(float *sums, float4 part) {
+    sums[0] += part.x, sums[1] += part.y, sums[2] += part.z, sums[3] += part.w;
+}
+
+#define SLICE_SUMS ((SLICES - 1) * SUMS / 4 * MULTIPLIERS)
+
+// Leaves the tile's sums in the first slice. They pass through SLICE_SUMS cells, which may have been in use till now.
+INLINE void add_slices(float *sums, local float4 *cells, uint id) {
+    sync_workers();
+    UNROLL for (int i = 0; i < SUMS; i += 4)
+        if (id >= MULTIPLIERS)
+            cells[i / 4 * (WORKERS - MULTIPLIERS) + id - MULTIPLIERS] =
+                (float4)(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]);
+    sync_workers();
+    if (id >= MULTIPLIERS) return;
+    _Pragma("unroll 2") for (int slice = 0; slice < SLICES - 1; ++slice) {
+        UNROLL for (int i = 0; i < SUMS; i += 4)
+            add_four(sums + i, cells[i / 4 * (WORKERS - MULTIPLIERS) + slice * MULTIPLIERS + id]);
+    }
+}
+
+// Partial sums are [job][SUMS / 4][MULTIPLIERS], just as the registers hold them.
+INLINE global float4 *partials_of(const Launch *launch, uint id, offset_t job_index) {
+    return launch->partials + (size_t)job_index * (SUMS / 4) * MULTIPLIERS + id;
+}
+
+INLINE void save_partials(const float *sums, const Launch *launch, uint id, Job job) {
+    global float4 *to = partials_of(launch, id, job.index);
+    UNROLL for (int i = 0; i < SUMS; i += 4)
+        to[i / 4 * MULTIPLIERS] = (float4)(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]);
+}
+
+// Adds the parts in their order, whichever finished last, so that results repeat bit for bit.
+INLINE void add_partials(float *sums, const Launch *launch, uint id, Job job) {
+    UNROLL for (int i = 0; i < SUMS; ++i)
+        sums[i] = 0;
+    NO_UNROLL for (int first = 0; first < SPLITS; first += SPLITS_AT_ONCE) {
+        UNROLL for (int split = 0; split < SPLITS_AT_ONCE; ++split) {
+            global const float4 *from = partials_of(launch, id, job.index - job.split + first + split);
+            UNROLL for (int i = 0; i < SUMS; i += 4)
+                add_four(sums + i, load_from_other_group(from + i / 4 * MULTIPLIERS));
+        }
+    }
+}

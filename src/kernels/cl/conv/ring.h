@@ -1,0 +1,45 @@
+// What the two sides of schedule_specialised.h share: the ring of stages, and the order of a work-group's jobs.
+#pragma once
+
+#include "conv/partials.h"
+#include "ptx/mbarrier.h"
+
+typedef struct {
+    uint4 inputs[STAGES][INPUT_CELLS];
+    uint4 filters[RESIDENT ? CEIL_DIV(STEPS, SPLITS) : STAGES][WEIGHT_CELLS];
+    float4 slice_sums[MAX(SLICE_SUMS, 1)];
+    mbarrier filled[STAGES], emptied[STAGES];
+} Ring;
+
+typedef struct {
+    uint stage, lap;
+    offset_t steps;  // Those done so far
+} Cursor;
+
+INLINE void advance(Cursor *cursor) {
+    ++cursor->steps;
+    if (++cursor->stage == STAGES) cursor->stage = 0, cursor->lap ^= 1;
+}
+
+INLINE local uint4 *filters_for(local Ring *ring, Cursor cursor, Job job, int step) {
+    return ring->filters[RESIDENT ? step - job.first_step : cursor.stage];
+}
+
+#if MARCH_TAPS > 1
+// A work-group completes SHARE consecutive tiles of one column. It starts early, for the sums that the first inherits.
+INLINE offset_t first_own_tile(void) { return (offset_t)(get_group_id(0) / COLUMNS) * SHARE; }
+
+INLINE offset_t first_job(void) {
+    const offset_t tile = first_own_tile();
+    return (tile - min((int)(tile % MARCH_LENGTH), MARCH_TAPS - 1)) * COLUMNS + get_group_id(0) % COLUMNS;
+}
+
+#define FOR_EACH_JOB(index)                                                                                      \
+    NO_UNROLL for (offset_t index = first_job(); index < min(first_own_tile() + SHARE, launch->tiles) * COLUMNS; \
+                   index += COLUMNS)
+#else
+INLINE offset_t first_own_tile(void) { return 0; }
+
+#define FOR_EACH_JOB(index) \
+    NO_UNROLL for (offset_t index = get_group_id(0); index < launch->tiles * COLUMNS; index += get_num_groups(0))
+#endif

@@ -1,0 +1,56 @@
+// The tiled kernel's weights: packing them, and bringing a step's into local memory. Include a main loop first.
+#pragma once
+
+#include "conv/plain.h"
+#include "ptx/async_copy.h"
+
+#define LOADER_WEIGHTS CEIL_DIV(WEIGHT_CELLS, LOADERS)
+
+// The weights of a job's step, as an index into packed weights: [group][filter tile][step][WEIGHT_CELLS].
+INLINE size_t first_weight_cell(Job job, int step) {
+    return ((size_t)(job.group * FILTER_TILES + job.filter_tile) * STEPS + step) * WEIGHT_CELLS;
+}
+
+// One cell of packed weights, from the user's tensor.
+INLINE uint4 pack_cell(global const element *weights, size_t index) {
+    const uint cell = index % WEIGHT_CELLS, step = index / WEIGHT_CELLS % STEPS, column = index / WEIGHT_CELLS / STEPS;
+    const int4 halo_tap = unravel(cell / (CELLS * WEIGHT_ROWS), HALO_KERNEL);
+    float v[8] = {0};
+    UNROLL for (int i = 0; i < CELL; ++i) {
+        const int2 place = packed_place(cell % (CELLS * WEIGHT_ROWS) * CELL + i);
+        const uint k = step * CELLS * CELL + place.y;
+        const int filter = column % FILTER_TILES * TILE_FILTERS + place.x % TILE_FILTERS;
+        // The first rows complete a plane, so they have the last tap.
+        const int4 tap = halo_tap + folded_tap(k) + (MARCH_TAPS - 1 - place.x / TILE_FILTERS) * MARCH_AXIS;
+        if (k < DEPTH) v[i] = packed_value(weight_at(weights, column / FILTER_TILES, filter, tap, k % CHANNELS));
+    }
+    if (OPERAND_BYTES == 4) return as_uint4((float4)(v[0], v[1], v[2], v[3]));
+    return (uint4)(halves_from_floats(v[0], v[1]), halves_from_floats(v[2], v[3]), halves_from_floats(v[4], v[5]),
+                   halves_from_floats(v[6], v[7]));
+}
+
+// Loads a step's weights with all the loaders: in the background where the device can, else at once.
+INLINE void load_weights(const Launch *launch, uint id, Job job, int step, local uint4 *cells) {
+    const size_t first = first_weight_cell(job, step);
+#if WEIGHTS == WEIGHTS_RAW
+    NO_UNROLL for (uint i = id; i < WEIGHT_CELLS; i += LOADERS)
+        cells[i] = pack_cell(launch->weights, first + i);
+#else
+    global const uint4 *packed = (global const uint4 *)launch->weights + first + id;
+    UNROLL for (int i = 0; i < LOADER_WEIGHTS; ++i) {
+        if ((i + 1) * LOADERS > WEIGHT_CELLS && id + i * LOADERS >= WEIGHT_CELLS) continue;
+        if (PTX)
+            copy_async(cells + id + i * LOADERS, packed + i * LOADERS, 16, true);
+        else
+            cells[id + i * LOADERS] = packed[i * LOADERS];
+    }
+#endif
+}
+
+kernel void pack_weights(TENSOR(const element, weights), TENSOR(uint4, packed)) {
+    const size_t index = get_global_id(0);
+    if (index < PACKED_CELLS)
+        packed[index] = pack_cell(weights + weights_offset, index);
+    else if (MERGED > 1)
+        copy_plain_weight(weights + weights_offset, (global element *)(packed + PACKED_CELLS), index - PACKED_CELLS);
+}

@@ -1,0 +1,126 @@
+#include "src/kernels/conv/TiledShapes.h"
+
+#include "src/core/Arithmetic.h"
+
+namespace arm_like {
+namespace {
+
+/// Widths that cut the filters into equal tiles with little waste.
+std::set<int> wgmma_widths(int64_t filters) {
+    std::set<int> widths;
+    for (const int limit : {16, 32, 64, 96, 128, 192, 256})
+        widths.insert(round_up(ceil_div(filters, ceil_div(filters, limit)), limit > 32 ? 16 : 8));
+    return widths;
+}
+
+/// Boxes that are whole numbers of column blocks.
+void add_column_boxes(const ConvProblem &p, const Teams &teams, const Xyz &folded, std::vector<Halo> &halos) {
+    const Axes &size = p.dst.size;
+    const int64_t blocks = teams.blocks * teams.pixel_teams, rows = teams.block / 8;
+    for (int64_t x = 1; x <= blocks && (x - 1) * 8 < size.space[0]; ++x)
+        for (int64_t y = 1; x * y <= blocks && (y - 1) * rows < size.space[1]; ++y)
+            for (int64_t z = 1; x * y * z <= blocks && z <= size.space[2]; ++z)
+                if (const int64_t n = blocks / (x * y * z); x * y * z * n == blocks && n <= size.batch)
+                    halos.emplace_back(p, folded, Axes{{8 * x, rows * y, z}, 1, n}, teams.slots(), true);
+}
+
+/// Boxes that slots run straight through: for a few widths, as many rows, planes and images as fit.
+void add_straight_boxes(const ConvProblem &p, const Teams &teams, const Xyz &folded, int alignment,
+                        std::vector<Halo> &halos) {
+    const Axes &size = p.dst.size;
+    const auto evenly = [](int64_t total, int64_t most) { return ceil_div(total, ceil_div(total, most)); };
+    int64_t tried = 0;
+    for (int64_t most = teams.slots(); most >= 8; most = most * 2 / 3) {
+        Axes box{{round_up(evenly(size.space[0], most), alignment), 1, 1}};
+        if (std::exchange(tried, box.space[0]) == box.space[0]) continue;
+        int64_t spare = teams.slots() - box.space[0], pitch = 1;
+        for (int axis = 1; axis <= 3; ++axis) {
+            pitch = round_up(pitch * (box.space[axis - 1] + Halo::margin(p.geometry, folded, axis - 1)), alignment);
+            int64_t &count = axis < 3 ? box.space[axis] : box.batch;
+            count = evenly(axis < 3 ? size.space[axis] : size.batch, spare / pitch + 1);
+            spare -= (count - 1) * pitch;
+        }
+        halos.emplace_back(p, folded, box, teams.slots(), false, alignment);
+    }
+}
+
+}  // namespace
+
+std::vector<Teams> team_shapes(MainLoop loop, int64_t filters) {
+    std::vector<Teams> shapes;
+    const auto add = [&](Teams teams, std::initializer_list<std::pair<int, int>> grids) {
+        for (const auto &grid : grids) {
+            std::tie(teams.pixel_teams, teams.filter_teams) = grid;
+            // A tile of which a smaller one holds all the filters is pure waste.
+            const bool narrowest = teams.filter_teams == 1 && (teams.team_filters <= 16 || loop == MainLoop::WGMMA);
+            if (teams.sums() <= 128 && teams.sums() % 4 == 0 && (narrowest || teams.filters() / 2 < filters))
+                shapes.push_back(teams);
+        }
+    };
+    const std::initializer_list<std::pair<int, int>> warps{{1, 1}, {2, 1}, {1, 2}, {4, 1}, {2, 2},
+                                                           {1, 4}, {8, 1}, {4, 2}, {2, 4}};
+    if (loop == MainLoop::FMA) {
+        for (const int width : {filters <= 8 ? 8 : 16, 32, 64})
+            for (const int block : {16, 32, 56, 64, 112, 128}) add({loop, false, block, 1, width}, warps);
+    } else if (loop == MainLoop::MMA) {
+        for (const int width : {16, 32, 64})
+            for (const int blocks : {1, 2, 4}) add({loop, false, 16, blocks, width}, warps);
+    } else {
+        for (const int width : wgmma_widths(filters))
+            for (const int blocks : {1, 2, 4}) add({loop, false, 64, blocks, width}, {{1, 1}, {2, 1}, {3, 1}, {1, 2}});
+        if (filters <= 32) return shapes;
+        for (int block = 96; block <= 256; block += 8) add({loop, true, block, 1, 64}, {{1, 1}, {2, 1}, {1, 2}});
+        for (const int block : {112, 128}) add({loop, true, block, 2, 64}, {{1, 1}, {2, 1}, {1, 2}});
+    }
+    return shapes;
+}
+
+std::vector<Teams> marching_shapes(int64_t filters, int taps) {
+    std::vector<Teams> shapes;
+    for (const int width : wgmma_widths(filters))
+        for (const int blocks : {1, 2, 4})
+            for (const int count : {1, 2, 3, 4}) {
+                const Teams teams{MainLoop::WGMMA, false, 64, blocks, width, count, 1, taps};
+                if (teams.sums() <= 128 && width <= 64) shapes.push_back(teams);
+            }
+    return shapes;
+}
+
+std::set<Xyz> fold_choices(const ConvProblem &p, bool copy_engine) {
+    std::vector<Xyz> wishes{{0, 0, 0}, {0, 0, 1}, {0, 1, 1}, {1, 1, 1}};
+    if (p.channels() < 16) wishes.insert(wishes.end(), {{1, 0, 0}, {1, 1, 0}});
+    std::set<Xyz> choices;
+    for (Xyz folded : wishes) {
+        int64_t taps = 1, span = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            folded[axis] = folded[axis] && p.geometry.kernel[axis] > 1;
+            taps *= folded[axis] ? 1 : p.geometry.kernel[axis];
+            span *= folded[axis] ? 1 : std::min<int64_t>(p.geometry.extent(axis), 1 << 16);
+        }
+        // With no tap left to it, a box is of use only to the copy engine, which takes a pointwise input as a run.
+        if (taps > 1 ? span < 1 << 16 : copy_engine && p.src_pixel_step() == 0) choices.insert(folded);
+    }
+    return choices;
+}
+
+std::vector<Halo> best_boxes(const ConvProblem &p, const Teams &teams, const std::set<Xyz> &folds, bool columns) {
+    std::vector<Halo> best, boxes;
+    const auto keep = [&](size_t count) {
+        std::ranges::stable_sort(boxes, {},
+                                 [&](const Halo &h) { return h.tiles * (4.0 * teams.slots() + h.positions); });
+        best.insert(best.end(), boxes.begin(), boxes.begin() + std::min(count, boxes.size()));
+        boxes.clear();
+    };
+    for (const Xyz &folded : folds) {
+        if (columns) add_column_boxes(p, teams, folded, boxes);
+        add_straight_boxes(p, teams, folded, 1, boxes);
+        keep(2);
+        for (int alignment = p.dst.row_run(); alignment > 1 && teams.loop != MainLoop::FMA; alignment /= 2) {
+            add_straight_boxes(p, teams, folded, alignment, boxes);
+            keep(1);
+        }
+    }
+    return best;
+}
+
+}  // namespace arm_like
