@@ -53,7 +53,7 @@ TEST_CASE("channels-first rows are loaded in wide runs") {
         padded({.input = {1, 16, {3, 5, 12}, false}, .filters = 8, .kernel = {3, 3, 3}, .dilation = {1, 1, 2}})};
     for (size_t i = 0; i < shapes.size(); ++i) {
         const PretendDevice device =
-            desktop_gpu(std::array{TensorCores::WGMMA, TensorCores::MMA, TensorCores::NONE}[i % 3]);
+            desktop_gpu(std::array{TensorCores::WGMMA, TensorCores::NONE, TensorCores::MMA}[i % 3]);
         ConvFixture conv(shapes[i], {.type = i == 3 ? DataType::F32 : DataType::F16, .fast_math = true});
         check_candidates(conv, "planar=");
     }

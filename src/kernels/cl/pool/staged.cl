@@ -58,8 +58,8 @@ kernel WORK_GROUP(GROUP) void pool_staged(UNALIASED_TENSOR(element, src), UNALIA
     const int2 span = (band + (int2)(0, 1)) * BAND * outer.tile;
     const int2 reach =
         (int2)(window_start(outer, span.x), window_start(outer, span.y - 1) + (outer.taps - 1) * outer.dilation + 1);
-    const long2 read = convert_long2(clamp(reach, 0, outer.inputs)) * (PIXELS(SRC) / outer.inputs);
-    const long2 written = convert_long2(min(span, outer.outputs)) * (PIXELS(DST) / outer.outputs);
+    const long2 read = convert_long2(clamp(reach, (int2)0, (int2)outer.inputs)) * (PIXELS(SRC) / outer.inputs);
+    const long2 written = convert_long2(min(span, (int2)outer.outputs)) * (PIXELS(DST) / outer.outputs);
     const ulong from = src_offset + first_channel * PIXELS(SRC), to = dst_offset + first_channel * PIXELS(DST);
 
     // Ragged ends would cost a second trip to memory, so whole chunks are read as far as the tensor has them.
