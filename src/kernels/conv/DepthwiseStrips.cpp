@@ -58,7 +58,7 @@ double predict_strip(const ConvRequest &request, const Strip &strip) {
     const double lane_bytes =
         p.src.element_bytes() * (p.src.stride.channel > 1 ? strip.x * window.stride[0] : strip.run);
     return predict_items(
-        {.items = double(size.channel / strip.run * ceil_div(size.space[0], strip.x) *
+        {.items = double(ceil_div(size.channel, strip.run) * ceil_div(size.space[0], strip.x) *
                          ceil_div(size.space[1], strip.y) * size.space[2] * size.batch),
          .instructions = turns * (strip.x * strip.run * (p.taps() + 1) + conversions + 2 * (loads + stores) + 15) +
                          2 * p.taps() + 120,

@@ -172,7 +172,7 @@ private:
         const ConvProblem &p = request.problem;
         const double run_bytes = layout.pixel_run * p.src.element_bytes(), terms = row_bytes / p.src.element_bytes();
         const double row_patches = double(layout.patches()) / layout.halo.rows();
-        const double stretch = std::min<double>(row_patches, 32 / layout.row_cells());
+        const double stretch = std::min(row_patches, 32.0 / layout.row_cells());
         const double lines = terms * layout.patches() / stretch * (1 + stretch * run_bytes / 128);
         move(request, layout, busy_share, terms * layout.halo.rows() * (row_patches * run_bytes + 16),
              rates.patch_line * lines);
