@@ -1,5 +1,7 @@
 #include "arm_like/runtime/CL/CLTransfer.h"
 
+#include <climits>
+
 #include "arm_like/core/Helpers.h"
 #include "arm_like/runtime/CL/CLScheduler.h"
 #include "src/core/Checks.h"
@@ -53,10 +55,17 @@ std::vector<float> read_tensor(ICLTensor &tensor) {
 }
 
 void fill_buffer(const cl::CommandQueue &queue, const cl::Buffer &buffer, uint8_t byte) {
-    constexpr size_t piece = 1 << 30;  // NVIDIA's driver hangs on a fill of 2 GiB.
     const size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
-    for (size_t at = 0; at < bytes; at += piece)
-        check_cl(queue.enqueueFillBuffer(buffer, byte, at, std::min(piece, bytes - at)), "filling a buffer");
+    if (bytes <= INT_MAX) return check_cl(queue.enqueueFillBuffer(buffer, byte, 0, bytes), "filling a buffer");
+
+    // NVIDIA's driver hangs on a fill of 2 GiB, and faults on one that starts that far in.
+    const CLCompileContext context(queue.getInfo<CL_QUEUE_CONTEXT>(), queue.getInfo<CL_QUEUE_DEVICE>(), DeviceFacts{});
+    CLEntryPoint fill(context.program("fill.cl", {}), "fill");
+    CLLaunch &launch = fill(buffer, cl_ulong{bytes}, byte).launch();
+    const size_t group = fill.max_work_group(context.get_device());
+    launch.global = {1024 * group, 1, 1};
+    launch.local = {group, 1, 1};
+    launch.enqueue(queue);
 }
 
 }  // namespace arm_like
