@@ -4,6 +4,7 @@
 
 #include "arm_like/core/Helpers.h"
 #include "arm_like/runtime/CL/CLScheduler.h"
+#include "src/core/CL/DriverCompiler.h"
 #include "src/core/Checks.h"
 #include "src/core/Require.h"
 
@@ -56,13 +57,15 @@ std::vector<float> read_tensor(ICLTensor &tensor) {
 
 void fill_buffer(const cl::CommandQueue &queue, const cl::Buffer &buffer, uint8_t byte) {
     const size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
-    if (bytes <= INT_MAX) return check_cl(queue.enqueueFillBuffer(buffer, byte, 0, bytes), "filling a buffer");
+    const cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
+    if (bytes <= INT_MAX || !is_nvidia(device))
+        return check_cl(queue.enqueueFillBuffer(buffer, byte, 0, bytes), "filling a buffer");
 
     // NVIDIA's driver hangs on a fill of 2 GiB, and faults on one that starts that far in.
-    const CLCompileContext context(queue.getInfo<CL_QUEUE_CONTEXT>(), queue.getInfo<CL_QUEUE_DEVICE>(), DeviceFacts{});
+    const CLCompileContext context(queue.getInfo<CL_QUEUE_CONTEXT>(), device, DeviceFacts{});
     CLEntryPoint fill(context.program("fill.cl", {}), "fill");
     CLLaunch &launch = fill(buffer, cl_ulong{bytes}, byte).launch();
-    const size_t group = fill.max_work_group(context.get_device());
+    const size_t group = fill.max_work_group(device);
     launch.global = {1024 * group, 1, 1};
     launch.local = {group, 1, 1};
     launch.enqueue(queue);
