@@ -75,7 +75,7 @@ test_oclgrind() {
         done
     else
         run_tests under_oclgrind mali-g610 --test-suite=Mobile,ConvKernels,LstmCell
-        run_tests under_oclgrind amd '--test-case=the fma loop*,random geometries*,each method runs*'
+        run_tests under_oclgrind amd '--test-case=the fma loop*,random geometries*,each method runs*,a cell with every*'
     fi
 }
 

@@ -37,7 +37,11 @@ void LstmStepKernel::build_step(const CLCompileContext &context, const std::stri
     options.define("GROUP_UNITS", tiling.group_units)
         .define("PARTS", tiling.parts)
         .define("SEQUENCES", tiling.sequences);
-    options.define("LOADS_AHEAD", context.facts().has_fast_local_memory() ? (tiling.sequences <= 4 ? 4 : 2) : 1);
+    const bool fast_local = context.facts().has_fast_local_memory();
+    options.define("FAST_LOCAL_MEMORY", fast_local)
+        .define("LOADS_AHEAD", !fast_local             ? 1
+                               : tiling.sequences <= 4 ? 4
+                                                       : 2);
     build(context, file, "lstm_step", options, Window());
     _program = context.program(file, options);
     _last = entry_point(last);

@@ -124,8 +124,15 @@ kernel WORK_GROUP(THREADS) void lstm_step(STEP_PARAMETERS, IO_PARAMETERS) {
 }
 
 #if NORMALISED
-// The mean over the units, of which each work-item has summed its own.
+#define FOR_OWN_UNITS(u) for (int u = get_local_id(0); u < UNITS; u += THREADS)
+
+// A sum over the units is shared among SUMMERS work-items: the whole group, or one where local memory is slow. Then
+// each work-item takes the whole sum itself, which is still less work than the step's product.
+#define SUMMERS (FAST_LOCAL_MEMORY ? THREADS : 1)
+#define FOR_SUMMED_UNITS(u) for (int u = get_local_id(0) % SUMMERS; u < UNITS; u += SUMMERS)
+
 INLINE float4 mean_of_units(float4 own, local float4 *parts) {
+    if (SUMMERS == 1) return own / UNITS;
     barrier(CLK_LOCAL_MEM_FENCE);
     parts[get_local_id(0)] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -138,13 +145,11 @@ typedef struct {
     float4 mean, scale;
 } Moments;
 
-#define FOR_OWN_UNITS(u) for (int u = get_local_id(0); u < UNITS; u += THREADS)
-
 INLINE Moments moments_of(global const float4 *raw, local float4 *parts) {
     float4 sum = 0, squares = 0;
-    FOR_OWN_UNITS(u) sum += raw[u];
+    FOR_SUMMED_UNITS(u) sum += raw[u];
     const float4 mean = mean_of_units(sum, parts);
-    FOR_OWN_UNITS(u) squares += (raw[u] - mean) * (raw[u] - mean);
+    FOR_SUMMED_UNITS(u) squares += (raw[u] - mean) * (raw[u] - mean);
     const Moments moments = {mean, rsqrt(mean_of_units(squares, parts) + NORM_EPSILON)};
     return moments;
 }
@@ -155,18 +160,20 @@ INLINE float4 normalise(float4 sums, Moments moments, Unit unit) {
 
 // A work-group for each slot and plane.
 kernel WORK_GROUP(THREADS) void lstm_normalise(STEP_PARAMETERS, IO_PARAMETERS) {
-    local float4 parts[THREADS];
+    local float4 parts[SUMMERS];
     const Io io = OPEN_IO;
     const int slot = get_group_id(0), plane = get_group_id(1);
     raw += staged_at(plane, slot);
 
     Moments moments = moments_of(raw, parts);
 #if PEEPHOLES
+    barrier(CLK_GLOBAL_MEM_FENCE);
     FOR_OWN_UNITS(u) {
         const Unit unit = load_unit(vectors, plane, u);
         const Update update = remember(normalise(raw[u], moments, unit), load_cell(io, plane, slot, u));
         raw[u].w = peep_at_new(raw[u], unit, update.cell);
     }
+    barrier(CLK_GLOBAL_MEM_FENCE);
     moments = moments_of(raw, parts);
 #endif
     FOR_OWN_UNITS(u) {
