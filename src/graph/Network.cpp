@@ -1,6 +1,7 @@
 #include "arm_like/graph/Network.h"
 
 #include "src/core/CL/Replay.h"
+#include "src/core/Overlap.h"
 #include "src/core/Require.h"
 #include "src/graph/Lowering.h"
 #include "src/graph/MemoryPlan.h"
@@ -102,7 +103,8 @@ struct Network::State {
         const size_t a_first = homes[a.storage].offset_in_bytes, b_first = homes[b.storage].offset_in_bytes;
         const TensorInfo &a_info = a.descriptor.info(), &b_info = b.descriptor.info();
         const bool disjoint = a_first + a_info.total_size() <= b_first || b_first + b_info.total_size() <= a_first;
-        require(disjoint || (a_first != b_first && a_info.has_padding() && b_info.has_padding()),
+        const bool both_have_gaps = a_info.has_padding() && b_info.has_padding();
+        require(disjoint || (both_have_gaps && !overlap(a_info, b_info, int64_t(b_first) - int64_t(a_first))),
                 "output {} shares memory with {}", a.descriptor.name(), b.descriptor.name());
     }
 

@@ -333,6 +333,26 @@ TEST_CASE("misuse is named") {
     CHECK_FAILS(network.run(), "output y shares memory with x");
 }
 
+TEST_CASE("an output may interleave with an input, but not overlap it") {
+    const auto half_rows = [](int64_t id, const char *name) {
+        return Describe().id(id).name(name).data_type(DataType::F32).dimensions({4, 8}).strides({16, 1}).build();
+    };
+    Graph graph;
+    graph.output(graph.activation(graph.softmax(graph.input(half_rows(1, "x")), 1), ActivationFunction::RELU),
+                 half_rows(2, "y"));
+    Network network = graph.build();
+    CLTensor memory(TensorInfo::vector(64, DataType::F32));
+    write_tensor(memory, std::vector<float>(64, 1));
+    network.bind("x", memory.cl_buffer());
+    network.bind("y", memory.cl_buffer(), 32);
+    network.run();
+    const std::vector<float> values = read_tensor(memory);
+    for (size_t i = 0; i < values.size(); ++i) CHECK(values[i] == doctest::Approx(i % 16 < 8 ? 1 : 0.125));
+
+    network.bind("y", memory.cl_buffer(), 16);
+    CHECK_FAILS(network.run(), "output y shares memory with x");
+}
+
 TEST_CASE("a memory plan keeps live tensors apart, within 1.2 times their peak") {
     reference::Random random(8);
     for (int round = 0; round < 50; ++round) {
