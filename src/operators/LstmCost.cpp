@@ -171,15 +171,14 @@ std::vector<Timed<ResidentTiling>> resident_tilings(const LstmShape &shape, int6
         std::set<int> part_counts;
         for (const int threads : {64, 128, 256, 384, 512})
             if (const int most = std::min(threads, max_threads) / group_units / grain * grain; most > 0)
-                part_counts.insert(static_cast<int>(
-                    round_up(ceil_div(shape.gate_chunks(), ceil_div(shape.gate_chunks(), most)), grain)));
+                part_counts.insert(static_cast<int>(round_up(even_part(shape.gate_chunks(), most), grain)));
         for (const int sequences : tile_sizes) {
             for (const int parts : part_counts) {
                 ResidentTiling t{group_units, parts, sequences, 1};
                 // Work-groups that wait for each other must all fit on the device at once.
                 const int64_t room = facts.compute_units / (t.groups(shape) * shape.planes), tiles = t.tiles(shape);
                 if (t.uses_mail(shape) && (!can_mail || room == 0)) continue;
-                t.teams = static_cast<int>(ceil_div(tiles, ceil_div(tiles, std::max<int64_t>(room, 1))));
+                t.teams = static_cast<int>(even_part(tiles, std::max<int64_t>(room, 1)));
                 if (place_weights(t, shape, facts)) tilings.push_back({t, resident_us(t, shape, steps, facts)});
             }
         }

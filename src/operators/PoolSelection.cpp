@@ -44,7 +44,7 @@ public:
                 if (plan.staged == 0) {
                     if (slice_tiles > group) continue;
                     plan.staged = 1;
-                    plan.band = ceil_div(one.band, ceil_div(one.band, group / slice_tiles));
+                    plan.band = even_part(one.band, group / slice_tiles);
                 }
                 const PoolLayout layout(p, plan, _facts);
                 plan.group_size = std::min(group, round_up(plan.staged * layout.band * slice_tiles, 32));

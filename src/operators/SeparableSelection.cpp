@@ -35,8 +35,7 @@ Selection select_separable(const SeparableProblem &problem, const DeviceFacts &f
     const auto &[depthwise, pointwise] = problem;
     Selection selection{.problem = fmt::format("{} then {}", depthwise.describe(), pointwise.describe())};
     if (depthwise.channels() != 1 || depthwise.filters() != 1 || depthwise.taps() > 49 || problem.channels() % 4 != 0 ||
-        problem.channels() * problem.filter_pitch() > 1 << 28 || pointwise.groups != 1 || pointwise.taps() != 1 ||
-        pointwise.geometry.stride != Xyz{1, 1, 1} || pointwise.src.size.space != pointwise.dst.size.space)
+        problem.channels() * problem.filter_pitch() > 1 << 28 || pointwise.groups != 1 || !pointwise.is_pointwise())
         return selection;
 
     const auto shared = std::make_shared<const SeparableProblem>(problem);
@@ -70,10 +69,10 @@ Selection select_separable(const SeparableProblem &problem, const DeviceFacts &f
 }
 
 bool separable_wins(const SeparableProblem &problem, const DeviceFacts &facts) {
+    if (!facts.has_fast_local_memory()) return false;
     const Selection fused = select_separable(problem, facts);
-    return facts.has_fast_local_memory() && !fused.candidates.empty() &&
-           stream_us(fused) < 0.8 * (stream_us(select_conv(problem.depthwise, facts)) +
-                                     stream_us(select_conv(problem.pointwise, facts)));
+    return !fused.candidates.empty() && stream_us(fused) < 0.8 * (stream_us(select_conv(problem.depthwise, facts)) +
+                                                                  stream_us(select_conv(problem.pointwise, facts)));
 }
 
 }  // namespace arm_like

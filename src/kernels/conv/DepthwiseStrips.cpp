@@ -81,8 +81,7 @@ std::vector<ConvOption> strip_options(const ConvRequest &request) {
     const int64_t channel_run = p.filters() == 1 ? std::gcd(p.src.channel_run(), p.dst_run(0)) : 1;
     const int64_t row_run = std::gcd(p.src.row_run(), std::gcd(p.dst.row_run(), p.residual.value_or(p.dst).row_run()));
     std::set<int64_t> heights;
-    for (const int64_t most : {8, 12, 16, 28, 40, 64})
-        heights.insert(ceil_div(p.dst.size.space[1], ceil_div(p.dst.size.space[1], most)));
+    for (const int64_t most : {8, 12, 16, 28, 40, 64}) heights.insert(even_part(p.dst.size.space[1], most));
 
     std::vector<ConvOption> options;
     for (const int64_t run : {1, 2, 4})

@@ -30,7 +30,7 @@ struct SeparableTile {
     int64_t slices(const SeparableProblem &p) const {
         // The fewest that need no more steps than the most would.
         const int64_t most = group / (filters / 4 * pixels / rows);
-        return ceil_div(p.channels() / 4, ceil_div(p.channels() / 4, most));
+        return even_part(p.channels() / 4, most);
     }
     /// An odd number of float4s, so that neighbouring rows lie in different banks.
     static int64_t pitch(const SeparableProblem &p) { return (p.channels() / 4 | 1) * 4; }

@@ -152,7 +152,7 @@ private:
         const bool whole = _request.standalone || layout.teams.march_taps > 1 || layout.staged_run > 0;
         const int64_t room = whole ? 1 : std::min<int64_t>({places / layout.jobs(), layout.steps(), 32});
         for (int64_t splits = std::max<int64_t>(1, room); splits >= 1; splits /= 2) {
-            layout.splits = ceil_div(layout.steps(), ceil_div(layout.steps(), splits));
+            layout.splits = even_part(layout.steps(), splits);
             if (has_ring(layout.teams.loop)) try_loaders(layout);
             if (layout.teams.loop != MainLoop::WGMMA || _request.facts.ptx == 0) try_lockstep(layout);
         }

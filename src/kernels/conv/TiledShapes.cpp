@@ -9,7 +9,7 @@ namespace {
 std::set<int> wgmma_widths(int64_t filters) {
     std::set<int> widths;
     for (const int limit : {16, 32, 64, 96, 128, 192, 256})
-        widths.insert(round_up(ceil_div(filters, ceil_div(filters, limit)), limit > 32 ? 16 : 8));
+        widths.insert(round_up(even_part(filters, limit), limit > 32 ? 16 : 8));
     return widths;
 }
 
@@ -28,16 +28,15 @@ void add_column_boxes(const ConvProblem &p, const Teams &teams, const Xyz &folde
 void add_straight_boxes(const ConvProblem &p, const Teams &teams, const Xyz &folded, int alignment,
                         std::vector<Halo> &halos) {
     const Axes &size = p.dst.size;
-    const auto evenly = [](int64_t total, int64_t most) { return ceil_div(total, ceil_div(total, most)); };
     int64_t tried = 0;
     for (int64_t most = teams.slots(); most >= 8; most = most * 2 / 3) {
-        Axes box{{round_up(evenly(size.space[0], most), alignment), 1, 1}};
+        Axes box{{round_up(even_part(size.space[0], most), alignment), 1, 1}};
         if (std::exchange(tried, box.space[0]) == box.space[0]) continue;
         int64_t spare = teams.slots() - box.space[0], pitch = 1;
         for (int axis = 1; axis <= 3; ++axis) {
             pitch = round_up(pitch * (box.space[axis - 1] + Halo::margin(p.geometry, folded, axis - 1)), alignment);
             int64_t &count = axis < 3 ? box.space[axis] : box.batch;
-            count = evenly(axis < 3 ? size.space[axis] : size.batch, spare / pitch + 1);
+            count = even_part(axis < 3 ? size.space[axis] : size.batch, spare / pitch + 1);
             spare -= (count - 1) * pitch;
         }
         halos.emplace_back(p, folded, box, teams.slots(), false, alignment);

@@ -45,7 +45,7 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, int64_t max_bytes) {
     const int64_t filter_bytes = 4 * points * out.channel * window.kernel[2] * problem.channels();
     require(tile_bytes <= max_bytes && filter_bytes <= 8 * max_bytes, "its workspace would be too large");
     tiles = product(counts) * out.batch;
-    chunk = ceil_div(tiles, ceil_div(tiles, max_bytes / tile_bytes));
+    chunk = even_part(tiles, max_bytes / tile_bytes);
 
     const bool channels_last = problem.dst.stride.channel <= 1;
     TensorInfo filters = TensorInfo::nhwc(points * out.channel, window.kernel[2], 1, problem.channels(), DataType::F32);

@@ -5,7 +5,6 @@
 
 namespace arm_like {
 
-/// What a CLArithmeticLayer computes.
 /// What a CLArithmeticLayer computes. MIN and MAX keep a NaN.
 enum class ArithmeticOperation { ADD, SUB, DIV, MIN, MAX };
 
