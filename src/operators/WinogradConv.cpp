@@ -47,7 +47,7 @@ double predict_transform(const Volume &tensor, const Volume &points, int64_t chu
 void propose_winograd_conv(const std::shared_ptr<const ConvProblem> &problem, const DeviceFacts &facts,
                            std::vector<Candidate> &candidates) {
     constexpr size_t options_kept = 12;
-    const WinogradLayout layout(*problem, std::min<size_t>(facts.max_allocation / 8, 256 << 20));
+    const WinogradLayout layout(*problem, facts, std::min<size_t>(facts.max_allocation / 8, 256 << 20));
     const int64_t chunks = layout.chunks();
     const double transforms = predict_transform(problem->src, layout.products.src, chunks, facts) +
                               predict_transform(problem->dst, layout.products.dst, chunks, facts);

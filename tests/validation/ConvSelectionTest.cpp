@@ -1,6 +1,5 @@
 // Which kernels the cost model picks, from device facts alone, and what operators built on convolution rely on.
 #include "src/operators/ConvSelection.h"
-#include "src/runtime/BoundOperator.h"
 #include "tests/validation/support/ConvFixture.h"
 
 using namespace arm_like;
@@ -65,27 +64,9 @@ TEST_CASE("the choice follows the device and the precision") {
 TEST_CASE("a residual and scales are fused, and a zero beta reads nothing") {
     const PretendDevice device = desktop_gpu(CLScheduler::get().facts().tensor_cores);
     ConvFixture conv({.input = {2, 8, {1, 9, 10}}, .filters = 16, .kernel = {1, 3, 3}}, {.type = DataType::F16});
-    ConvProblem problem =
-        ConvProblem::of(conv.src.info(), conv.weights.info(), conv.bias->info(), conv.dst.info(), conv.info);
-    const auto blend = std::make_shared<std::array<float, 2>>();
-    problem.residual = problem.dst;
-    problem.blend = blend;
-    const Selection selection = select_conv(problem, CLScheduler::get().facts());
-    for (const char *kernel : {"halo=", "staged=", "direct registers", "winograd"}) {
-        const auto found = std::ranges::find_if(
-            selection.candidates, [&](const Candidate &c) { return c.name.find(kernel) != std::string::npos; });
-        if (found == selection.candidates.end()) continue;  // Winograd is not offered beside tensor cores.
-        cl::CommandQueue &queue = CLScheduler::get().queue();
-        BoundOperator bound(found->make(CLScheduler::get().compile_context()), conv.pack(), nullptr, queue);
-        bound.prepare(queue);
-        conv.dst.poison();
-        for (const std::array<float, 2> scales : {std::array{2.F, 0.F}, {1.F, -3.F}}) {
-            *blend = scales;
-            bound.run(queue);
-        }
-        CHECK(relative_error(conv.dst.read(), [&](size_t i) { return -5 * conv.expected.at(int64_t(i)); }) <=
-              tolerance_for(DataType::F16));
-    }
+    for (const char *kernel : {"halo=", "staged=", "direct registers"}) conv.check_blended(kernel);
+    // Winograd is not offered beside tensor cores.
+    if (CLScheduler::get().facts().tensor_cores == TensorCores::NONE) conv.check_blended("winograd");
 }
 
 TEST_SUITE_END();

@@ -12,17 +12,6 @@ namespace {
 const reference::Convolution mobile_image{
     .input = {2, 18, {1, 5, 7}}, .filters = 33, .kernel = {1, 3, 2}, .pad = {0, 1, 0}, .pad_end = {0, 1, 1}};
 
-PretendDevice standing_in_for(const std::string &profile) {
-    return PretendDevice([&](DeviceFacts &facts) { facts = with_profile(facts, profile); });
-}
-
-/// A phone with all that its family has.
-DeviceFacts phone_facts(const std::string &profile) {
-    DeviceFacts facts = h100_facts();
-    facts.compute_units = 4, facts.image_pitch = 1, facts.native_half = true;
-    return with_profile(facts, profile);
-}
-
 ConvProblem wide_problem(size_t channels, size_t filters, size_t depth, const Conv3dInfo &info = {}) {
     const TensorInfo src = TensorInfo::ndhwc(1, depth, 14, 14, channels, DataType::F32), dst;
     const TensorInfo weights = TensorInfo::ncdhw(filters, channels, depth, 3, 3, DataType::F32);

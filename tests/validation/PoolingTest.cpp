@@ -177,6 +177,16 @@ TEST_CASE("random geometries agree with the reference") {
     }
 }
 
+TEST_CASE("a mobile GPU pools any number of channels in whole cells") {
+    const PretendDevice device = standing_in_for("mali-g610");
+    Pooling pooling{.input = {2, 11, {1, 7, 8}}, .kernel = {1, 3, 3}, .stride = {1, 2, 1}, .pad = {0, 1, 1}};
+    PoolTrial(pooling, {.type = DataType::F16}).check("tile");
+    PoolTrial(pooling, {.fit = GuardedTensor::Fit::RAGGED, .with_indices = true}).check("tile");
+    PoolTrial(pooling).check_halves({.tile = {2, 2, 1}}, 0);
+    pooling.mode = PoolMode::MEAN;
+    PoolTrial(pooling).check("team 1 splits=4");
+}
+
 TEST_CASE("NaN and infinity pass through, and indices point at the first maximum or the last NaN") {
     Pooling pooling{
         .input = {2, 4, {3, 5, 8}}, .kernel = {2, 3, 3}, .stride = {1, 2, 1}, .pad = {0, 1, 1}, .pad_end = {1, 1, 3}};

@@ -66,6 +66,21 @@ INLINE float to_float(element value) { return value; }
 INLINE element to_element(float value) { return value; }
 #endif
 
+// A *cell* is the 16 bytes of the widest access. Any device can move one at any element's address, and a mobile GPU
+// does that in one instruction.
+#if ELEMENT_BYTES == 2
+INLINE uint4 load_unaligned_cell(global const element *from) { return as_uint4(vload8(0, from)); }
+INLINE void store_unaligned_cell(global element *to, uint4 cell) { vstore8(as_ushort8(cell), 0, to); }
+#else
+INLINE uint4 load_unaligned_cell(global const element *from) { return as_uint4(vload4(0, from)); }
+INLINE void store_unaligned_cell(global element *to, uint4 cell) { vstore4(as_float4(cell), 0, to); }
+#endif
+
+// The first of the index-th `run` elements of `count`. Where runs do not divide them, the last overlaps its neighbour.
+INLINE int run_start(int index, int run, int count) {
+    return count % run ? min(index * run, count - run) : index * run;
+}
+
 // Moves 1, 2 or 4 words in one access, which must be aligned to its size.
 INLINE void load_words(uint *words, global const void *from, int count) {
     if (count == 4) {
@@ -88,7 +103,28 @@ INLINE void store_words(global void *to, const uint *words, int count) {
         *(global uint *)to = words[0];
 }
 
-// Reads `count` neighbouring elements in one aligned access: a constant power of two, of at most 16 bytes.
+// The same for the words of `count` elements, at least one. With UNALIGNED_RUNS, a whole cell may lie anywhere.
+#ifndef UNALIGNED_RUNS
+#define UNALIGNED_RUNS 0
+#endif
+
+INLINE void load_run_words(uint *words, global const element *from, int count) {
+    if (UNALIGNED_RUNS && count * ELEMENT_BYTES == 16) {
+        const uint4 cell = load_unaligned_cell(from);
+        words[0] = cell.x, words[1] = cell.y, words[2] = cell.z, words[3] = cell.w;
+    } else {
+        load_words(words, from, count * ELEMENT_BYTES / 4);
+    }
+}
+
+INLINE void store_run_words(global element *to, const uint *words, int count) {
+    if (UNALIGNED_RUNS && count * ELEMENT_BYTES == 16)
+        store_unaligned_cell(to, (uint4)(words[0], words[1], words[2], words[3]));
+    else
+        store_words(to, words, count * ELEMENT_BYTES / 4);
+}
+
+// Reads `count` neighbouring elements in one such access: a constant power of two, of at most 16 bytes.
 // Where `present` is false it touches no memory and gives `fill`. The conversion stands outside that condition, so
 // that a series of such loads can all be in flight at once.
 INLINE void load_run_or(float *values, global const element *from, int count, bool present, element fill) {
@@ -102,7 +138,7 @@ INLINE void load_run_or(float *values, global const element *from, int count, bo
     const uint word = as_uint(fill);
 #endif
     uint words[4] = {word, word, word, word};
-    if (present) load_words(words, from, count * ELEMENT_BYTES / 4);
+    if (present) load_run_words(words, from, count);
     UNROLL for (int i = 0; i < 4; ++i) {
         if (i >= count * ELEMENT_BYTES / 4) continue;
 #if ELEMENT_BYTES == 2
@@ -129,7 +165,24 @@ INLINE void store_run(global element *to, const float *values, int count) {
         if (i >= count * ELEMENT_BYTES / 4) continue;
         words[i] = ELEMENT_BYTES == 2 ? halves_from_floats(values[2 * i], values[2 * i + 1]) : as_uint(values[i]);
     }
-    store_words(to, words, count * ELEMENT_BYTES / 4);
+    store_run_words(to, words, count);
+}
+
+// The same for up to eight aligned floats, whatever the type of the elements. Zeros unless `present`.
+INLINE void load_floats(float *values, global const float *from, int count, bool present) {
+    uint words[8] = {0};
+    if (present) load_words(words, from, MIN(count, 4));
+    if (present && count > 4) load_words(words + 4, from + 4, 4);
+    UNROLL for (int i = 0; i < 8; ++i)
+        if (i < count) values[i] = as_float(words[i]);
+}
+
+INLINE void store_floats(global float *to, const float *values, int count) {
+    uint words[8];
+    UNROLL for (int i = 0; i < 8; ++i)
+        if (i < count) words[i] = as_uint(values[i]);
+    store_words(to, words, MIN(count, 4));
+    if (count > 4) store_words(to + 4, words + 4, 4);
 }
 
 // The larger of two numbers, or NaN if either is one.

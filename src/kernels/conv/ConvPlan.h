@@ -109,7 +109,4 @@ std::vector<ConvOption> strip_options(const ConvRequest &request);  ///< Depthwi
 /// The plan of a kernel that has no workspace: the best tile in local memory, or registers where none is legal.
 ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing);
 
-/// A register tile of the caller's choice: m0 pixels by n0 filters, k0 channels at a time.
-ConvPlan register_plan(const ConvRequest &request, int m0, int n0, int k0);
-
 }  // namespace arm_like

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "src/core/Arithmetic.h"
+#include "src/kernels/ChannelRun.h"
 #include "src/kernels/Defines.h"
 #include "src/kernels/conv/Depthwise.h"
 #include "src/kernels/conv/Machine.h"
@@ -11,11 +12,12 @@ namespace {
 /// A work-item's outputs, and what follows from them.
 struct DepthwiseTile {
     int x, y, run;
+    bool unaligned;  ///< See ChannelRun
 
     /// The inputs along an axis that some output uses.
     int64_t inputs(const Geometry &window, int axis) const {
-        const int64_t outputs = axis == 0 ? x : y, span = (outputs - 1) * window.stride[axis] + window.extent(axis);
-        return std::min(outputs * window.kernel[axis], span);
+        const int64_t outputs = axis == 0 ? x : y;
+        return std::min(outputs * window.kernel[axis], window.extent(axis, outputs));
     }
     /// The least that it runs in: its sums, and the inputs under one tap or the weights that a later output row
     /// needs again.
@@ -31,12 +33,15 @@ struct DepthwiseTile {
 };
 
 int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
-    return p.filters() == 1 ? std::gcd(tile.run, p.src.channel_run()) : 1;
+    if (p.filters() > 1) return 1;
+    return tile.unaligned ? tile.run : std::gcd(tile.run, p.src.channel_run());
 }
 
 ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile) {
     ConvPlan plan = depthwise_plan(p, "conv/depthwise.cl", tile.x, tile.y, tile.run);
-    plan.options.define("INPUT_RUN", depthwise_input_run(p, tile)).define("DST_RUN", p.dst_run(0));
+    plan.options.define("INPUT_RUN", depthwise_input_run(p, tile))
+        .define("DST_RUN", p.dst_run(0))
+        .define("UNALIGNED_RUNS", tile.unaligned);
     return plan;
 }
 
@@ -80,8 +85,8 @@ void require_depthwise(const ConvProblem &p) {
 ConvPlan depthwise_plan(const ConvProblem &p, std::string file, int64_t x, int64_t y, int64_t run) {
     ConvPlan plan(p, Addressing::GATHER, WeightSource::PACKED, std::move(file));
     plan.box = Axes{{x, y, 1}};
-    plan.columns = p.dst.size.channel / run;
-    plan.packing_items = p.taps() * p.dst.size.channel;
+    plan.columns = ceil_div(p.dst.size.channel, run);
+    plan.packing_items = p.taps() * plan.columns * run;
     plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);
     define_axes(plan.options, "BOX", *plan.box);
     plan.options.define("RUN", run).define("COLUMNS", plan.columns);
@@ -97,16 +102,19 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
         return tile.registers(window) <= (request.facts.is_cpu() ? 80 : 200);
     };
 
+    const ChannelRun widest(p.src, p.dst, p.groups, std::min(p.src.channel_run(), p.dst_run(0)), request.facts);
+
     std::vector<ConvOption> options;
     for (const int run : {8, 4, 2, 1}) {
         if (request.facts.is_mobile() && !options.empty()) break;  // Narrow loads waste much of its bandwidth.
+        const bool unaligned = widest.unaligned && run == widest.length && p.filters() == 1;
+        if (run > p.dst_run(0) && !unaligned) continue;
         for (const int x : {1, 2, 4, 7, 8})
             for (const int y : {1, 2, 4, 7, 8}) {
-                const DepthwiseTile tile{x, y, run};
+                const DepthwiseTile tile{x, y, run, unaligned};
                 // Rows and columns are unrolled, those that no output uses too.
-                const int64_t width = (x - 1) * window.stride[0] + window.extent(0);
-                const int64_t rows = y == 1 ? 1 : (y - 1) * window.stride[1] + window.extent(1);
-                if (run > p.dst_run(0) || x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
+                const int64_t width = window.extent(0, x), rows = y == 1 ? 1 : window.extent(1, y);
+                if (x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
                 if (width > 256 || rows > 256 || width * rows > 512 || !fits(tile)) continue;
                 options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run), predict_depthwise(request, tile),
                                    [tile](const ConvProblem &problem) { return depthwise_tile_plan(problem, tile); }});

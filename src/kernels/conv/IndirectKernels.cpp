@@ -1,7 +1,7 @@
 #include "arm_like/kernels/ClIndirectConv2dKernel.h"
 #include "src/core/Checks.h"
 #include "src/core/Require.h"
-#include "src/kernels/conv/ConvPlan.h"
+#include "src/kernels/conv/RegisterLayout.h"
 
 namespace arm_like::opencl::kernels {
 namespace {
@@ -66,8 +66,8 @@ void ClIndirectConv2dKernel::configure(const CLCompileContext &compile_context, 
                                        TensorInfo *dst, const Conv3dInfo &info,
                                        const DirectConvComputeKernelInfo &desc) {
     const ConvProblem problem = indirect_problem(src, off, weights, biases, dst, info, desc);
-    ConvPlan plan =
-        register_plan({problem, compile_context.facts(), Addressing::TABLE, true}, desc.m0, desc.n0, desc.k0);
+    const ConvRequest request{problem, compile_context.facts(), Addressing::TABLE, true};
+    ConvPlan plan = RegisterLayout(request, {desc.m0, desc.n0, desc.k0}).plan(request);
     plan.roles[ConvPlan::TABLE] = ACL_SRC_3;
     ClConvKernel::configure(compile_context, plan);
     *dst = problem.dst.info;

@@ -21,9 +21,17 @@ ConvTensor points_tensor(int64_t tiles, int64_t planes, int64_t channels, bool c
     return {volume, info, role};
 }
 
+/// The points of four channels make a cell. Of F16 inputs they are half of one, which must be aligned.
+ChannelRun transformed_run(const ConvProblem &p, const DeviceFacts &facts) {
+    const bool aligned = std::min(p.src.channel_run(p.channels()), p.dst_run(p.filters())) >= 4;
+    const int64_t channels = p.src.type == DataType::F32 ? std::min(p.channels(), p.filters()) : 0;
+    return {p.src, p.dst, channels, facts.is_mobile() && aligned ? 4 : 1, facts};
+}
+
 }  // namespace
 
-WinogradLayout::WinogradLayout(const ConvProblem &problem, int64_t max_bytes) {
+WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &facts, int64_t max_bytes)
+    : run(transformed_run(problem, facts)) {
     const Geometry &window = problem.geometry;
     for (int axis = 0; axis < 2; ++axis) {
         const int64_t taps = window.kernel[axis];
@@ -32,38 +40,47 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, int64_t max_bytes) {
         const int64_t outputs = problem.dst.size.space[axis];
         if (transformed) spacing[axis] = window.dilation[axis];
         require(spacing[axis] <= 1 << 27, "a tile would span over 2^30 inputs");
-        // Tiles interleave in runs of `spacing`, of which the last may be short.
-        const int64_t run = (transformed ? 7 - taps : 1) * spacing[axis];
-        counts[axis] = outputs / run * spacing[axis] + std::min(outputs % run, spacing[axis]);
+        // Tiles interleave in stretches of `spacing`, of which the last may be short.
+        const int64_t stretch = (transformed ? 7 - taps : 1) * spacing[axis];
+        counts[axis] = outputs / stretch * spacing[axis] + std::min(outputs % stretch, spacing[axis]);
     }
     const int64_t points = winograd_points(window);
     require(points > 1, "the kernel's width or height must be 3 to 5");
     require(!problem.weights_in_image, "it reads its weights from a buffer");
 
     const Axes &in = problem.src.size, &out = problem.dst.size;
-    const int64_t tile_bytes = 4 * points * std::max(in.channel * in.space[2], out.channel * out.space[2]);
-    const int64_t filter_bytes = 4 * points * out.channel * window.kernel[2] * problem.channels();
+    const bool channels_last = problem.dst.stride.channel <= 1;
+    const auto places = [&](int64_t channels) {
+        return channels_last && channels > 4 ? round_up(channels, 4) : channels;
+    };
+    const int64_t channel_places = places(problem.channels()), groups = points * problem.groups;
+    const int64_t in_places = groups * channel_places, out_places = groups * places(problem.filters());
+    const int64_t tile_bytes = 4 * std::max(in_places * in.space[2], out_places * out.space[2]);
+    const int64_t filter_bytes = 4 * out_places * window.kernel[2] * channel_places;
     require(tile_bytes <= max_bytes && filter_bytes <= 8 * max_bytes, "its workspace would be too large");
     tiles = product(counts) * out.batch;
     chunk = even_part(tiles, max_bytes / tile_bytes);
+    const bool by_rows = run.length > 1 && window.kernel[1] > 1;
+    input_items = problem.groups * channel_places / run.length * (by_rows ? 6 : 1) * in.space[2];
+    output_items =
+        problem.groups * ceil_div(problem.filters(), run.length) * (by_rows ? 7 - window.kernel[1] : 1) * out.space[2];
 
-    const bool channels_last = problem.dst.stride.channel <= 1;
-    TensorInfo filters = TensorInfo::nhwc(points * out.channel, window.kernel[2], 1, problem.channels(), DataType::F32);
+    TensorInfo filters = TensorInfo::nhwc(out_places, window.kernel[2], 1, channel_places, DataType::F32);
     filters.set_are_values_constant(problem.weights.info.are_values_constant());
     const auto z_as_y = [](const Xyz &values, int64_t neutral) { return Xyz{neutral, values[2], neutral}; };
-    products = {.src = points_tensor(chunk, in.space[2], points * in.channel, channels_last, INPUTS),
+    products = {.src = points_tensor(chunk, in.space[2], in_places, channels_last, INPUTS),
                 .weights = {Volume(filters, DataLayout::NHWC, "points"), filters, FILTERS},
-                .dst = points_tensor(chunk, out.space[2], points * out.channel, channels_last, OUTPUTS),
+                .dst = points_tensor(chunk, out.space[2], out_places, channels_last, OUTPUTS),
                 .geometry = {z_as_y(window.kernel, 1), z_as_y(window.stride, 1), z_as_y(window.dilation, 1),
                              z_as_y(window.pad_begin, 0), z_as_y(window.pad_end, 0)},
-                .groups = points * problem.groups};
+                .groups = groups};
 }
 
 int64_t WinogradLayout::chunks() const { return ceil_div(tiles, chunk); }
 
 ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
     ConvPlan plan(problem, Addressing::GATHER, WeightSource::PACKED, "conv/winograd.cl");
-    plan.columns = problem.dst.size.channel * problem.dst.size.space[2];
+    plan.columns = output_items;
     plan.reads_partials = true;
     plan.packing_items = problem.weights.elements();
     plan.packed = TensorInfo::vector(plan.packing_items, problem.src.type);
@@ -71,7 +88,13 @@ ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
     define_xyz(plan.options, "SPACING", spacing);
     define_axes(plan.options, "POINTS_IN_STEP", products.src.stride);
     define_axes(plan.options, "POINTS_OUT_STEP", products.dst.stride);
-    plan.options.define("CHUNK", chunk).define("COLUMNS", plan.columns).define("DST_RUN", 1);
+    plan.options.define("CHUNK", chunk)
+        .define("COLUMNS", plan.columns)
+        .define("RUN", run.length)
+        .define("UNALIGNED_RUNS", run.unaligned)
+        .define("CHANNEL_PLACES", products.channels())
+        .define("FILTER_PLACES", products.filters())
+        .define("DST_RUN", problem.dst_run(std::gcd(run.length, problem.filters())));
     return plan;
 }
 
@@ -81,7 +104,7 @@ void WinogradTransformKernel::configure(const CLCompileContext &context, const C
     const ConvTensor &to = filters ? layout.products.weights : layout.products.src;
     _what = what;
     _from = filters ? plan.problem.weights : plan.problem.src;
-    _items = to.elements() / winograd_points(plan.problem.geometry);
+    _items = filters ? to.elements() / winograd_points(plan.problem.geometry) : layout.chunk * layout.input_items;
     build(context, plan.file, filters ? "transform_filters" : "transform_inputs", plan.all_options(), Window());
     expect(_from.role, &_from.info);
     expect(to.role, &to.info);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "arm_like/core/CL/ICLKernel.h"
+#include "src/kernels/ChannelRun.h"
 #include "src/kernels/conv/ConvPlan.h"
 
 namespace arm_like {
@@ -16,11 +17,14 @@ struct WinogradLayout {
     };
 
     /// With equal chunks whose transformed tensors take at most `max_bytes` each. Throws why Winograd does not apply.
-    WinogradLayout(const ConvProblem &problem, int64_t max_bytes);
+    WinogradLayout(const ConvProblem &problem, const DeviceFacts &facts, int64_t max_bytes);
 
     int64_t chunks() const;
     /// The kernel that turns points into outputs, whose program also holds the other transforms.
     ConvPlan plan(const ConvProblem &problem) const;
+
+    ChannelRun run;                     ///< What a work-item of a transform takes
+    int64_t input_items, output_items;  ///< Those work-items for one tile
 
     Xyz spacing{1, 1, 1}, counts{1, 1, 1};
     int64_t tiles, chunk;

@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <numeric>
 
+#include "src/kernels/ChannelRun.h"
 #include "src/kernels/Defines.h"
 
 namespace arm_like {
@@ -21,7 +22,9 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
     const Volume &src = problem.src, &dst = problem.dst;
     const Geometry &window = problem.geometry;
     const int64_t widest = plan.staged > 0 ? 1 : 16 / src.element_bytes(), edges = std::gcd(begin.channel, end.channel);
-    run = std::min({widest, src.channel_run(edges), dst.channel_run(edges)});
+    const ChannelRun channels(src, dst, end.channel - begin.channel,
+                              std::min({widest, src.channel_run(edges), dst.channel_run(edges)}), facts);
+    run = channels.length, unaligned = channels.unaligned;
 
     if (run == 1 && !problem.adaptive && window.dilation[0] == 1) {
         const int64_t step = plan.team > 0 ? std::gcd(window.kernel[0], std::gcd(window.stride[0], window.pad_begin[0]))
@@ -46,7 +49,7 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
 
     for (int axis = 0; axis < 3; ++axis)
         count.space[axis] = ceil_div(end.space[axis] - begin.space[axis], plan.tile[axis]);
-    count.channel = (end.channel - begin.channel) / run;
+    count.channel = ceil_div(end.channel - begin.channel, run);
     count.batch = end.batch - begin.batch;
 
     if (!problem.channels_are_inner()) {
@@ -71,7 +74,10 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
 }
 
 TensorInfo PoolKernel::mailboxes(const PoolProblem &problem, const PoolPlan &plan) {
-    return TensorInfo::vector(problem.dst.elements() * 2 * plan.splits, DataType::U32);
+    // The last run of channels may overlap its neighbour.
+    const Axes &size = problem.dst.size;
+    const int64_t channels = round_up(size.channel, 16 / problem.dst.element_bytes());
+    return TensorInfo::vector(product(size.space) * size.batch * channels * 2 * plan.splits, DataType::U32);
 }
 
 void PoolKernel::configure(const CLCompileContext &context, const PoolProblem &problem, const PoolPlan &plan) {
@@ -129,6 +135,7 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
         .define("KERNEL_INDICES", p.options.use_kernel_indices)
         .define("CHANNELS_LAST", p.channels_last())
         .define("RUN", layout.run)
+        .define("UNALIGNED_RUNS", layout.unaligned)
         .define("LOAD_X", layout.load_x)
         .define("STORE_X", layout.store_x)
         .define("PACK", layout.pack)

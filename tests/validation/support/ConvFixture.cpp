@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "src/core/Text.h"
+#include "src/operators/ConvSelection.h"
+#include "src/runtime/BoundOperator.h"
+
 namespace arm_like::test {
 namespace {
 
@@ -78,6 +82,27 @@ void ConvFixture::check_window(const Window &window) {
     };
     const double tolerance = options.fast_math ? reference::reduced_tolerance : tolerance_for(options.type);
     CHECK(relative_error(dst.read(), wanted) <= (options.data == Data::INTEGERS ? 0 : tolerance));
+}
+
+void ConvFixture::check_blended(const std::string &text) {
+    ConvProblem problem = ConvProblem::of(src.info(), weights.info(), bias->info(), dst.info(), info);
+    const auto blend = std::make_shared<std::array<float, 2>>();
+    problem.residual = problem.dst;
+    problem.blend = blend;
+    const Selection selection = select_conv(problem, CLScheduler::get().facts());
+    const auto found =
+        std::ranges::find_if(selection.candidates, [&](const auto &c) { return contains(c.name, text); });
+    REQUIRE_MESSAGE(found != selection.candidates.end(), text);
+    cl::CommandQueue &queue = CLScheduler::get().queue();
+    BoundOperator bound(found->make(CLScheduler::get().compile_context()), pack(), nullptr, queue);
+    bound.prepare(queue);
+    dst.poison();  // A zero beta must not read it.
+    for (const std::array<float, 2> scales : {std::array{2.F, 0.F}, {1.F, -3.F}}) {
+        *blend = scales;
+        bound.run(queue);
+    }
+    CHECK(relative_error(dst.read(), [&](size_t i) { return -5 * expected.at(int64_t(i)); }) <=
+          tolerance_for(options.type));
 }
 
 reference::Convolution random_convolution(reference::Random &random) {

@@ -35,6 +35,8 @@ struct ConvFixture {
     void check(CLFunction &function);
     /// Checks that dst holds the result inside the window and poison elsewhere.
     void check_window(const Window &window);
+    /// Checks the first candidate with this text in its name, scaled and with dst as its residual.
+    void check_blended(const std::string &text);
 
     Options options;
     reference::Convolution expected;

@@ -108,4 +108,14 @@ DeviceFacts h100_facts() {
             .tensor_cores = TensorCores::WGMMA};
 }
 
+PretendDevice standing_in_for(const std::string &profile) {
+    return PretendDevice([&](DeviceFacts &facts) { facts = with_profile(facts, profile); });
+}
+
+DeviceFacts phone_facts(const std::string &profile) {
+    DeviceFacts facts = h100_facts();
+    facts.compute_units = 4, facts.image_pitch = 1, facts.native_half = true;
+    return with_profile(facts, profile);
+}
+
 }  // namespace arm_like::test

@@ -62,6 +62,11 @@ void allow_local_memory(DeviceFacts &facts);
 
 /// The facts of an H100, for testing choices without one.
 DeviceFacts h100_facts();
+/// Those of a phone with all that its family has.
+DeviceFacts phone_facts(const std::string &profile);
+
+/// The test device, choosing as that GPU would.
+PretendDevice standing_in_for(const std::string &profile);
 
 }  // namespace arm_like::test
 

@@ -25,7 +25,7 @@ INLINE void add_row(float sums[BOX_Y][BOX_X][RUN], global const element *src, in
         if (reach < 0 || reach % DILATION_Y != 0 || reach / DILATION_Y >= KERNEL_Y) continue;
         UNROLL for (int tap = 0; tap < KERNEL_X; ++tap) {
             float filters[RUN];
-            load_filters(filters, plane + (size_t)(reach / DILATION_Y * KERNEL_X + tap) * DST_C);
+            load_floats(filters, under_tap(plane, reach / DILATION_Y * KERNEL_X + tap), RUN, true);
             UNROLL for (int x = 0; x < BOX_X; ++x) {
                 UNROLL for (int i = 0; i < RUN; ++i)
                     sums[y][x][i] += values[x * STRIDE_X + tap * DILATION_X][i] * filters[i];
@@ -39,22 +39,20 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     offset_t tile;
     int column;
     if (!claim_item(&launch, &tile, &column)) return;
-    const int channel = column * RUN;
+    Outputs outputs = output_run(0, DST_C, column, RUN);
+    const int channel = outputs.channel;
     const int4 first_output = BOX_CORNER(tile);
 
-    float sums[BOX_Y][BOX_X][RUN];
-    UNROLL for (int i = 0; i < RUN; ++i) {
-        const float bias = initial_sum(&launch, (channel + i) / FILTERS, (channel + i) % FILTERS);
-        UNROLL for (int p = 0; p < BOX_Y * BOX_X; ++p)
-            sums[p / BOX_X][p % BOX_X][i] = bias;
-    }
+    float biases[RUN], sums[BOX_Y][BOX_X][RUN];
+    initial_run(biases, &launch, channel, RUN);
+    UNROLL for (int i = 0; i < BOX_Y * BOX_X * RUN; ++i)
+        sums[i / RUN / BOX_X][i / RUN % BOX_X][i % RUN] = biases[i % RUN];
 
     NO_UNROLL for (int z = 0; z < KERNEL_Z; ++z) {
         const int4 corner = first_input(first_output) + (int4)(0, 0, z * DILATION_Z, 0);
         if (!within(corner.z, SRC_Z)) continue;
         global const element *inputs = launch.src + OFFSET(SRC, corner);
-        global const float *plane =
-            (global const float *)launch.weights + (size_t)z * KERNEL_Y * KERNEL_X * DST_C + channel;
+        global const float *plane = under_tap(launch.weights, z * KERNEL_Y * KERNEL_X) + column * RUN;
 #if BOX_Y == 1 && KERNEL_Y > 3
         NO_UNROLL for (int y = 0; y < KERNEL_Y; ++y)
             add_row(sums, inputs, corner, y * DILATION_Y, channel, plane);
@@ -67,8 +65,8 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     FOR_EACH_PASS (pass) {
         UNROLL for (int p = 0; p < BOX_Y * BOX_X; ++p) {
             const int x = p % BOX_X, y = p / BOX_X;
-            const Outputs place = {output_offset(&launch, first_output + (int4)(x, y, 0, 0)), channel, INT_MAX, RUN};
-            finish_sums(&launch, pass, place, sums[y][x]);
+            outputs.pixel_offset = output_offset(&launch, first_output + (int4)(x, y, 0, 0));
+            finish_sums(&launch, pass, outputs, sums[y][x]);
         }
     }
 }

@@ -100,9 +100,8 @@ kernel void convolve(LAUNCH_PARAMETERS) {
 
     float filters[TAPS][RUN], biases[RUN], sums[LIVE][BOX_X * RUN];
     UNROLL for (int tap = 0; tap < TAPS; ++tap)
-        load_filters(filters[tap], (global const float *)launch.weights + (size_t)tap * DST_C + channel);
-    UNROLL for (int c = 0; c < RUN; ++c)
-        biases[c] = initial_sum(&launch, (channel + c) / FILTERS, (channel + c) % FILTERS);
+        load_floats(filters[tap], under_tap(launch.weights, tap) + channel, RUN, true);
+    initial_run(biases, &launch, channel, RUN);
     UNROLL for (int i = 0; i < LIVE * BOX_X * RUN; ++i)
         sums[i / (BOX_X * RUN)][i % (BOX_X * RUN)] = biases[i % RUN];
 

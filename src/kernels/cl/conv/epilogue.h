@@ -11,26 +11,14 @@ kernel void pack_bias(TENSOR(const output, bias), global char *packed) {
 }
 #endif
 
-// load_run_or and store_run for outputs, which may be wider than inputs.
-INLINE void load_outputs(float *values, global const output *from, int count, bool present) {
+// Outputs may be wider than inputs.
 #if DST_BYTES == ELEMENT_BYTES
-    load_run_or(values, from, count, present, 0);
+#define load_outputs(values, from, count, present) load_run_or(values, from, count, present, 0)
+#define store_outputs store_run
 #else
-    uint words[4] = {0};
-    if (present) load_words(words, from, count);
-    UNROLL for (int i = 0; i < 4; ++i)
-        values[i] = as_float(words[i]);
+#define load_outputs load_floats
+#define store_outputs store_floats
 #endif
-}
-
-INLINE void store_outputs(global output *to, const float *values, int count) {
-#if DST_BYTES == ELEMENT_BYTES
-    store_run(to, values, count);
-#else
-    const uint words[4] = {as_uint(values[0]), as_uint(values[1]), as_uint(values[2]), as_uint(values[3])};
-    store_words(to, words, count);
-#endif
-}
 
 // `filter` counts within the group, and may lie beyond its last.
 INLINE float initial_sum(const Launch *launch, int group, int filter) {
@@ -40,10 +28,15 @@ INLINE float initial_sum(const Launch *launch, int group, int filter) {
     return bias[0];
 }
 
-// The same for a constant `count` of filters, from a multiple of it on.
+// The same for a run of the output's channels, all of which exist, in one access. The weights must be packed.
+INLINE void initial_run(float *sums, const Launch *launch, int channel, int count) {
+    load_outputs(sums, launch->bias + channel, count, HAS_BIAS);
+}
+
+// The same for a constant `count` of a group's filters, from a multiple of it on.
 INLINE void initial_sums(float *sums, const Launch *launch, int group, int filter, int count) {
-    if (WEIGHTS == WEIGHTS_PACKED && FILTERS % count == 0) {
-        load_outputs(sums, launch->bias + group * FILTERS + min(filter, FILTERS - count), count, HAS_BIAS);
+    if (WEIGHTS != WEIGHTS_RAW && FILTERS % count == 0) {
+        initial_run(sums, launch, group * FILTERS + min(filter, FILTERS - count), count);
         return;
     }
     UNROLL for (int i = 0; i < 8; ++i)
@@ -64,18 +57,25 @@ INLINE offset_t nth_output_offset(const Launch *launch, offset_t index) {
     return DST_PIXEL_STEP && !WINDOWED ? index * DST_PIXEL_STEP : output_offset(launch, unravel(index, XYZN(DST)));
 }
 
-// The sums of `count` neighbouring channels of one pixel, from `channel` on, of which those before `end` are real.
-// `count` is a constant. `channel` and `end` are multiples of it or of DST_RUN, whichever is smaller.
+// The sums of `count` neighbouring channels of one pixel, from `channel` on, of which those from `begin` to `end` are
+// this work-item's. `count` is a constant. The others are multiples of it or of DST_RUN, whichever is smaller.
 typedef struct {
     offset_t pixel_offset;
     int channel, end, count;
+    uint begin;
 } Outputs;
+
+// The index-th run of the `count` channels from `first` on, at no pixel yet; see run_start.
+INLINE Outputs output_run(int first, int count, int index, int run) {
+    return (Outputs){NOWHERE, first + run_start(index, run, count), INT_MAX, run,
+                     count % run ? first + index * run : 0};
+}
 
 INLINE int access_width(Outputs outputs) { return WINDOWED ? 1 : MIN(outputs.count, DST_RUN); }
 
 INLINE bool is_wanted(const Launch *launch, Outputs outputs, int i) {
     const int c = outputs.channel + i;
-    return (outputs.pixel_offset != NOWHERE) & (c < outputs.end) &
+    return (outputs.pixel_offset != NOWHERE) & ((uint)c >= outputs.begin) & (c < outputs.end) &
            (!WINDOWED || (c >= launch->window_begin.s4 && c < launch->window_end.s4));
 }
 

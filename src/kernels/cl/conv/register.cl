@@ -1,12 +1,13 @@
 // Convolution in register tiles, with no local memory and no barrier: for mobile GPUs, CPUs and small groups.
 //
-// A work-item computes a tile of M0 pixels for a column of N0 filters. For each tap it finds its pixels' inputs once,
-// and then only steps pointers, K0 channels at a time. Unless a table scatters them, the pixels lie constant distances
-// apart, so one pointer serves them all.
+// A work-item computes a tile of M0 pixels for a column of N0 filters. It *visits* each tap: it finds its pixels'
+// inputs once, and then only steps pointers, K0 channels at a time. Unless a table scatters them, the pixels lie
+// constant distances apart, so one pointer serves them all. With SPAN_CHANNELS, it visits spans instead; see span.h.
 //
 // LANES neighbouring work-items take neighbouring columns of one tile: they read the same inputs, and one run of
 // weights. PATCH tiles follow, which find those weights in the cache, and then the next columns.
 #include "conv/epilogue.h"
+#include "conv/register_inputs.h"
 #include "conv/register_weights.h"
 #include "digits.h"
 
@@ -23,57 +24,12 @@ INLINE bool claim_tile(const Launch *launch, offset_t *tile, int *column) {
     return *column < GROUPS * FILTER_TILES;
 }
 
-#if BOXED
-// The m-th pixel of a box, from its corner.
-INLINE int4 in_box(int m) { return unravel(m, XYZN(BOX)); }
-
-// Whether a tap can leave the input along an axis: into the padding, or where the last box overhangs.
-#define MAY_LEAVE(A) (MAY_MISS(A) || DST_##A % BOX_##A != 0)
-#endif
-
-// Points at the first channel of pixel m's input under a tap. Returns false where that input is zero.
-INLINE bool find_input(global const element **input, const Launch *launch, offset_t tile, int m, int group, int4 tap) {
-#if BOXED
-    const int4 first = first_input(BOX_CORNER(tile)) + tap * XYZ(DILATION, 0), step = in_box(m) * XYZ(STRIDE, 1);
-    const int4 at = first + step;
-    *input = launch->src + origin_at(first, group, true).offset + OFFSET(SRC, step);
-    return (!MAY_LEAVE(X) | within(at.x, SRC_X)) & (!MAY_LEAVE(Y) | within(at.y, SRC_Y)) &
-           (!MAY_LEAVE(Z) | within(at.z, SRC_Z)) & (DST_N % BOX_N == 0 | at.w < SRC_N);
-#elif ADDRESSING == ADDRESS_TABLE
-    offset_t offset;
-    const Term term = term_at(ravel(tap, XYZ(KERNEL, 1)) * CHANNELS);
-    const bool present = reach(nth_origin(tile * M0 + m, group, 0), term, launch->table, &offset);
-    *input = launch->src + offset;
-    return present;
-#else
-    const offset_t step = ADDRESSING == ADDRESS_MATRIX ? GROUPS * MATRIX_DEPTH : SRC_PIXEL_STEP;
-    *input = launch->src + nth_origin(tile * M0, group, launch->first_row).offset + m * step +
-             ravel(tap, XYZ(KERNEL, 1)) * CHANNELS;
-    return PIXELS % M0 == 0 || tile * M0 + m < PIXELS;
-#endif
-}
-
 INLINE offset_t find_output(const Launch *launch, offset_t tile, int m) {
 #if BOXED
     return output_offset(launch, BOX_CORNER(tile) + in_box(m));
 #else
     return nth_output_offset(launch, tile * M0 + m);
 #endif
-}
-
-// What a work-item reads under one tap. The values of a pixel that is not present stay zero from step to step.
-typedef struct {
-    global const element *next[M0];
-    bool present[M0];
-    element values[M0][K0];
-} Inputs;
-
-INLINE void open_inputs(Inputs *inputs, const Launch *launch, offset_t tile, int group, int4 tap) {
-    UNROLL for (int m = 0; m < M0; ++m) {
-        inputs->present[m] = find_input(inputs->next + m, launch, tile, m, group, tap);
-        UNROLL for (int k = 0; k < K0; ++k)
-            inputs->values[m][k] = 0;
-    }
 }
 
 #if HALF_PRODUCTS
@@ -123,15 +79,14 @@ INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *fi
 }
 #endif
 
-INLINE void add_step(float sums[M0][N0], Inputs *inputs, Cursor *weights, int count IMAGE_PARAMETER) {
-    UNROLL for (int m = 0; m < M0; ++m) {
-        if (inputs->present[m]) load_channels(inputs->values[m], inputs->next[m], count, CHANNEL_STEP, INPUT_RUN);
-        inputs->next[m] += (offset_t)K0 * CHANNEL_STEP;
-    }
+INLINE void add_step(float sums[M0][N0], Inputs *inputs, Cursor *weights, int first, int count IMAGE_PARAMETER) {
+    take_inputs(inputs, first, count);
     element filters[STEP_CELLS * CELL];
     take_step(filters, weights, count IMAGE_ARGUMENT);
     multiply(sums, inputs, filters, count);
 }
+
+#define BIAS_RUN MIN(N0 & -N0, CELL)
 
 kernel void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
     const Launch launch = LAUNCH;
@@ -141,24 +96,24 @@ kernel void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
     const int group = column / FILTER_TILES, first_filter = column % FILTER_TILES * N0;
 
     float sums[M0][N0];
-    UNROLL for (int f = 0; f < N0; ++f) {
-        const float bias = initial_sum(&launch, group, first_filter + f);
-        UNROLL for (int m = 0; m < M0; ++m)
-            sums[m][f] = bias;
-    }
+    UNROLL for (int f = 0; f < N0; f += BIAS_RUN)
+        initial_sums(sums[0] + f, &launch, group, first_filter + f, BIAS_RUN);
+    UNROLL for (int i = N0; i < M0 * N0; ++i)
+        sums[i / N0][i % N0] = sums[0][i % N0];
 
     Cursor cursor = first_step(launch.weights, column);
-    NO_UNROLL for (int z = 0; z < VISITED(Z); ++z) {
-        NO_UNROLL for (int y = 0; y < VISITED(Y); ++y) {
-#pragma unroll TAPS_AHEAD
-            for (int x = 0; x < VISITED(X); ++x) {
-                const int4 tap = (int4)(x, y, z, 0);
-                begin_tap(&cursor, tap);
+    NO_UNROLL for (int z = 0; z < VISITS.z; ++z) {
+        NO_UNROLL for (int y = 0; y < VISITS.y; ++y) {
+#pragma unroll VISITS_AHEAD
+            for (int x = 0; x < VISITS.x; ++x) {
+                const int4 visit = (int4)(x, y, z, 0);
+                const int whole = TERMS / K0 * K0;
+                begin_tap(&cursor, visit);
                 Inputs inputs;
-                open_inputs(&inputs, &launch, tile, group, tap);
-                NO_UNROLL for (int step = 0; step < TERMS / K0; ++step)
-                    add_step(sums, &inputs, &cursor, K0 IMAGE_ARGUMENT);
-                if (TERMS % K0 > 0) add_step(sums, &inputs, &cursor, TERMS % K0 IMAGE_ARGUMENT);
+                open_inputs(&inputs, &launch, tile, group, visit);
+                STEP_LOOP for (int term = 0; term < whole; term += K0)
+                    add_step(sums, &inputs, &cursor, term, K0 IMAGE_ARGUMENT);
+                if (whole < TERMS) add_step(sums, &inputs, &cursor, whole, TERMS - whole IMAGE_ARGUMENT);
             }
         }
     }

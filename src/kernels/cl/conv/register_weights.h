@@ -1,7 +1,7 @@
 // The weights of register.cl, in the order in which a work-item reads them.
 //
 // A *step* is the K0 x N0 weights of one column, filters fastest, padded to whole cells. The cells of LANES
-// neighbouring columns are interleaved: [block of columns][tap][step][cell][lane]. An image holds the same cells, one
+// neighbouring columns are interleaved: [block of columns][visit][step][cell][lane]. An image holds the same cells, one
 // to a texel, in rows of IMAGE_WIDTH that end where a step does.
 #pragma once
 
@@ -11,17 +11,29 @@
 
 #define FILTER_TILES CEIL_DIV(FILTERS, N0)
 
-// The taps that a work-item visits along an axis, and the terms under each. A FLAT row of an im2col matrix is one tap.
-#define VISITED(A) (FLAT ? 1 : KERNEL_##A)
+// A work-item's visits along an axis, the terms of each, and where those lie in the reduction of addressing.h.
+#if SPAN_CHANNELS
+#define SPANS (CHANNELS / SPAN_CHANNELS)
+#define VISITS ((int4)(SPANS, KERNEL_Y, KERNEL_Z, 1))
+#define TERMS (KERNEL_X * SPAN_CHANNELS)
+INLINE int place_of(int visit, int term) {
+    const int tap = visit / SPANS * KERNEL_X + term / SPAN_CHANNELS;
+    return tap * CHANNELS + visit % SPANS * SPAN_CHANNELS + term % SPAN_CHANNELS;
+}
+#else
+// A FLAT row of an im2col matrix is one visit.
+#define VISITS (FLAT ? (int4)1 : XYZ(KERNEL, 1))
 #define TERMS (FLAT ? MATRIX_DEPTH : CHANNELS)
+INLINE int place_of(int visit, int term) { return visit * TERMS + term; }
+#endif
 
 #define STEP_CELLS CEIL_DIV(K0 *N0, CELL)
-#define TAP_STEPS CEIL_DIV(TERMS, K0)
-#define COLUMN_STEPS (VISITED(X) * VISITED(Y) * VISITED(Z) * TAP_STEPS)
+#define VISIT_STEPS CEIL_DIV(TERMS, K0)
+#define COLUMN_STEPS (VISITS.x * VISITS.y * VISITS.z * VISIT_STEPS)
 
 // The index-th weight of a column's step, from the user's tensor; zero in the padding.
 INLINE element step_weight(global const element *weights, int column, int step, int index) {
-    const int term = step % TAP_STEPS * K0 + index / N0, k = step / TAP_STEPS * TERMS + term;
+    const int term = step % VISIT_STEPS * K0 + index / N0, k = place_of(step / VISIT_STEPS, term);
     if (index >= K0 * N0 || term >= TERMS || k >= DEPTH || column >= GROUPS * FILTER_TILES) return 0;
     return to_element(weight_at(weights, column / FILTER_TILES, column % FILTER_TILES * N0 + index % N0, folded_tap(k),
                                 k % CHANNELS));

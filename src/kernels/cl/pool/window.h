@@ -31,7 +31,7 @@ INLINE Place first_output(index_t job) {
     Place at;
     const int lane = take_digit(&job, LANES);
     const index_t near = take_digit(&job, PATCH);
-    at.c = BEGIN_C + (take_digit(&job, COUNT_C / LANES) * LANES + lane) * RUN;
+    at.c = BEGIN_C + run_start(take_digit(&job, COUNT_C / LANES) * LANES + lane, RUN, END_C - BEGIN_C);
     index_t tile = job * PATCH + near;
     at.x = BEGIN_X + take_digit(&tile, COUNT_X) * TILE_X;
     at.y = BEGIN_Y + take_digit(&tile, COUNT_Y) * TILE_Y;

@@ -1,0 +1,56 @@
+// Counts what one work-item of register.cl does. The weights were fitted to an H100.
+#include <numeric>
+
+#include "src/kernels/conv/Machine.h"
+#include "src/kernels/conv/RegisterLayout.h"
+
+namespace arm_like {
+namespace {
+
+/// The cache lines that one load of inputs touches for a whole warp.
+double input_lines(const ConvProblem &p, const RegisterLayout &t) {
+    const double group_lines = p.channels() * p.src.element_bytes() / 128.0;
+    if (p.src.stride.channel > 1 && !t.flat) return 2.0 * p.geometry.stride[0];
+    return 32.0 / t.lanes * std::min(1.0, t.m0 * p.geometry.stride[0] * p.groups * group_lines) *
+           std::clamp<double>(std::min(p.groups, t.lanes / t.filter_tiles) * group_lines, 1, t.lanes);
+}
+
+}  // namespace
+
+double RegisterLayout::predict_us(const ConvRequest &request) const {
+    const ConvProblem &p = request.problem;
+    const double width = simd ? 16 : half_products ? 2 : 1, depth = visits * terms;
+    const double input_loads = spans ? visits * span_cells : depth * m0 / input_run, lookups = tabled ? visits * m0 : 0;
+    const double weight_loads = raw ? depth * n0 / weight_run : simd ? depth * n0 / width : steps() * step_cells();
+    const double conversions = half_products                 ? steps() * m0 * n0
+                               : p.src.type == DataType::F16 ? depth * (m0 + n0 / width)
+                                                             : 0;
+    const double stores = double(m0 * n0) / std::gcd(n0, p.dst_run(p.filters()));
+    const double stepping =
+        spans ? 6 * input_loads + 8 * visits
+              : steps() * (tabled ? 6 + 2 * m0 : 8) + visits * (10 + m0 * (2 + k0 / 2.0)) + 10 * lookups;
+
+    // The cache takes a cycle for each word that it hands to the lanes, and half of one for each line that it looks up.
+    // A mobile GPU takes as long for a narrow load as for a cell.
+    const double words = request.facts.is_mobile() ? 4 : 4.0 * input_run / cell;
+    const double per_input = std::max(words, spans ? 0 : input_lines(p, *this) / 2);
+    // As many loads of a step, or of a span's unrolled steps, are under way at once as the spare registers can receive.
+    const int64_t unrolled = spans ? visits_ahead * ceil_div(terms, k0) : 1;
+    const int64_t loaded = (spans ? 4 * visits_ahead * span_cells : input_words) + 4 * step_cells() * unrolled;
+    const int64_t registers = std::min(fixed_registers() + loaded, register_budget(request.facts));
+    const double trips = ceil_div(loaded, registers - fixed_registers());
+
+    const ItemWork work{.items = double(columns * tiles),
+                        .instructions = depth * m0 * n0 / width + input_loads + weight_loads + conversions + stepping +
+                                        8 * stores + 120,
+                        .cache_cycles = 1.25 * (input_loads * per_input + 4 * weight_loads) + 4 * lookups + 8 * stores,
+                        .round_trips = 1.2 * steps() / unrolled * trips + lookups / m0,
+                        .registers = int(registers)};
+    // With larger tiles, too few warps are left to cover the loads that miss every cache.
+    const double crowding = request.facts.is_cpu() ? 1 : 1 + std::max<int64_t>(registers - 64, 0) / 100.0;
+    // A desktop GPU's stores are more scattered here than with tiles, by more than the counts above tell.
+    const double scattering = request.facts.is_cpu() || request.facts.is_mobile() ? 1 : 1.3;
+    return crowding * scattering * predict_items(work, request.bytes(), request.facts);
+}
+
+}  // namespace arm_like

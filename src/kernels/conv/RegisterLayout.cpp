@@ -1,0 +1,127 @@
+#include "src/kernels/conv/RegisterLayout.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "src/kernels/Defines.h"
+
+namespace arm_like {
+namespace {
+
+int64_t boxes_over(const Axes &size, const Axes &box) {
+    int64_t boxes = ceil_div(size.batch, box.batch);
+    for (int axis = 0; axis < 3; ++axis) boxes *= ceil_div(size.space[axis], box.space[axis]);
+    return boxes;
+}
+
+/// The box of `pixels` outputs, along one axis, that covers dst with the least overhang. Neighbouring work-items of a
+/// channels-first tensor should lie side by side, so there x comes last.
+Axes register_box(const Volume &dst, int64_t pixels) {
+    std::vector<Axes> boxes{{{pixels, 1, 1}}, {{1, pixels, 1}}, {{1, 1, pixels}}, {{1, 1, 1}, 1, pixels}};
+    if (dst.stride.channel > 1) std::ranges::rotate(boxes, boxes.begin() + 1);
+    return std::ranges::min(boxes, {}, [&](const Axes &box) { return boxes_over(dst.size, box); });
+}
+
+/// As many columns as read one cache line of weights, unless that would leave too many of them idle.
+int64_t register_lanes(int64_t columns) {
+    int64_t lanes = 8;
+    while (8 * round_up(columns, lanes) > 9 * columns) lanes /= 2;
+    return lanes;
+}
+
+}  // namespace
+
+RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &tile) : RegisterTile(tile) {
+    const ConvProblem &p = request.problem;
+    const DeviceFacts &facts = request.facts;
+    const bool channels_last = p.dst.stride.channel <= 1;
+    cell = 16 / p.src.element_bytes();
+    raw = request.standalone && !p.weights_in_image;
+    flat = request.addressing == Addressing::MATRIX && !raw;
+    terms = flat ? p.matrix_depth() : spans ? p.geometry.kernel[0] * span_channels(p) : p.channels();
+    visits = flat ? 1 : p.depth() / terms;
+    input_run = std::gcd(k0, std::gcd(request.src_run(), terms));
+    weight_run = std::gcd(k0, std::gcd(p.weights.channel_run(), terms));
+    simd = facts.is_cpu() && n0 == 16;
+    half_products =
+        p.src.type == DataType::F16 && p.fast_math && facts.native_half && !facts.is_cpu() && n0 % 4 == 0 && k0 > 1;
+    tabled = request.addressing == Addressing::TABLE;
+
+    if (spans)
+        box = Axes{{m0, 1, 1}};
+    else if (request.addressing == Addressing::HALO && (!channels_last || p.src_pixel_step() == 0))
+        box = register_box(p.dst, m0);
+    tiles = box ? boxes_over(p.dst.size, *box) : ceil_div(request.pixels, m0);
+    filter_tiles = ceil_div(p.filters(), n0);
+    lanes = channels_last && !facts.is_cpu() ? register_lanes(p.groups * filter_tiles) : 1;
+    columns = round_up(p.groups * filter_tiles, lanes);
+    if (spans) {
+        const int64_t pitch = p.src.stride.space[0];
+        span_cells = ceil_div((p.geometry.extent(0, m0) - 1) * pitch + span_channels(p), cell);
+        // A step holds the cells from its first pixel's terms to its last's, less those that lie between pixels.
+        const int64_t first_to_last = ceil_div((m0 - 1) * p.geometry.stride[0] * pitch + k0, cell) + 1;
+        input_words = 4 * std::min({span_cells, first_to_last, int64_t{2} * m0});
+        visits_ahead = std::min(p.channels() / span_channels(p), ceil_div(4, terms));
+    } else {
+        input_words = m0 * step_words();
+        visits_ahead = terms <= k0 && p.geometry.kernel[0] <= 7 && !facts.is_cpu() ? p.geometry.kernel[0] : 1;
+    }
+}
+
+std::array<size_t, 2> RegisterLayout::fold_into_image(const DeviceFacts &facts) const {
+    require(facts.image_width > 0, "the device has no images");
+    const int64_t texels = cells(), grain = std::lcm(step_cells() * lanes, std::max<int64_t>(facts.image_pitch, 1));
+    const int64_t square = std::min<int64_t>(std::sqrt(texels), facts.image_width / grain * grain);
+    const size_t width = round_up(std::max(square, ceil_div(texels, facts.image_height)), grain);
+    require(width <= facts.image_width,
+            "the weights take {} texels, in rows of a multiple of {}, but the device's largest is {}x{}", texels, grain,
+            facts.image_width, facts.image_height);
+    const size_t height = ceil_div(texels, width);
+    require(16 * width * height <= facts.max_allocation, "the weights' image takes {} bytes; the limit is {}",
+            16 * width * height, facts.max_allocation);
+    return {width, height};
+}
+
+ConvPlan RegisterLayout::plan(const ConvRequest &request) const {
+    const ConvProblem &p = request.problem;
+    const WeightSource weights = p.weights_in_image   ? WeightSource::IMAGE
+                                 : request.standalone ? WeightSource::RAW
+                                                      : WeightSource::PACKED;
+    ConvPlan plan(p, request.addressing == Addressing::HALO ? Addressing::GATHER : request.addressing, weights,
+                  "conv/register.cl");
+    plan.box = box;
+    plan.tile_pixels = box ? 1 : m0;
+    plan.columns = columns;
+    plan.packing_items = columns * steps();
+    if (p.weights_in_image)
+        plan.image_size = fold_into_image(request.facts);
+    else
+        plan.packed = TensorInfo::vector(cells() * cell, p.src.type);
+
+    // A group that is wide enough to fill cache lines is finished before the next, so that its weights stay cached.
+    const bool group_by_group = filter_tiles % lanes == 0 && p.channels() >= 8 * cell;
+    define_axes(plan.options, "BOX", box.value_or(Axes{}));
+    plan.options.define("M0", m0)
+        .define("N0", n0)
+        .define("K0", k0)
+        .define("BOXED", box.has_value())
+        .define("COLUMNS", columns)
+        .define("LANES", lanes)
+        .define("PATCH", 128 / lanes)
+        .define("SWEEP", group_by_group ? filter_tiles : columns)
+        .define("VISITS_AHEAD", visits_ahead)
+        .define("SIMD", simd)
+        .define("HALF_PRODUCTS", half_products)
+        .define("INPUT_RUN", input_run)
+        .define("WEIGHT_RUN", weight_run)
+        .define("SPAN_CHANNELS", spans ? span_channels(p) : 0)
+        .define("SRC_EXTENT", p.src.span())
+        .define("FLAT", flat)
+        .define("UNALIGNED_CELLS", request.facts.is_mobile())
+        .define("DST_RUN", std::gcd(n0, p.dst_run(p.filters())))
+        .define("IMAGE_WIDTH", plan.image_size[0])
+        .define("IMAGE_IS_VIEW", request.facts.image_pitch > 0);
+    return plan;
+}
+
+}  // namespace arm_like

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "src/core/Arithmetic.h"
+#include "src/kernels/conv/ConvPlan.h"
+
+namespace arm_like {
+
+/// A work-item's pixels and filters, and the terms of one step.
+struct RegisterTile {
+    int m0, n0, k0;
+    bool spans = false;  ///< Whether it loads cells along rows; see span.h
+};
+
+/// One configuration of register.cl, and all that follows from it.
+struct RegisterLayout : RegisterTile {
+    RegisterLayout(const ConvRequest &request, const RegisterTile &tile);
+
+    int64_t step_cells() const { return ceil_div(k0 * n0, cell); }
+    int64_t steps() const { return visits * ceil_div(terms, k0); }
+    int64_t cells() const { return columns * steps() * step_cells(); }
+    /// The registers that K0 elements take.
+    int64_t step_words() const { return ceil_div(4 * k0, cell); }
+    /// The sums, the loops' state and where the inputs lie. These counts are what NVIDIA's compiler needs.
+    int64_t fixed_registers() const { return m0 * n0 + (tabled ? 18 + 4 * m0 : box ? 20 : 16); }
+    /// With a step's inputs, and the weights in use.
+    int64_t least_registers() const {
+        return fixed_registers() + input_words + (half_products || raw ? n0 * step_words() : 8);
+    }
+
+    /// Folds the cells into a near square, in rows that hold whole steps and that suit a view. Throws if none fits.
+    std::array<size_t, 2> fold_into_image(const DeviceFacts &facts) const;
+    double predict_us(const ConvRequest &request) const;
+    ConvPlan plan(const ConvRequest &request) const;
+
+    int64_t cell;           ///< The elements of 16 bytes
+    int64_t visits, terms;  ///< The taps or spans of the reduction, and the terms of each
+    int64_t visits_ahead;   ///< Those that are unrolled, so that their loads are under way together
+    int64_t input_words;    ///< The registers that a step's inputs take
+    int64_t span_cells = 0;
+    int64_t input_run, weight_run, tiles, filter_tiles, lanes, columns;
+    bool tabled, raw, flat, simd, half_products;
+    std::optional<Axes> box;
+};
+
+/// The channels that each pixel of a span brings.
+inline int64_t span_channels(const ConvProblem &p) { return p.src.stride.channel == 1 ? p.channels() : 1; }
+
+inline int64_t register_budget(const DeviceFacts &facts) {
+    return facts.is_cpu() ? 512 : facts.is_mobile() ? mobile_registers : 144;
+}
+
+}  // namespace arm_like
