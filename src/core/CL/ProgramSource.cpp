@@ -45,7 +45,7 @@ void expand(const std::string &file, int open_conditions, std::set<std::string> 
 }  // namespace
 
 std::string program_source(const std::string &file, CLBuildOptions options, const DeviceFacts &facts) {
-    options.define("PTX", facts.ptx).define("NATIVE_HALF", facts.native_half);
+    options.define("PTX", facts.ptx).define("NATIVE_HALF", facts.native_half).define("MOBILE", facts.is_mobile());
     if (facts.is_mobile()) options.define("MAX_REGISTERS", mobile_registers);
     std::string source = options.text();
     std::set<std::string> certain;

@@ -1,5 +1,5 @@
-// What every kernel assumes. The host defines PTX: the compute capability that inline PTX may use, or 0; and
-// NATIVE_HALF: whether the device has cl_khr_fp16.
+// What every kernel assumes. The host defines PTX: the compute capability that inline PTX may use, or 0;
+// NATIVE_HALF: whether the device has cl_khr_fp16; and MOBILE: whether it is a mobile GPU.
 #pragma once
 
 #if NATIVE_HALF

@@ -117,7 +117,6 @@ ConvPlan RegisterLayout::plan(const ConvRequest &request) const {
         .define("SPAN_CHANNELS", spans ? span_channels(p) : 0)
         .define("SRC_EXTENT", p.src.span())
         .define("FLAT", flat)
-        .define("UNALIGNED_CELLS", request.facts.is_mobile())
         .define("DST_RUN", std::gcd(n0, p.dst_run(p.filters())))
         .define("IMAGE_WIDTH", plan.image_size[0])
         .define("IMAGE_IS_VIEW", request.facts.image_pitch > 0);

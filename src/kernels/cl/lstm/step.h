@@ -45,6 +45,8 @@ INLINE void accumulate(float4 *sums, Item item, global const uint4 *matrix, int 
             float values[CHUNK];
             if (aligned)
                 load_run(values, from, CHUNK);
+            else if (MOBILE && OPERAND_BYTES == ELEMENT_BYTES && chunk < width / CHUNK)
+                floats_from_chunk(values, load_unaligned_cell(from));
             else UNROLL
                 for (int k = 0; k < CHUNK; ++k) values[k] = chunk * CHUNK + k < width ? to_float(from[k]) : 0;
             sums[n] = multiply_block(sums[n], block, values);
