@@ -5,6 +5,7 @@
 #include "src/core/Require.h"
 #include "src/graph/Lowering.h"
 #include "src/graph/MemoryPlan.h"
+#include "src/runtime/MemoryCheck.h"
 
 namespace arm_like::graph {
 namespace {
@@ -99,8 +100,10 @@ struct Network::State {
 
     /// Ranges may interleave, as two halves of an image's channels do, unless one of them is packed.
     void require_apart(const Port &a, const Port &b) const {
-        if (a.buffer.cl_buffer() != b.buffer.cl_buffer()) return;
-        const size_t a_first = homes[a.storage].offset_in_bytes, b_first = homes[b.storage].offset_in_bytes;
+        const BufferOrigin a_origin(a.buffer.cl_buffer()), b_origin(b.buffer.cl_buffer());
+        if (a_origin.root != b_origin.root) return;
+        const size_t a_first = a_origin.start + homes[a.storage].offset_in_bytes;
+        const size_t b_first = b_origin.start + homes[b.storage].offset_in_bytes;
         const TensorInfo &a_info = a.descriptor.info(), &b_info = b.descriptor.info();
         const bool disjoint = a_first + a_info.total_size() <= b_first || b_first + b_info.total_size() <= a_first;
         const bool both_have_gaps = a_info.has_padding() && b_info.has_padding();

@@ -7,27 +7,12 @@
 namespace arm_like {
 namespace {
 
-/// A tensor with memory. Sub-buffers, and buffers over the host's memory, may share it under different handles.
-struct Located {
+/// A tensor with memory.
+struct Located : BufferOrigin {
     const TensorInfo &info;
     bool is_written;
     cl_mem buffer;
-    cl_mem root;  ///< Null for the host
-    int64_t start;
 };
-
-Located locate(const ITensorPack::PackElement &element, const cl::Buffer &buffer) {
-    Located found{*element.ctensor->info(), is_destination_role(element.id), buffer(), nullptr,
-                  reinterpret_cast<intptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>())};
-    if (found.start != 0) return found;
-    clGetMemObjectInfo(buffer(), CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), static_cast<void *>(&found.root),
-                       nullptr);
-    if (found.root)
-        found.start = int64_t(buffer.getInfo<CL_MEM_OFFSET>());
-    else
-        found.root = buffer();
-    return found;
-}
 
 bool holds_the_same_elements(const Located &first, const Located &second) {
     const TensorInfo &a = first.info, &b = second.info;
@@ -64,7 +49,7 @@ void check_placing(const ITensorPack &tensors, const cl::Context &context, bool 
         if (buffer.getInfo<CL_MEM_FLAGS>() & (written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
             throw Error(fmt::format("tensor {} is in a buffer that kernels may not {}", info.describe(),
                                     written ? "write" : "read"));
-        all.push_back(locate(element, buffer));
+        all.push_back({BufferOrigin(buffer), info, written, buffer()});
     }
     for (const Located &dst : all) {
         if (!dst.is_written) continue;
@@ -77,6 +62,16 @@ void check_placing(const ITensorPack &tensors, const cl::Context &context, bool 
 }
 
 }  // namespace
+
+BufferOrigin::BufferOrigin(const cl::Buffer &buffer)
+    : start(reinterpret_cast<intptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>())) {
+    if (start != 0) return;
+    clGetMemObjectInfo(buffer(), CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), static_cast<void *>(&root), nullptr);
+    if (root)
+        start = int64_t(buffer.getInfo<CL_MEM_OFFSET>());
+    else
+        root = buffer();
+}
 
 uint64_t MemoryCheck::operator()(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place) {
     const auto is_as_checked = [](const ITensorPack::PackElement &element, const auto &checked) {

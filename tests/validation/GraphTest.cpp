@@ -351,6 +351,9 @@ TEST_CASE("an output may interleave with an input, but not overlap it") {
 
     network.bind("y", memory.cl_buffer(), 16);
     CHECK_FAILS(network.run(), "output y shares memory with x");
+    const cl_buffer_region all{0, memory.info()->total_size()};
+    network.bind("y", cl::Buffer(memory.cl_buffer()).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &all), 16);
+    CHECK_FAILS(network.run(), "output y shares memory with x");
 }
 
 TEST_CASE("a memory plan keeps live tensors apart, within 1.2 times their peak") {
