@@ -80,6 +80,7 @@ def test_packed_f16(tool):
         ("--sequence packed --lengths 3,3", None, "two axes"),
         ("--layers 3", None, "has 2 layers"),
         ("--initial-cell x.npy", None, "initial_cell is"),
+        ("--final-cell ./y.npy", None, "two outputs would be saved in ./y.npy"),
         ("", "weight_hh_l1", "weight_hh_l1 is missing"),
         ("", "bias_hh_l1", "no bias_hh_l1.npy"),
     ],

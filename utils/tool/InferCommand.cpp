@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <set>
-
 #include "arm_like/core/Npy.h"
 #include "utils/tool/Commands.h"
+#include "utils/tool/Flags.h"
 #include "utils/tool/Model.h"
 
 namespace arm_like::tool {
@@ -48,14 +47,14 @@ struct Infer {
         for (const graph::TensorDescriptor &output : network.outputs()) names.push_back(output.name());
 
         const std::map<std::string, std::string> files = by_name("--output", outputs, names);
-        std::set<std::filesystem::path> paths;
+        std::vector<std::string> paths;
         for (const auto &[name, path] : files) {
             if (std::ranges::count(names, name) == 0)
                 throw Error(fmt::format("there is no output {}; there are {}", name, fmt::join(names, ", ")));
             if (is_tensor_proto(path)) throw Error(fmt::format("outputs are saved as .npy, so not in {}", path));
-            if (!paths.insert(std::filesystem::absolute(path).lexically_normal()).second)
-                throw Error(fmt::format("two outputs would be saved in {}", path));
+            paths.push_back(path);
         }
+        require_distinct_outputs(paths);
         network.run();
         for (const graph::TensorDescriptor &output : network.outputs())
             if (files.contains(output.name())) write_npy(files.at(output.name()), read_output(network, output));

@@ -139,6 +139,7 @@ public:
     }
 
     void run_on_files(const Settings &settings) const override {
+        require_distinct_outputs({_dst, _final_hidden, _final_cell});
         const NpyArray x = read_npy(_src);
         const DataType type = settings.data_type(x.type);
         TensorStore store;
