@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks the layout and static analysis of all C++, OpenCL C and Python. `utils/lint.sh --format` only formats.
 source "$(dirname "$0")/setup.sh"
-install_packages clang-format-19 clang-tidy-19 doxygen python3-venv
+install_packages clang-19 clang-format-19 clang-tidy-19 doxygen python3-venv
 
 mapfile -t cxx < <(git ls-files --cached --others --exclude-standard '*.h' '*.cpp' '*.cl')
 if [[ ${1:-} == --format ]]; then
@@ -10,6 +10,12 @@ fi
 clang-format-19 --dry-run -Werror "${cxx[@]}"
 python3 utils/check_includes.py
 doxygen
+
+# If the probe does not compile, an NVIDIA GPU falls back to portable code, and no test without one would notice.
+for cores in 1 2; do
+    clang-19 -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -fasm -fsyntax-only -I src/kernels/cl \
+        -DPTX=90 -DTENSOR_CORES=$cores -DLOCAL_BYTES=49152 src/kernels/cl/probe.cl
+done
 
 # Parsing the OpenCL and CLI11 headers is most of clang-tidy's time, so it is given many files at once.
 cmake -S . -B build/lint -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
