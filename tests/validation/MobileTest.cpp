@@ -49,7 +49,7 @@ TEST_CASE("Winograd, depthwise and pointwise layers run as on a Mali") {
     const std::pair<const char *, reference::Convolution> layers[] = {
         {"winograd", {.input = {1, 32, {1, 6, 9}}, .filters = 32, .kernel = {1, 3, 3}, .pad = same, .pad_end = same}},
         {"depthwise", {.input = {1, 8, {1, 6, 9}}, .filters = 8, .groups = 8, .kernel = {1, 3, 3}, .pad = same}},
-        {"direct registers 3x8x4", {.input = {2, 32, {1, 5, 7}}, .filters = 128, .groups = 1}}};
+        {"direct registers 4x4x4", {.input = {2, 32, {1, 5, 7}}, .filters = 128, .groups = 1}}};
     for (const auto &[method, shape] : layers) {
         ConvFixture conv(shape, {.data = ConvFixture::Data::RANDOM});
         auto layer = conv.layer<CLConv3D>();
@@ -103,7 +103,7 @@ TEST_CASE("native half sums in F32, unless fast math is on") {
     }
     ConvFixture conv(mobile_image, {.type = DataType::F16, .data = ConvFixture::Data::RANDOM, .fast_math = true});
     auto layer = conv.layer<CLConv3D>();
-    use_candidate_with(layer, {"direct registers 3x4x8"});
+    use_candidate_with(layer, {"direct registers 2x4x8"});
     conv.check(layer);
 }
 

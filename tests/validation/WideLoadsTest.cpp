@@ -32,7 +32,7 @@ TEST_CASE("spans read few channels or channels first, up to both ends of the ten
         conv.expected.src[conv.expected.src.size() / 2] = NAN;
         write_tensor(conv.src, conv.expected.src);
         auto layer = conv.layer<CLConv3D>();
-        use_candidate_with(layer, {i % 2 ? "direct registers 4x" : "direct registers 3x", "spans"});
+        use_candidate_with(layer, {i % 2 ? "direct registers 2x" : "direct registers 3x", "spans"});
         conv.check(layer);
     }
 }
@@ -47,7 +47,7 @@ TEST_CASE("spans stay inside a buffer that holds nothing but the input") {
     write_tensor(src, conv.expected.src);
     CLConv3D layer;
     layer.configure(&src, &conv.weights, conv.bias.get(), &conv.dst, conv.info);
-    use_candidate_with(layer, {"direct registers 4x4x4 spans"});
+    use_candidate_with(layer, {"direct registers 3x4x4 spans"});
     conv.check(layer);  // Oclgrind sees an access beyond the buffer.
 }
 
@@ -85,7 +85,7 @@ TEST_CASE("the last run of a depthwise convolution overlaps its neighbour, and s
     for (const auto &[type, kernel] :
          {std::pair{DataType::F32, "depthwise 2x2x4"}, {DataType::F16, "depthwise 1x2x8"}}) {
         ConvFixture conv(
-            {.input = {1, 11, {1, 5, 6}}, .filters = 11, .groups = 11, .kernel = {1, 3, 3}, .pad = {0, 1, 1}},
+            {.input = {1, 14, {1, 5, 6}}, .filters = 14, .groups = 14, .kernel = {1, 3, 3}, .pad = {0, 1, 1}},
             {.type = type});
         conv.check_blended(kernel);
     }
