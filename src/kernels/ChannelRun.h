@@ -7,17 +7,23 @@ namespace arm_like {
 
 /// The neighbouring channels that a work-item moves in one access.
 struct ChannelRun {
-    /// For `channels` of them in each of two tensors, where all accesses of `aligned` channels would be aligned. A
-    /// mobile GPU takes a whole cell even so, if there is one; see run_start in element.h.
-    ChannelRun(const Volume &a, const Volume &b, int64_t channels, int64_t aligned, const DeviceFacts &facts) {
+    /// One of `aligned` channels, which is aligned.
+    explicit ChannelRun(int64_t aligned = 1) : length(aligned) {}
+
+    /// The same for `channels` of them in each of two tensors. But a mobile GPU takes a whole cell, if there is one;
+    /// see run_start in element.h.
+    ChannelRun(const Volume &a, const Volume &b, int64_t channels, int64_t aligned, const DeviceFacts &facts)
+        : length(aligned) {
         const int64_t cell = 16 / a.element_bytes();
-        unaligned =
-            facts.is_mobile() && a.stride.channel == 1 && b.stride.channel == 1 && aligned < cell && channels >= cell;
-        length = unaligned ? cell : aligned;
+        if (!facts.is_mobile() || a.stride.channel != 1 || b.stride.channel != 1 || channels < cell) return;
+        length = cell;
+        cell_alignment = aligned * a.element_bytes();
     }
 
+    bool is_aligned() const { return cell_alignment == 16; }
+
     int64_t length;
-    bool unaligned;  ///< For UNALIGNED_RUNS
+    int64_t cell_alignment = 16;  ///< In bytes; see element.h
 };
 
 }  // namespace arm_like

@@ -66,15 +66,21 @@ INLINE float to_float(element value) { return value; }
 INLINE element to_element(float value) { return value; }
 #endif
 
-// A *cell* is the 16 bytes of the widest access. Any device can move one at any element's address, and a mobile GPU
-// does that in one instruction.
-#if ELEMENT_BYTES == 2
-INLINE uint4 load_unaligned_cell(global const element *from) { return as_uint4(vload8(0, from)); }
-INLINE void store_unaligned_cell(global element *to, uint4 cell) { vstore8(as_ushort8(cell), 0, to); }
-#else
-INLINE uint4 load_unaligned_cell(global const element *from) { return as_uint4(vload4(0, from)); }
-INLINE void store_unaligned_cell(global element *to, uint4 cell) { vstore4(as_float4(cell), 0, to); }
-#endif
+// A *cell* is the 16 bytes of the widest access. Any device can move one whose address is a multiple of only
+// `alignment` bytes, a constant. A mobile GPU does that in one instruction; others may take one for each aligned piece.
+INLINE uint4 load_unaligned_cell(global const void *from, int alignment) {
+    if (alignment == 8) return as_uint4(vload2(0, (global const ulong *)from));
+    return alignment == 4 ? vload4(0, (global const uint *)from) : as_uint4(vload8(0, (global const ushort *)from));
+}
+
+INLINE void store_unaligned_cell(global void *to, uint4 cell, int alignment) {
+    if (alignment == 8)
+        vstore2(as_ulong2(cell), 0, (global ulong *)to);
+    else if (alignment == 4)
+        vstore4(cell, 0, (global uint *)to);
+    else
+        vstore8(as_ushort8(cell), 0, (global ushort *)to);
+}
 
 // The first of the index-th `run` elements of `count`. Where runs do not divide them, the last overlaps its neighbour.
 INLINE int run_start(int index, int run, int count) {
@@ -103,14 +109,14 @@ INLINE void store_words(global void *to, const uint *words, int count) {
         *(global uint *)to = words[0];
 }
 
-// The same for the words of `count` elements, at least one. With UNALIGNED_RUNS, a whole cell may lie anywhere.
-#ifndef UNALIGNED_RUNS
-#define UNALIGNED_RUNS 0
+// The same for the words of `count` elements, at least one. A whole cell of them needs only CELL_ALIGNMENT bytes.
+#ifndef CELL_ALIGNMENT
+#define CELL_ALIGNMENT 16
 #endif
 
 INLINE void load_run_words(uint *words, global const element *from, int count) {
-    if (UNALIGNED_RUNS && count * ELEMENT_BYTES == 16) {
-        const uint4 cell = load_unaligned_cell(from);
+    if (CELL_ALIGNMENT < 16 && count * ELEMENT_BYTES == 16) {
+        const uint4 cell = load_unaligned_cell(from, CELL_ALIGNMENT);
         words[0] = cell.x, words[1] = cell.y, words[2] = cell.z, words[3] = cell.w;
     } else {
         load_words(words, from, count * ELEMENT_BYTES / 4);
@@ -118,8 +124,8 @@ INLINE void load_run_words(uint *words, global const element *from, int count) {
 }
 
 INLINE void store_run_words(global element *to, const uint *words, int count) {
-    if (UNALIGNED_RUNS && count * ELEMENT_BYTES == 16)
-        store_unaligned_cell(to, (uint4)(words[0], words[1], words[2], words[3]));
+    if (CELL_ALIGNMENT < 16 && count * ELEMENT_BYTES == 16)
+        store_unaligned_cell(to, (uint4)(words[0], words[1], words[2], words[3]), CELL_ALIGNMENT);
     else
         store_words(to, words, count * ELEMENT_BYTES / 4);
 }

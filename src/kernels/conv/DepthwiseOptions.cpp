@@ -12,7 +12,7 @@ namespace {
 /// A work-item's outputs, and what follows from them.
 struct DepthwiseTile {
     int x, y, run;
-    bool unaligned;  ///< See ChannelRun
+    int64_t cell_alignment;  ///< See ChannelRun
 
     /// The inputs along an axis that some output uses.
     int64_t inputs(const Geometry &window, int axis) const {
@@ -34,14 +34,14 @@ struct DepthwiseTile {
 
 int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
     if (p.filters() > 1) return 1;
-    return tile.unaligned ? tile.run : std::gcd(tile.run, p.src.channel_run());
+    return tile.cell_alignment < 16 ? tile.run : std::gcd(tile.run, p.src.channel_run());
 }
 
 ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile) {
     ConvPlan plan = depthwise_plan(p, "conv/depthwise.cl", tile.x, tile.y, tile.run);
     plan.options.define("INPUT_RUN", depthwise_input_run(p, tile))
         .define("DST_RUN", p.dst_run(0))
-        .define("UNALIGNED_RUNS", tile.unaligned);
+        .define("CELL_ALIGNMENT", tile.cell_alignment);
     return plan;
 }
 
@@ -107,11 +107,11 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
     std::vector<ConvOption> options;
     for (const int run : {8, 4, 2, 1}) {
         if (request.facts.is_mobile() && !options.empty()) break;  // Narrow loads waste much of its bandwidth.
-        const bool unaligned = widest.unaligned && run == widest.length && p.filters() == 1;
+        const bool unaligned = !widest.is_aligned() && run == widest.length && p.filters() == 1;
         if (run > p.dst_run(0) && !unaligned) continue;
         for (const int x : {1, 2, 4, 7, 8})
             for (const int y : {1, 2, 4, 7, 8}) {
-                const DepthwiseTile tile{x, y, run, unaligned};
+                const DepthwiseTile tile{x, y, run, unaligned ? widest.cell_alignment : 16};
                 // Rows and columns are unrolled, those that no output uses too.
                 const int64_t width = window.extent(0, x), rows = y == 1 ? 1 : window.extent(1, y);
                 if (x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;

@@ -23,9 +23,10 @@ ConvTensor points_tensor(int64_t tiles, int64_t planes, int64_t channels, bool c
 
 /// The points of four channels make a cell. Of F16 inputs they are half of one, which must be aligned.
 ChannelRun transformed_run(const ConvProblem &p, const DeviceFacts &facts) {
-    const bool aligned = std::min(p.src.channel_run(p.channels()), p.dst_run(p.filters())) >= 4;
-    const int64_t channels = p.src.type == DataType::F32 ? std::min(p.channels(), p.filters()) : 0;
-    return {p.src, p.dst, channels, facts.is_mobile() && aligned ? 4 : 1, facts};
+    const int64_t aligned = std::min(p.src.channel_run(p.channels()), p.dst_run(p.filters()));
+    const ChannelRun widest(p.src, p.dst, std::min(p.channels(), p.filters()), aligned, facts);
+    if (!facts.is_mobile()) return ChannelRun(1);
+    return widest.length == 4 ? widest : ChannelRun(aligned >= 4 ? 4 : 1);
 }
 
 }  // namespace
@@ -91,7 +92,7 @@ ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
     plan.options.define("CHUNK", chunk)
         .define("COLUMNS", plan.columns)
         .define("RUN", run.length)
-        .define("UNALIGNED_RUNS", run.unaligned)
+        .define("CELL_ALIGNMENT", run.cell_alignment)
         .define("CHANNEL_PLACES", products.channels())
         .define("FILTER_PLACES", products.filters())
         .define("DST_RUN", problem.dst_run(std::gcd(run.length, problem.filters())));

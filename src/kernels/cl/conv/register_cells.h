@@ -30,7 +30,7 @@ INLINE void unpack_cell(element *values, uint4 cell) { unpack_run(values, run_fr
 INLINE void load_channels(element *values, global const element *from, int count, offset_t step, int run) {
     const int in_cells = MOBILE && step == 1 && run < CELL ? count / CELL * CELL : 0;
     UNROLL for (int i = 0; i < K0; ++i) {
-        if (i < in_cells && i % CELL == 0) unpack_cell(values + i, load_unaligned_cell(from + i));
+        if (i < in_cells && i % CELL == 0) unpack_cell(values + i, load_unaligned_cell(from + i, run * ELEMENT_BYTES));
         if (i >= in_cells && i < count && i % run == 0)
             unpack_run(values + i, fetch_run(from + i * step, run, true), run);
     }

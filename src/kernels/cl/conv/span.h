@@ -27,7 +27,7 @@ INLINE void open_span(Span *span, global const element *src, int4 first, int cha
 // A cell that passes an end of its row brings some other row's elements, which span_at drops. Only at the ends of the
 // whole tensor must it be read piecemeal.
 INLINE uint4 load_edge_cell(global const element *src, offset_t offset) {
-    if ((index_t)offset <= SRC_EXTENT - CELL) return load_unaligned_cell(src + offset);
+    if ((index_t)offset <= SRC_EXTENT - CELL) return load_unaligned_cell(src + offset, ELEMENT_BYTES);
     element values[CELL];
     UNROLL for (int i = 0; i < CELL; ++i)
         values[i] = (index_t)(offset + i) < SRC_EXTENT ? src[offset + i] : 0;
@@ -41,7 +41,7 @@ INLINE void fetch_span(Span *span, int begin, int end) {
         const bool in_row = i >= PAD_X * SRC_STEP_X && LAST_CORNER(X) * SRC_STEP_X + i + CELL <= ELEMENTS_OF(SRC_X);
         uint4 cell = 0;
         if (span->present)
-            cell = in_row ? load_unaligned_cell(span->src + span->offset + i)
+            cell = in_row ? load_unaligned_cell(span->src + span->offset + i, ELEMENT_BYTES)
                           : load_edge_cell(span->src, span->offset + i);
         span->cells[i / CELL] = run_from_cell(cell);
     }
