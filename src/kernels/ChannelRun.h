@@ -7,11 +7,11 @@ namespace arm_like {
 
 /// The neighbouring channels that a work-item moves in one access.
 struct ChannelRun {
-    /// One of `aligned` channels, which is aligned.
+    /// Channels that every access finds aligned.
     explicit ChannelRun(int64_t aligned = 1) : length(aligned) {}
 
-    /// The same for `channels` of them in each of two tensors. But a mobile GPU takes a whole cell, if there is one;
-    /// see run_start in element.h.
+    /// For `channels` in each of two tensors, of which runs of `aligned` are aligned. A mobile GPU takes a whole cell
+    /// even so, if there are channels enough; see run_start in element.h.
     ChannelRun(const Volume &a, const Volume &b, int64_t channels, int64_t aligned, const DeviceFacts &facts)
         : length(aligned) {
         const int64_t cell = 16 / a.element_bytes();

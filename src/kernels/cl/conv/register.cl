@@ -86,6 +86,7 @@ INLINE void add_step(float sums[M0][N0], Inputs *inputs, Cursor *weights, int fi
     multiply(sums, inputs, filters, count);
 }
 
+// The largest power of two that divides N0, up to a cell.
 #define BIAS_RUN MIN(N0 & -N0, CELL)
 
 kernel void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
