@@ -62,11 +62,12 @@ TEST_CASE("the choice follows the device and the precision") {
 }
 
 TEST_CASE("a residual and scales are fused, and a zero beta reads nothing") {
-    const PretendDevice device = desktop_gpu(CLScheduler::get().facts().tensor_cores);
-    ConvFixture conv({.input = {2, 8, {1, 9, 10}}, .filters = 16, .kernel = {1, 3, 3}}, {.type = DataType::F16});
-    for (const char *kernel : {"halo=", "staged=", "direct registers"}) conv.check_blended(kernel);
-    // Winograd is not offered beside tensor cores.
-    if (CLScheduler::get().facts().tensor_cores == TensorCores::NONE) conv.check_blended("winograd");
+    for (const std::string kernel : {"halo=", "staged=", "direct registers", "winograd"}) {
+        // Winograd is not offered beside tensor cores.
+        const PretendDevice device = desktop_gpu(kernel == "winograd" ? TensorCores::NONE : TensorCores::WGMMA);
+        ConvFixture({.input = {2, 8, {1, 9, 10}}, .filters = 16, .kernel = {1, 3, 3}}, {.type = DataType::F16})
+            .check_blended(kernel);
+    }
 }
 
 TEST_SUITE_END();
