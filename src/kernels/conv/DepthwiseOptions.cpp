@@ -56,7 +56,9 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
     const double conversions = p.src.type == DataType::F16 ? inputs * tile.run : 0;
     // The cache moves 128 bytes a cycle. Channels-first lanes lie a whole tile apart.
     const double lane_bytes = p.src.element_bytes() * (p.src.stride.channel > 1 ? 2 * tile.x * window.stride[0] : 1);
-    const double per_load = std::max(1.0, depthwise_input_run(p, tile) * lane_bytes / 4) + 0.5;
+    // Along the channels, a mobile GPU takes as long for a narrow load as for a cell.
+    const bool in_cells = request.facts.is_mobile() && p.src.stride.channel == 1;
+    const double per_load = (in_cells ? 4 : std::max(1.0, depthwise_input_run(p, tile) * lane_bytes / 4)) + 0.5;
     const double stalls = request.facts.is_mobile() ? 1 : 1.07;  // Code that runs only once keeps missing its cache.
     // Tiles that share inputs mostly lie in different work-groups, so each fetches its own.
     const double fetching = request.facts.is_mobile() ? 0 : inputs * tile.run * p.src.element_bytes() / 3;
@@ -102,11 +104,13 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
         return tile.registers(window) <= (request.facts.is_cpu() ? 80 : 200);
     };
 
-    const ChannelRun widest(p.src, p.dst, p.groups, std::min(p.src.channel_run(), p.dst_run(0)), request.facts);
+    const int64_t aligned = std::min(p.src.channel_run(), p.dst_run(0));
+    const ChannelRun widest(p.src, p.dst, p.groups, aligned, request.facts);
 
     std::vector<ConvOption> options;
     for (const int run : {8, 4, 2, 1}) {
-        if (request.facts.is_mobile() && !options.empty()) break;  // Narrow loads waste much of its bandwidth.
+        // Narrow loads waste much of a mobile GPU's bandwidth. Its tuner may still try the widest that are aligned.
+        if (request.facts.is_mobile() && !options.empty() && run < aligned) break;
         const bool unaligned = !widest.is_aligned() && run == widest.length && p.filters() == 1;
         if (run > p.dst_run(0) && !unaligned) continue;
         for (const int x : {1, 2, 4, 7, 8})
