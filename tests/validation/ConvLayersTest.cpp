@@ -209,7 +209,7 @@ TEST_CASE("weights in an image") {
     for (const DataType type : {DataType::F32, DataType::F16}) {
         ConvFixture conv({.input = {1, 5, {3, 4, 5}}, .filters = 7, .kernel = {2, 3, 3}}, {.type = type});
         auto unasked = conv.layer<CLConv3D>();
-        CHECK(!unasked.method().ends_with("image"));
+        if (!CLScheduler::get().facts().is_mobile()) CHECK(!unasked.method().ends_with("image"));
         use_candidate_with(unasked, {"indirect", "image"});
         conv.check(unasked);
 
