@@ -22,10 +22,12 @@ struct RegisterLayout : RegisterTile {
     int64_t step_words() const { return ceil_div(4 * k0, cell); }
     /// The sums, the loops' state and where the inputs lie. These counts are what NVIDIA's compiler needs.
     int64_t fixed_registers() const { return m0 * n0 + (tabled ? 20 + 4 * m0 : box ? 22 : 18); }
-    /// With a step's inputs, and the weights in use: the whole step's, or those of two terms and their conversions.
+    /// With a step's inputs, and the weights in use: the whole step's, or the cells of two terms.
     int64_t least_registers() const {
-        const int64_t two_terms = std::max<int64_t>(8, 8 * n0 / cell) + (cell == 8 && k0 > cell ? n0 : 0);
-        return fixed_registers() + input_words + (half_products || raw ? n0 * step_words() : two_terms);
+        const int64_t cells_in_use = n0 <= 2 ? 1 : std::max<int64_t>(2, 2 * n0 / cell);
+        const int64_t converted = cell == 8 && k0 > cell ? n0 : 0;  // Long steps convert F16 weights ahead.
+        return fixed_registers() + input_words +
+               (half_products || raw ? n0 * step_words() : 4 * cells_in_use + converted);
     }
 
     /// Folds the cells into a near square, in rows that hold whole steps and that suit a view. Throws if none fits.
