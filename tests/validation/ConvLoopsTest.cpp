@@ -69,6 +69,8 @@ TEST_CASE("wgmma takes filters or pixels first, in F16 and TF32") {
     shape.input.size = {2, 16, 16};
     shape.filters = 60;
     for (const DataType type : {DataType::F16, DataType::F32}) {
+        if (type == DataType::F32 && CLScheduler::get().facts().local_bytes <= 32 << 10)
+            return report_skipped("its TF32 tiles need over 32 KiB of local memory");
         ConvFixture conv(shape, {.type = type, .data = ConvFixture::Data::RANDOM, .fast_math = true});
         auto layer = conv.layer<CLConv3D>();
         use_candidate_with(layer, {"halo=", "filters-first"});
