@@ -205,11 +205,14 @@ TEST_CASE("offsets beyond 2^31 elements") {
 }
 
 TEST_CASE("weights in an image") {
-    if (CLScheduler::get().facts().image_width == 0) return report_skipped("the device has no images");
+    const DeviceFacts real = CLScheduler::get().facts();
+    if (real.image_width == 0) return report_skipped("the device has no images");
+    const bool prefers_image =
+        real.target == GPUTarget::ADRENO || (real.target == GPUTarget::VALHALL && real.image_pitch > 0);
     for (const DataType type : {DataType::F32, DataType::F16}) {
         ConvFixture conv({.input = {1, 5, {3, 4, 5}}, .filters = 7, .kernel = {2, 3, 3}}, {.type = type});
         auto unasked = conv.layer<CLConv3D>();
-        if (!CLScheduler::get().facts().is_mobile()) CHECK(!unasked.method().ends_with("image"));
+        if (!prefers_image) CHECK(!unasked.method().ends_with("image"));
         use_candidate_with(unasked, {"indirect", "image"});
         conv.check(unasked);
 

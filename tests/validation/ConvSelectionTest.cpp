@@ -62,9 +62,13 @@ TEST_CASE("the choice follows the device and the precision") {
 }
 
 TEST_CASE("a residual and scales are fused, and a zero beta reads nothing") {
-    for (const std::string kernel : {"halo=", "staged=", "direct registers", "winograd"}) {
-        // Winograd is not offered beside tensor cores.
-        const PretendDevice device = desktop_gpu(kernel == "winograd" ? TensorCores::NONE : TensorCores::WGMMA);
+    // The fma loop does not stage these results, and Winograd is not offered beside them.
+    const TensorCores own = CLScheduler::get().facts().tensor_cores;
+    for (const auto &[kernel, cores] : {std::pair{"halo=", own},
+                                        {"staged=", TensorCores::WGMMA},
+                                        {"direct registers", own},
+                                        {"winograd", TensorCores::NONE}}) {
+        const PretendDevice device = desktop_gpu(cores);
         ConvFixture({.input = {2, 8, {1, 9, 10}}, .filters = 16, .kernel = {1, 3, 3}}, {.type = DataType::F16})
             .check_blended(kernel);
     }
