@@ -98,29 +98,35 @@ struct Network::State {
         homes[port.storage] = {&port.buffer, offset};
     }
 
+    /// A port's first byte, within the memory that its buffer is part of.
+    struct Located : BufferOrigin {
+        const Port &port;
+    };
+
     /// Ranges may interleave, as two halves of an image's channels do, unless one of them is packed.
-    void require_apart(const Port &a, const Port &b) const {
-        const BufferOrigin a_origin(a.buffer.cl_buffer()), b_origin(b.buffer.cl_buffer());
-        if (a_origin.root != b_origin.root) return;
-        const size_t a_first = a_origin.start + homes[a.storage].offset_in_bytes;
-        const size_t b_first = b_origin.start + homes[b.storage].offset_in_bytes;
-        const TensorInfo &a_info = a.descriptor.info(), &b_info = b.descriptor.info();
-        const bool disjoint = a_first + a_info.total_size() <= b_first || b_first + b_info.total_size() <= a_first;
+    static void require_apart(const Located &a, const Located &b) {
+        if (a.root != b.root) return;
+        const TensorInfo &a_info = a.port.descriptor.info(), &b_info = b.port.descriptor.info();
+        const int64_t distance = b.start - a.start;
+        const bool disjoint = distance >= int64_t(a_info.total_size()) || -distance >= int64_t(b_info.total_size());
         const bool both_have_gaps = a_info.has_padding() && b_info.has_padding();
-        require(disjoint || (both_have_gaps && !overlap(a_info, b_info, int64_t(b_first) - int64_t(a_first))),
-                "output {} shares memory with {}", a.descriptor.name(), b.descriptor.name());
+        require(disjoint || (both_have_gaps && !overlap(a_info, b_info, distance)), "output {} shares memory with {}",
+                a.port.descriptor.name(), b.port.descriptor.name());
     }
 
     void check_ports() {
+        std::vector<Located> all;
         for (Port &port : ports) {
             require(port.buffer.cl_buffer()() || !port.is_input, "input {} has no data: call {}",
                     port.descriptor.name(),
                     port.descriptor.is_by_value() ? "set_value()" : "bind(), or write to tensor()");
             port.buffer.allocator()->allocate();
+            all.push_back({BufferOrigin(port.buffer.cl_buffer()), port});
+            all.back().start += int64_t(homes[port.storage].offset_in_bytes);
         }
-        for (const Port &output : ports)
-            for (const Port &other : ports)
-                if (!output.is_input && &other != &output) require_apart(output, other);
+        for (const Located &output : all)
+            for (const Located &other : all)
+                if (!output.port.is_input && &other != &output) require_apart(output, other);
     }
 
     CLScheduler &scheduler = CLScheduler::get();
