@@ -131,10 +131,7 @@ reference::Convolution random_convolution(reference::Random &random) {
 }
 
 void use_candidate_with(CLFunction &function, std::initializer_list<std::string> words) {
-    for (const CandidateInfo &candidate : function.candidates())
-        if (std::ranges::all_of(words,
-                                [&](const auto &word) { return candidate.name.find(word) != std::string::npos; }))
-            return function.use_candidate(candidate.name);
+    if (try_candidate_with(function, words)) return;
     FAIL(fmt::format("no candidate has \"{}\":\n{}", fmt::join(words, "\", \""), function.describe()));
 }
 

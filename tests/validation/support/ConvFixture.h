@@ -48,7 +48,7 @@ struct ConvFixture {
 /// A small convolution of any rank and layout, with any window, groups and channels.
 reference::Convolution random_convolution(reference::Random &random);
 
-/// Switches to the best-predicted candidate with all these words in its name, and fails the test if there is none.
+/// As try_candidate_with, but fails the test if there is none.
 void use_candidate_with(CLFunction &function, std::initializer_list<std::string> words);
 
 /// The test device, choosing as a desktop GPU with these tensor cores would. One that lacks them runs their twins.

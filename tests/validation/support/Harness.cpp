@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "src/core/Text.h"
+
 namespace arm_like::test {
 namespace {
 
@@ -85,6 +87,15 @@ double tolerance_for(DataType type) {
 
 PretendDevice::PretendDevice(const std::function<void(DeviceFacts &)> &edit)
     : _scheduler(scheduler_with(edit)), _scope(_scheduler) {}
+
+bool try_candidate_with(CLFunction &function, std::initializer_list<std::string> words) {
+    for (const CandidateInfo &candidate : function.candidates()) {
+        if (!std::ranges::all_of(words, [&](const auto &word) { return contains(candidate.name, word); })) continue;
+        function.use_candidate(candidate.name);
+        return true;
+    }
+    return false;
+}
 
 void allow_local_memory(DeviceFacts &facts) {
     if (!facts.is_mobile()) return;

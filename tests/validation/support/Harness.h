@@ -46,6 +46,9 @@ double relative_error(const std::vector<float> &actual, const std::function<doub
 /// The tolerance for results of this type without fast math.
 double tolerance_for(DataType type);
 
+/// Switches to the best-predicted candidate with all these words in its name. False if there is none.
+bool try_candidate_with(CLFunction &function, std::initializer_list<std::string> words);
+
 /// A scheduler on the test device that chooses kernels from edited facts, and is current while it lives.
 class PretendDevice {
 public:

@@ -113,15 +113,7 @@ public:
                         {_initial[0], _initial[1], _final[0], _final[1]});
     }
 
-    /// Takes the best-predicted candidate with all these words in its name. False if there is none.
-    bool use(std::initializer_list<std::string> words) {
-        for (const CandidateInfo &candidate : layer.candidates()) {
-            if (!std::ranges::all_of(words, [&](const auto &word) { return contains(candidate.name, word); })) continue;
-            layer.use_candidate(candidate.name);
-            return true;
-        }
-        return false;
-    }
+    bool use(std::initializer_list<std::string> words) { return try_candidate_with(layer, words); }
 
     /// Runs on new random data. With states in place, that continues the sequences.
     void check(const std::function<void(std::vector<std::vector<reference::Vector>> &)> &edit = {}) {
