@@ -183,12 +183,12 @@ INLINE void load_floats(float *values, global const float *from, int count, bool
         if (i < count) values[i] = as_float(words[i]);
 }
 
+// Writes up to four.
 INLINE void store_floats(global float *to, const float *values, int count) {
-    uint words[8];
-    UNROLL for (int i = 0; i < 8; ++i)
+    uint words[4];
+    UNROLL for (int i = 0; i < 4; ++i)
         if (i < count) words[i] = as_uint(values[i]);
-    store_words(to, words, MIN(count, 4));
-    if (count > 4) store_words(to + 4, words + 4, 4);
+    store_words(to, words, count);
 }
 
 // The larger of two numbers, or NaN if either is one.

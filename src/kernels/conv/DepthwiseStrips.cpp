@@ -13,7 +13,7 @@ namespace {
 struct Strip {
     int64_t x, y, run, pixel_run;
 
-    int64_t span(const Geometry &window) const { return (x - 1) * window.stride[0] + window.extent(0); }
+    int64_t span(const Geometry &window) const { return window.extent(0, x); }
     static int64_t turn_rows(const Geometry &window) {
         return window.kernel[2] * std::min(window.stride[1], window.kernel[1]);
     }

@@ -23,9 +23,9 @@ ConvTensor points_tensor(int64_t tiles, int64_t planes, int64_t channels, bool c
 
 /// The points of four channels make a cell. Of F16 inputs they are half of one, which must be aligned.
 ChannelRun transformed_run(const ConvProblem &p, const DeviceFacts &facts) {
+    if (!facts.is_mobile()) return ChannelRun(1);
     const int64_t aligned = std::min(p.src.channel_run(p.channels()), p.dst_run(p.filters()));
     const ChannelRun widest(p.src, p.dst, std::min(p.channels(), p.filters()), aligned, facts);
-    if (!facts.is_mobile()) return ChannelRun(1);
     return widest.length == 4 ? widest : ChannelRun(aligned >= 4 ? 4 : 1);
 }
 
