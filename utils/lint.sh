@@ -12,9 +12,9 @@ python3 utils/check_includes.py
 doxygen
 
 # If the probe does not compile, an NVIDIA GPU falls back to portable code, and no test without one would notice.
-for cores in 1 2; do
+for ability in 0 1 2; do
     clang-19 -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -fasm -fsyntax-only -I src/kernels/cl \
-        -DPTX=90 -DTENSOR_CORES=$cores -DLOCAL_BYTES=49152 src/kernels/cl/probe.cl
+        -DPTX=90 -DFORCED_INLINING=1 -DABILITY=$ability -DLOCAL_BYTES=49152 src/kernels/cl/probe.cl
 done
 
 # Parsing the OpenCL and CLI11 headers is most of clang-tidy's time, so it is given many files at once.

@@ -43,7 +43,7 @@ run_tests() {
 }
 
 test_profiles() {
-    local profile quick=('--test-case=the direct kernel computes*,adaptive windows*,weights are read once*')
+    local profile quick=('--test-case=the direct kernel computes*,adaptive windows*,new weights of an LSTM*')
     ! $all || quick=()
     for profile in mali-g52 mali-g610 adreno-650 powervr intel amd apple; do
         run_tests on_default_device $profile "${quick[@]}"

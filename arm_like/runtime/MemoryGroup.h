@@ -10,7 +10,8 @@ namespace arm_like {
 
 /// Lets a network's intermediate tensors share memory. Call manage() on a tensor before configuring the function
 /// that writes it, and `allocator()->allocate()` after configuring the last one that reads it. Tensors whose spans do
-/// not overlap then share a buffer, which they have from acquire() on. The tensors must not move meanwhile.
+/// not overlap then share a buffer, which they have from acquire() on. A tensor leaves the group when it is
+/// destroyed, and managing it again starts a new span in place of its old one.
 class MemoryGroup {
 public:
     /// Without a manager, the group does nothing and each tensor has its own memory.
@@ -24,13 +25,16 @@ public:
     void release() {}
 
 private:
+    /// A buffer, and the tensors that take turns in it.
     struct Blob {
-        std::vector<CLTensor *> tenants;
-        bool occupied = false, stale = false;
+        bool is_occupied() const;
+
+        std::vector<std::weak_ptr<CLTensorAllocator::Tenancy>> tenancies;
+        bool stale = false;
     };
 
     bool _enabled;
-    std::vector<std::shared_ptr<Blob>> _blobs;
+    std::vector<Blob> _blobs;
 };
 
 /// Acquires a group's memory for a scope.

@@ -1,5 +1,6 @@
 #include "src/core/Files.h"
 
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <array>
@@ -22,6 +23,22 @@ bool write_all(const OpenFile &file, std::string_view bytes) {
     return std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fflush(file.get()) == 0;
 }
 
+std::string draft_prefix(const std::filesystem::path &path) { return path.string() + ".arm_like-draft-"; }
+
+/// Deletes the drafts of this file that killed processes have left. A living writer locks its draft before it writes.
+void clear_stale_drafts(const std::filesystem::path &path) {
+    namespace fs = std::filesystem;
+    const std::string prefix = draft_prefix(path.filename());
+    std::error_code failure, vanished;
+    for (fs::directory_iterator file(path.parent_path(), failure), end; file != end; file.increment(failure)) {
+        if (!file->path().filename().string().starts_with(prefix) || !file->is_regular_file(vanished) ||
+            file->file_size(vanished) == 0)
+            continue;
+        const OpenFile draft(std::fopen(file->path().c_str(), "rbe"), std::fclose);
+        if (draft && flock(fileno(draft.get()), LOCK_EX | LOCK_NB) == 0) fs::remove(*file, vanished);
+    }
+}
+
 }  // namespace
 
 std::string read_file(const std::filesystem::path &path, size_t max_bytes) {
@@ -39,9 +56,10 @@ std::string read_file(const std::filesystem::path &path, size_t max_bytes) {
 }
 
 void replace_file(const std::filesystem::path &path, std::string_view bytes, Durability durability) {
-    const std::string draft = fmt::format("{}.{}-{:08x}", path.string(), getpid(), std::random_device()());
+    const std::string draft = fmt::format("{}{:08x}", draft_prefix(path), std::random_device()());
     const OpenFile file(std::fopen(draft.c_str(), "wbxe"), std::fclose);
     if (!file) throw_file_error("write", path, errno);
+    flock(fileno(file.get()), LOCK_EX);
 
     std::error_code ignored;
     if (const auto old = std::filesystem::status(path, ignored); is_regular_file(old))
@@ -54,19 +72,31 @@ void replace_file(const std::filesystem::path &path, std::string_view bytes, Dur
     throw_file_error("write", path, code);
 }
 
-void save_file(const std::filesystem::path &path, std::string_view bytes) {
+std::filesystem::path saved_path(const std::filesystem::path &path) {
     namespace fs = std::filesystem;
+    constexpr int most_links = 40;
     std::error_code failure;
-    const fs::file_status old = fs::status(path, failure);
-    if (!exists(old)) return replace_file(path, bytes, Durability::SYNCED);
-    if (is_regular_file(old)) {
-        const fs::path target = fs::canonical(path, failure);
-        if (failure || access(path.c_str(), W_OK) != 0)
-            throw_file_error("write", path, failure ? failure.value() : errno);
-        return replace_file(target, bytes, Durability::SYNCED);
+    fs::path target = fs::absolute(path, failure);
+    for (int links = 0; fs::is_symlink(target, failure); ++links) {
+        if (links == most_links) throw_file_error("write", path, ELOOP);
+        target = target.parent_path() / fs::read_symlink(target, failure);
     }
-    const OpenFile file(std::fopen(path.c_str(), "wbe"), std::fclose);
-    if (!file || !write_all(file, bytes)) throw_file_error("write", path, errno);
+    const fs::path real = fs::weakly_canonical(target, failure);
+    return failure ? target : real;
+}
+
+void save_file(const std::filesystem::path &path, std::string_view bytes) {
+    std::error_code failure;
+    const std::filesystem::file_status old = status(path, failure);
+    if (exists(old) && !is_regular_file(old)) {
+        const OpenFile file(std::fopen(path.c_str(), "wbe"), std::fclose);
+        if (!file || !write_all(file, bytes)) throw_file_error("write", path, errno);
+        return;
+    }
+    if (exists(old) && access(path.c_str(), W_OK) != 0) throw_file_error("write", path, errno);
+    const std::filesystem::path target = saved_path(path);
+    clear_stale_drafts(target);
+    replace_file(target, bytes, Durability::SYNCED);
 }
 
 }  // namespace arm_like

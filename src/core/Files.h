@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "arm_like/core/Paths.h"
+
 /// Whole files at a time. Failures are thrown as an Error with the path and the system's reason.
 namespace arm_like {
 
@@ -19,7 +21,8 @@ enum class Durability {
 /// Writes a file beside `path` and renames it, so that a reader sees all of the old contents or all of the new.
 void replace_file(const std::filesystem::path &path, std::string_view bytes, Durability durability);
 
-/// The same for a path that the user named. A link stays a link, and a pipe or a device is written in place.
+/// The same for a path that the user named. A link stays a link, even to a file yet to be made, and a pipe or a device
+/// is written in place. Drafts that earlier saves of the file left behind are deleted.
 void save_file(const std::filesystem::path &path, std::string_view bytes);
 
 }  // namespace arm_like

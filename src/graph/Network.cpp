@@ -5,7 +5,6 @@
 #include "src/core/Require.h"
 #include "src/graph/Lowering.h"
 #include "src/graph/MemoryPlan.h"
-#include "src/runtime/MemoryCheck.h"
 
 namespace arm_like::graph {
 namespace {
@@ -98,20 +97,16 @@ struct Network::State {
         homes[port.storage] = {&port.buffer, offset};
     }
 
-    /// A port's first byte, within the memory that its buffer is part of.
-    struct Located : BufferOrigin {
+    struct Located : MemoryRange {
         const Port &port;
     };
 
     /// Ranges may interleave, as two halves of an image's channels do, unless one of them is packed.
     static void require_apart(const Located &a, const Located &b) {
-        if (a.root != b.root) return;
+        if (!a.intersects(b)) return;
         const TensorInfo &a_info = a.port.descriptor.info(), &b_info = b.port.descriptor.info();
-        const int64_t distance = b.start - a.start;
-        const bool disjoint = distance >= int64_t(a_info.total_size()) || -distance >= int64_t(b_info.total_size());
-        const bool both_have_gaps = a_info.has_padding() && b_info.has_padding();
-        require(disjoint || (both_have_gaps && !overlap(a_info, b_info, distance)), "output {} shares memory with {}",
-                a.port.descriptor.name(), b.port.descriptor.name());
+        require(a_info.has_padding() && b_info.has_padding() && !overlap(a_info, b_info, b.begin - a.begin),
+                "output {} shares memory with {}", a.port.descriptor.name(), b.port.descriptor.name());
     }
 
     void check_ports() {
@@ -121,8 +116,7 @@ struct Network::State {
                     port.descriptor.name(),
                     port.descriptor.is_by_value() ? "set_value()" : "bind(), or write to tensor()");
             port.buffer.allocator()->allocate();
-            all.push_back({BufferOrigin(port.buffer.cl_buffer()), port});
-            all.back().start += int64_t(homes[port.storage].offset_in_bytes);
+            all.push_back({MemoryRange(port.buffer.cl_buffer(), *port.tensor->info()), port});
         }
         for (const Located &output : all)
             for (const Located &other : all)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <map>
 
 #include "arm_like/core/CL/ICLKernel.h"
 #include "src/core/Arithmetic.h"
@@ -31,6 +32,7 @@ protected:
     void specialise(const CLCompileContext &context, const TensorShape &shape) {
         _context = context;
         _is_repeatable = true;
+        _parts.clear();
         _whole = plan(Window(shape));
         build(context, _whole.file, _whole.function, _whole.options, Window(shape));
     }
@@ -47,11 +49,14 @@ private:
         };
         if (box == window()) return start(_main, _whole);
         const Launch part = plan(box);
-        CLEntryPoint function(_context.program(part.file, part.options), part.function);
+        const auto key = part.file + part.options.text();
+        CLEntryPoint &function = _parts[key];
+        if (!function) function = {_context.program(part.file, part.options), part.function};
         start(function, part);
     }
 
     Launch _whole;
+    std::map<std::string, CLEntryPoint> _parts;  ///< Those of the smaller windows so far, by their programs
 };
 
 }  // namespace arm_like

@@ -73,6 +73,20 @@ public:
         return true;
     }
 
+    /// Appends the kernels' programs, which then outlive the operator.
+    void list_programs(std::vector<CLProgram> &programs) const {
+        for (const Step &step : _steps) programs.push_back(step.kernel->program());
+    }
+    /// Whether only prepare() reads the caller's tensor in this role, which may then be freed.
+    bool packs(int role) const {
+        const auto used_when = [&](bool preparing) {
+            return std::ranges::any_of(_steps, [&](const Step &step) {
+                return (step.stage == Stage::PREPARE) == preparing && step.kernel->uses(role);
+            });
+        };
+        return used_when(true) && !used_when(false);
+    }
+
     const std::vector<Step> &steps() const { return _steps; }
     const std::vector<Workspace> &workspace() const { return _workspace; }
 

@@ -66,6 +66,7 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
     Selection selection{.problem = problem.describe(), .fast_math = problem.fast_math};
     if (only) selection.problem += fmt::format(" method={}", conv_method_names.at(size_t(*only)));
     const auto shared = std::make_shared<const ConvProblem>(problem);
+    selection.again = [=](const DeviceFacts &other) { return select_conv(*shared, other, only); };
     for (const ConvImplementation &implementation : conv_implementations) {
         if (only && implementation.method != only) continue;
         selection.consider(

@@ -7,6 +7,7 @@ namespace arm_like {
 
 Selection select_deconv(DeconvProblem problem, const DeviceFacts &facts) {
     Selection selection{.problem = "transposed " + problem.user.describe(), .fast_math = problem.user.fast_math};
+    selection.again = [=](const DeviceFacts &other) { return select_deconv(problem, other); };
     // The bias is added after the phases. It is copied, so that the caller's is read only when the weights are.
     std::optional<Mapping> keep_bias;
     if (std::optional<ConvTensor> &bias = problem.user.bias) {

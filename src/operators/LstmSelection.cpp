@@ -23,6 +23,7 @@ Selection select_lstm_cell(const LstmCellProblem &problem, const DeviceFacts &fa
     Selection selection{
         .problem = fmt::format("lstm-cell {} inputs {}", problem.shape.describe(), problem.shape.inputs),
         .allows_in_place = true};
+    selection.again = [=](const DeviceFacts &other) { return select_lstm_cell(*shared, other); };
     for (const auto &timed : step_tilings(problem.shape, facts)) {
         const auto make = [shared, tiling = timed.tiling](const CLCompileContext &context) {
             using enum Workspace::Lifetime;
@@ -45,6 +46,7 @@ Selection select_lstm_sequence(const LstmSequenceProblem &problem, const DeviceF
     const auto shared = std::make_shared<const LstmSequenceProblem>(problem);
     const LstmShape &layer = problem.top.shape;
     Selection selection{.problem = problem.describe(), .allows_in_place = true, .fast_math = problem.fast_math};
+    selection.again = [=](const DeviceFacts &other) { return select_lstm_sequence(*shared, other, log); };
 
     // Lengths may change, so padded sequences are taken to be full.
     const int64_t steps =

@@ -111,6 +111,7 @@ private:
 
 Selection select_pool(const PoolProblem &problem, const DeviceFacts &facts) {
     Selection selection{.problem = problem.describe()};
+    selection.again = [=](const DeviceFacts &other) { return select_pool(problem, other); };
     PoolProposer proposer(problem, facts, selection);
     selection.consider("tile", [&] { proposer.tiles(); });
     selection.consider("staged", [&] { proposer.stages(); });

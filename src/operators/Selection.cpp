@@ -14,6 +14,14 @@ void Selection::rank() {
     std::ranges::stable_sort(candidates, {}, &Candidate::predicted_us);
 }
 
+void Selection::choose_again(const DeviceFacts &facts) {
+    if (!again) return;
+    Selection other = again(facts);
+    other.rank();
+    candidates = std::move(other.candidates);
+    declined = std::move(other.declined);
+}
+
 const Candidate *Selection::find(const std::string &name) const {
     const auto found = std::ranges::find(candidates, name, &Candidate::name);
     return found == candidates.end() ? nullptr : &*found;

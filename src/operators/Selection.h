@@ -26,11 +26,15 @@ struct Selection {
     bool allows_in_place = false;
     /// Whether candidates may round F32 operands, so that their results differ as much as in F16.
     bool fast_math = false;
+    /// Selects for the same problem with other facts. Null where kernels are sized only when they are made.
+    std::function<Selection(const DeviceFacts &)> again;
 
     /// Calls `propose`, which adds candidates or throws an Error that says why it has none.
     void consider(const std::string &implementation, const std::function<void()> &propose);
     /// Puts the best prediction first. Throws the reasons if every implementation declined.
     void rank();
+    /// Replaces the candidates with those for other facts, ranked. If there are none, throws and changes nothing.
+    void choose_again(const DeviceFacts &facts);
     /// The candidate with this name, or null.
     const Candidate *find(const std::string &name) const;
 };

@@ -39,7 +39,9 @@ Selection select_separable(const SeparableProblem &problem, const DeviceFacts &f
         return selection;
 
     const auto shared = std::make_shared<const SeparableProblem>(problem);
-    for (const int64_t group : {128, 256, 512})
+    selection.again = [=](const DeviceFacts &other) { return select_separable(*shared, other); };
+    const int64_t smallest = fitting_group_size(facts, 128);
+    for (const int64_t group : {smallest, 2 * smallest, 4 * smallest})
         for (const int64_t filters : {8, 16, 24, 32, 48, 64, 96})
             for (const int64_t pixels : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96})
                 for (const bool early : {false, true}) {

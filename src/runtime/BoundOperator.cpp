@@ -50,8 +50,12 @@ BoundOperator::BoundOperator(std::unique_ptr<ClOperator> op, const ITensorPack &
 
 BoundOperator::~BoundOperator() = default;
 
-void BoundOperator::prepare(cl::CommandQueue &queue) {
+void BoundOperator::wait_for_builds() {
     for (const ClOperator::Step &step : _op->steps()) step.kernel->wait_for_build();
+}
+
+void BoundOperator::prepare(cl::CommandQueue &queue) {
+    wait_for_builds();
     for (const auto &tensor : _kept) {
         if (tensor->own.buffer()) continue;
         WorkspaceBlob zeros = tensor->own;

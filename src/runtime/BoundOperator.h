@@ -19,6 +19,7 @@ public:
     BoundOperator &operator=(const BoundOperator &) = delete;
     ~BoundOperator();
 
+    void wait_for_builds();
     /// Waits for the programs, allocates the workspace once, and packs the weights.
     void prepare(cl::CommandQueue &queue);
     /// `stamp` is what new_memory_stamp() gave when the caller's tensors last changed in any way.

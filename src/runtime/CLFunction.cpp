@@ -5,6 +5,7 @@
 #include "src/operators/Selection.h"
 #include "src/runtime/BoundOperator.h"
 #include "src/runtime/MemoryCheck.h"
+#include "src/runtime/PackedWeights.h"
 #include "src/runtime/tuning/Hints.h"
 
 namespace arm_like {
@@ -16,11 +17,19 @@ struct CLFunction::State {
     ITensorPack tensors;
     MemoryCheck check_memory;
 
-    const Candidate *chosen = nullptr;
+    CandidateInfo chosen{};
     std::unique_ptr<BoundOperator> bound;
-    bool prepared = false;
+    /// Those of every candidate that has been chosen, so that several can build at once.
+    std::map<std::string, std::vector<CLProgram>> programs;
+    /// Null until the function is prepared.
+    std::unique_ptr<PackedWeights> weights;
     /// Whether the choice is final: it was the caller's, or the weights have been packed for it.
     bool settled = false;
+
+    void require_weights(std::string_view purpose) const {
+        require(!weights || !weights->any_is_freed(),
+                "{} needs all the weights and biases, but some were freed once they were packed", purpose);
+    }
 
     /// Returns a stamp from when the tensors last changed.
     uint64_t check_ready() {
@@ -59,17 +68,20 @@ void CLFunction::bind(const std::string &name) {
     require(candidate != nullptr, "\"{}\" is not a candidate for {}", name, s.selection.problem);
     s.bound =
         std::make_unique<BoundOperator>(candidate->make(s.context), s.tensors, _memory_manager, s.scheduler.queue());
-    s.chosen = candidate;
-    s.prepared = false;
+    s.chosen = {name, candidate->predicted_us};
+    s.bound->op().list_programs(s.programs[name] = {});
+    s.weights.reset();
     if (const CLTuner *tuner = s.scheduler.tuner()) {
         const std::optional<TuningResult> tuned = tuning();
-        for (const ClOperator::Step &step : s.bound->op().steps())
-            tuner->apply_hints(*step.kernel, tuned && tuned->candidate == name ? tuned->hints : TuningHints{});
+        const ClOperator &op = s.bound->op();
+        const TuningHints hints = tuned && tuned->candidate == name ? hints_for(op, tuned->hints) : TuningHints{};
+        for (const ClOperator::Step &step : op.steps()) tuner->apply_hints(*step.kernel, hints);
     }
 }
 
 void CLFunction::use_candidate(const std::string &name) {
     State &s = state();
+    s.require_weights("another candidate");
     bind(name);
     s.settled = true;
 }
@@ -82,7 +94,9 @@ std::optional<TuningResult> CLFunction::tuning() const {
 TuningResult CLFunction::tune() {
     State &s = state();
     require(s.scheduler.tuner() != nullptr, "the scheduler has no tuner: call set_tuner() first");
+    s.require_weights("tuning");
     const CLScheduler::Scope scope(s.scheduler);
+    Status::of([&] { fit_work_groups(); });  // The search passes over candidates that fail in any other way.
     TuningResult result = s.scheduler.tuner()->tune(s.selection, s.tensors, s.context);
     use_candidate(result.candidate);
     return result;
@@ -102,8 +116,26 @@ void CLFunction::consult_tuner() {
     bind(method());
 }
 
+void CLFunction::fit_work_groups() {
+    State &s = state();
+    for (;;) {
+        try {
+            return s.bound->wait_for_builds();
+        } catch (const WorkGroupTooLarge &refusal) {
+            if (s.settled || refusal.limit >= s.context.facts().max_work_group) throw;
+            const CLCompileContext narrower = s.context.with_max_work_group(refusal.limit);
+            s.selection.choose_again(narrower.facts());
+            s.context = narrower;
+            bind(s.selection.candidates.front().name);
+        }
+    }
+}
+
 void CLFunction::prepare() {
-    if (!state().prepared) reload_weights();
+    const State &s = state();
+    if (s.weights && !s.weights->have_changed()) return;
+    s.require_weights("packing new values");
+    reload_weights();
 }
 
 void CLFunction::reload_weights() {
@@ -111,8 +143,13 @@ void CLFunction::reload_weights() {
     s.check_ready();
     Replay::interrupt();
     consult_tuner();
+    // A result that was tuned for smaller work-groups is found only once the choice has come down to those.
+    const size_t hoped = s.context.facts().max_work_group;
+    fit_work_groups();
+    if (s.context.facts().max_work_group < hoped) consult_tuner();
     s.bound->prepare(s.scheduler.queue());
-    s.prepared = s.settled = true;
+    s.weights = std::make_unique<PackedWeights>(s.bound->op(), s.tensors);
+    s.settled = true;
 }
 
 void CLFunction::run() {
@@ -121,7 +158,11 @@ void CLFunction::run() {
     _state->bound->run(_state->scheduler.queue(), stamp);
 }
 
-const std::string &CLFunction::method() const { return state().chosen->name; }
+bool CLFunction::has_packed(const ITensor *tensor) const {
+    return state().weights && state().weights->contains(tensor);
+}
+
+const std::string &CLFunction::method() const { return state().chosen.name; }
 
 std::vector<CandidateInfo> CLFunction::candidates() const {
     std::vector<CandidateInfo> list;
@@ -140,7 +181,7 @@ std::string CLFunction::describe() const {
     constexpr size_t shown = 4;
     const State &s = state();
     std::string text = fmt::format("{}\n  chosen: {} (predicted {:.1f} us, {} bytes of workspace)\n",
-                                   s.selection.problem, method(), s.chosen->predicted_us, workspace_bytes());
+                                   s.selection.problem, method(), s.chosen.predicted_us, workspace_bytes());
     for (const ClOperator::Step &step : s.bound->op().steps())
         text +=
             fmt::format("    {} {}{}\n", std::array{"prepare", "repack", "run"}.at(size_t(step.stage)),
@@ -148,7 +189,7 @@ std::string CLFunction::describe() const {
     if (const std::optional<TuningResult> tuned = tuning(); tuned && tuned->candidate == method())
         text += fmt::format("  tuned: {:.1f} us, against {:.1f} us by default\n", tuned->us, tuned->default_us);
     for (size_t i = 0; i < std::min(shown, s.selection.candidates.size()); ++i)
-        if (const Candidate &other = s.selection.candidates[i]; &other != s.chosen)
+        if (const Candidate &other = s.selection.candidates[i]; other.name != method())
             text += fmt::format("  also legal: {} (predicted {:.1f} us)\n", other.name, other.predicted_us);
     for (const std::string &reason : s.selection.declined) text += fmt::format("  declined: {}\n", reason);
     return text;

@@ -53,7 +53,7 @@ void CLScheduler::default_reinit(CLTuner *tuner) {
 }
 
 void CLScheduler::init(const cl::Device &device, const DeviceOptions &options) {
-    require(device() != nullptr, "the OpenCL device is null");
+    validate_device(device).throw_if_error();
     cl_int code = CL_SUCCESS;
     const cl::Context context(device, nullptr, nullptr, nullptr, &code);
     check_cl(code, "creating a context");

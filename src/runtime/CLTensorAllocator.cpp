@@ -1,6 +1,7 @@
 #include "arm_like/runtime/CL/CLTensorAllocator.h"
 
 #include "arm_like/runtime/CL/CLScheduler.h"
+#include "src/core/CL/WriteWatch.h"
 #include "src/core/Checks.h"
 #include "src/runtime/Allocate.h"
 
@@ -22,7 +23,9 @@ CLTensorAllocator &CLTensorAllocator::operator=(CLTensorAllocator &&other) noexc
     std::swap(_mapping, other._mapping);
     std::swap(_maps, other._maps);
     std::swap(_mapped_by, other._mapped_by);
-    std::swap(_instead_of_allocating, other._instead_of_allocating);
+    std::swap(_tenancy, other._tenancy);
+    for (CLTensorAllocator *moved : {this, &other})
+        if (moved->_tenancy) moved->_tenancy->tenant = moved;
     return *this;
 }
 
@@ -33,8 +36,8 @@ void CLTensorAllocator::init(const TensorInfo &info, size_t /*alignment*/) {
 
 void CLTensorAllocator::allocate() {
     require_tensor(&_info, "the tensor to allocate");
-    if (_instead_of_allocating) {
-        std::exchange(_instead_of_allocating, nullptr)();
+    if (_tenancy && _tenancy->is_open) {
+        _tenancy->is_open = false;
     } else if (!_buffer() || _buffer.getInfo<CL_MEM_SIZE>() < _info.total_size()) {
         const DeviceFacts &facts = CLScheduler::get().facts();
         require(facts.profile.empty() || _info.total_size() <= facts.max_allocation,
@@ -88,6 +91,7 @@ uint8_t *CLTensorAllocator::map(cl::CommandQueue &queue, bool blocking) {
 
 void CLTensorAllocator::unmap(cl::CommandQueue &queue) {
     require(_mapping != nullptr, "the tensor is not mapped");
+    WriteWatch::report({_buffer, _info});
     if (--_maps == 0)
         check_cl(queue.enqueueUnmapMemObject(_buffer, std::exchange(_mapping, nullptr)), "unmapping a tensor");
 }

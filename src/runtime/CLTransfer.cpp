@@ -65,7 +65,7 @@ void fill_buffer(const cl::CommandQueue &queue, const cl::Buffer &buffer, uint8_
     const CLCompileContext context(queue.getInfo<CL_QUEUE_CONTEXT>(), device, DeviceFacts{});
     CLEntryPoint fill(context.program("fill.cl", {}), "fill");
     CLLaunch &launch = fill(buffer, cl_ulong{bytes}, byte).launch();
-    const size_t group = fill.max_work_group(device);
+    const size_t group = fill.max_work_group();
     launch.global = {1024 * group, 1, 1};
     launch.local = {group, 1, 1};
     launch.enqueue(queue);

@@ -1,6 +1,7 @@
 #include "src/runtime/MemoryCheck.h"
 
 #include "arm_like/core/CL/ICLTensor.h"
+#include "arm_like/core/CL/MemoryRange.h"
 #include "src/core/Overlap.h"
 #include "src/core/Require.h"
 
@@ -8,7 +9,7 @@ namespace arm_like {
 namespace {
 
 /// A tensor with memory.
-struct Located : BufferOrigin {
+struct Located : MemoryRange {
     const TensorInfo &info;
     bool is_written;
     cl_mem buffer;
@@ -25,7 +26,7 @@ bool holds_the_same_elements(const Located &first, const Located &second) {
 }
 
 void require_apart(const Located &dst, const Located &other, bool allows_in_place) {
-    if (dst.root != other.root || !overlap(dst.info, other.info, other.start - dst.start)) return;
+    if (!dst.intersects(other) || !overlap(dst.info, other.info, other.buffer_start - dst.buffer_start)) return;
     require(allows_in_place, "the destination {} shares its memory with {}, but this layer cannot work in place",
             dst.info.describe(), other.info.describe());
     require(holds_the_same_elements(dst, other),
@@ -49,7 +50,7 @@ void check_placing(const ITensorPack &tensors, const cl::Context &context, bool 
         if (buffer.getInfo<CL_MEM_FLAGS>() & (written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY))
             throw Error(fmt::format("tensor {} is in a buffer that kernels may not {}", info.describe(),
                                     written ? "write" : "read"));
-        all.push_back({BufferOrigin(buffer), info, written, buffer()});
+        all.push_back({MemoryRange(buffer, info), info, written, buffer()});
     }
     for (const Located &dst : all) {
         if (!dst.is_written) continue;
@@ -62,16 +63,6 @@ void check_placing(const ITensorPack &tensors, const cl::Context &context, bool 
 }
 
 }  // namespace
-
-BufferOrigin::BufferOrigin(const cl::Buffer &buffer)
-    : start(reinterpret_cast<intptr_t>(buffer.getInfo<CL_MEM_HOST_PTR>())) {
-    if (start != 0) return;
-    clGetMemObjectInfo(buffer(), CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), static_cast<void *>(&root), nullptr);
-    if (root)
-        start = int64_t(buffer.getInfo<CL_MEM_OFFSET>());
-    else
-        root = buffer();
-}
 
 uint64_t MemoryCheck::operator()(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place) {
     const auto is_as_checked = [](const ITensorPack::PackElement &element, const auto &checked) {

@@ -7,14 +7,6 @@
 
 namespace arm_like {
 
-/// Where a buffer's memory lies. Sub-buffers, and buffers over the host's memory, may share it under different handles.
-struct BufferOrigin {
-    explicit BufferOrigin(const cl::Buffer &buffer);
-
-    cl_mem root = nullptr;  ///< Null for the host
-    int64_t start;
-};
-
 /// Finds what can be wrong with the memory of a function's tensors, which may change between runs.
 class MemoryCheck {
 public:

@@ -4,26 +4,37 @@
 
 namespace arm_like {
 
+bool MemoryGroup::Blob::is_occupied() const {
+    const auto last = tenancies.empty() ? nullptr : tenancies.back().lock();
+    return last && last->is_open;
+}
+
 void MemoryGroup::manage(CLTensor *tensor) {
     require(tensor != nullptr, "the tensor to manage is null");
     if (!_enabled) return;
-    require(!tensor->allocator()->_instead_of_allocating, "the tensor is managed already");
-    const auto vacant = std::ranges::find_if(_blobs, [](const auto &blob) { return !blob->occupied; });
-    const std::shared_ptr<Blob> blob = vacant != _blobs.end() ? *vacant : _blobs.emplace_back(std::make_shared<Blob>());
-    blob->tenants.push_back(tensor);
-    blob->occupied = blob->stale = true;
-    tensor->allocator()->_instead_of_allocating = [blob] { blob->occupied = false; };
+    auto &tenancy = tensor->allocator()->_tenancy;
+    require(!tenancy || !tenancy->is_open, "the tensor is managed already");
+    tenancy = std::make_shared<CLTensorAllocator::Tenancy>(CLTensorAllocator::Tenancy{tensor->allocator()});
+
+    const auto vacant = std::ranges::find_if_not(_blobs, &Blob::is_occupied);
+    Blob &blob = vacant != _blobs.end() ? *vacant : _blobs.emplace_back();
+    std::erase_if(blob.tenancies, [](const auto &earlier) { return earlier.expired(); });
+    blob.tenancies.push_back(tenancy);
+    blob.stale = true;
 }
 
 void MemoryGroup::acquire() {
-    for (const std::shared_ptr<Blob> &blob : _blobs) {
-        require(!blob->occupied, "a managed tensor is still open: call allocate() on it after its last reader");
-        if (!blob->stale) continue;
+    for (Blob &blob : _blobs) {
+        require(!blob.is_occupied(), "a managed tensor is still open: call allocate() on it after its last reader");
+        if (!blob.stale) continue;
+        std::vector<CLTensorAllocator *> tenants;
         size_t bytes = 0;
-        for (const CLTensor *tensor : blob->tenants) bytes = std::max(bytes, tensor->info()->total_size());
-        const cl::Buffer buffer = allocate_buffer(CLScheduler::get().queue(), bytes);
-        for (CLTensor *tensor : blob->tenants) tensor->allocator()->import_memory(buffer).throw_if_error();
-        blob->stale = false;
+        for (const auto &entry : blob.tenancies)
+            if (const auto tenancy = entry.lock())
+                bytes = std::max(bytes, tenants.emplace_back(tenancy->tenant)->info().total_size());
+        const cl::Buffer buffer = bytes > 0 ? allocate_buffer(CLScheduler::get().queue(), bytes) : cl::Buffer();
+        for (CLTensorAllocator *tenant : tenants) tenant->import_memory(buffer).throw_if_error();
+        blob.stale = false;
     }
 }
 

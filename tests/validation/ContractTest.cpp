@@ -181,7 +181,44 @@ TEST_CASE("F16 Winograd stays finite where the direct method does") {
     conv.check(layer);
 }
 
-TEST_CASE("weights are read by prepare() and reload_weights() alone, and may then be freed") {
+TEST_CASE("weights that the library sees written take effect at the next run") {
+    using Write = std::function<void(CLTensor &, CLTensor &)>;
+    const std::map<std::string, Write> writes{
+        {"write_tensor", [](CLTensor &weights, CLTensor &fresh) { write_tensor(weights, read_tensor(fresh)); }},
+        {"import_memory",
+         [](CLTensor &weights, CLTensor &fresh) { REQUIRE(weights.allocator()->import_memory(fresh.cl_buffer())); }},
+        {"map",
+         [](CLTensor &weights, CLTensor &fresh) {
+             weights.map(), fresh.map();
+             std::copy_n(fresh.buffer(), fresh.info()->total_size(), weights.buffer());
+             weights.unmap(), fresh.unmap();
+         }},
+        {"a function, through another tensor", [](CLTensor &weights, CLTensor &fresh) {
+             CLTensor alias;
+             alias.allocator()->init(*weights.info());
+             REQUIRE(alias.allocator()->import_memory(weights.cl_buffer()));
+             CLCopy copy;
+             copy.configure(&fresh, &alias);
+             copy.run();
+         }}};
+    for_each_specimen(small_specimens(), [&](const Specimen &specimen) {
+        Trial trial(specimen), reloaded(specimen);
+        for (int run = 0; run < 3; ++run) trial.run();  // Enough to be replayed
+        for (const auto &[way, write] : writes) {
+            INFO(way);
+            for (size_t i = 0; i < trial.weights.size(); ++i) {
+                std::ranges::reverse(trial.weight_values[i]);
+                CLTensor fresh(*trial.weights[i].info());
+                for (CLTensor *tensor : {&fresh, &reloaded.weights[i]}) write_tensor(*tensor, trial.weight_values[i]);
+                write(trial.weights[i], fresh);
+                reloaded.function->reload_weights();
+                CHECK(trial.gives(reloaded.run()));
+            }
+        }
+    });
+}
+
+TEST_CASE("packed weights may be freed, and only reload_weights() shows a write that the library cannot see") {
     for_each_specimen(small_specimens(), [](const Specimen &specimen) {
         if (specimen.weights.empty() || !specimen.packs_weights) return;
         Trial trial(specimen);
@@ -189,22 +226,44 @@ TEST_CASE("weights are read by prepare() and reload_weights() alone, and may the
             std::vector<float> before = trial.run();
             for (size_t i = 0; i < trial.weights.size(); ++i) {
                 std::ranges::reverse(trial.weight_values[i]);
-                write_tensor(trial.weights[i], trial.weight_values[i]);
+                CLTensor fresh(*trial.weights[i].info());
+                write_tensor(fresh, trial.weight_values[i]);
+                CLScheduler::get().queue().enqueueCopyBuffer(fresh.cl_buffer(), trial.weights[i].cl_buffer(), 0, 0,
+                                                             fresh.info()->total_size());
                 CHECK(trial.gives(before));
                 trial.function->reload_weights();
                 CHECK(!trial.gives(before));
                 before = trial.run();
             }
             for (CLTensor &tensor : trial.weights) tensor.allocator()->free();
-            CHECK(trial.gives(before));
             CHECK_FAILS(trial.function->reload_weights(), "allocate it first");
+            CHECK_FAILS(trial.function->use_candidate(trial.function->method()), "were freed");
+            CHECK(trial.gives(before));
             for (size_t i = 0; i < trial.weights.size(); ++i) {
+                if (i > 0) CHECK_FAILS(trial.function->run(), "were freed");
                 trial.weights[i].allocator()->allocate();
                 write_tensor(trial.weights[i], trial.weight_values[i]);
             }
             CHECK(trial.gives(before));
         });
     });
+}
+
+TEST_CASE("a write beside the weights, in the same buffer, packs nothing again") {
+    CLTensor memory(TensorInfo::matrix(6, 4, DataType::F32));
+    write_tensor(memory, std::vector<float>(24, 1));
+    CLSubTensor src(&memory, {4, 1}, {0, 0}), weights(&memory, {4, 4}, {0, 1}), dst(&memory, {4, 1}, {0, 5});
+    CLFullyConnectedLayer layer;
+    layer.configure(&src, &weights, nullptr, &dst);
+    layer.run();
+    const DriverSpy spy;
+    layer.run();
+    const int usual = spy.launches;
+    write_tensor(src, std::vector<float>(4, 2));
+    CHECK(read_tensor(weights) == std::vector<float>(16, 1));
+    layer.run();
+    CHECK(read_tensor(dst) == std::vector<float>(4, 8));
+    CHECK(spy.launches == 2 * usual);
 }
 
 TEST_CASE("weights that are not constant are read by every run") {

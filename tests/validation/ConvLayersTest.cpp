@@ -133,20 +133,14 @@ TEST_CASE("a program in Arm Compute Library's call order") {
     CHECK(read_tensor(dst) == std::vector<float>{10, 10, 4, 10, 10, 4});
 }
 
-TEST_CASE("weights are read by prepare, or on each run if they are not constant") {
+TEST_CASE("new weights take effect, whether or not they are marked as constant") {
     for (const bool constant : {true, false}) {
         ConvFixture conv(small_image, {});
         conv.weights.info()->set_are_values_constant(constant);
         auto layer = conv.layer<CLGEMMConvolutionLayer>();
         layer.prepare();
-        std::vector<float> changed = conv.expected.weights;
-        std::ranges::reverse(changed);
-        write_tensor(conv.weights, changed);
-        if (constant) {
-            conv.check(layer);
-            layer.reload_weights();
-        }
-        conv.expected.weights = changed;
+        std::ranges::reverse(conv.expected.weights);
+        write_tensor(conv.weights, conv.expected.weights);
         conv.check(layer);
     }
 }

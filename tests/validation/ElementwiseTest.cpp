@@ -1,5 +1,6 @@
 // The layers that compute each element from the same element of their sources, and softmax.
 #include "tests/validation/reference/Activation.h"
+#include "tests/validation/support/DriverSpy.h"
 #include "tests/validation/support/Operand.h"
 
 using namespace arm_like;
@@ -29,13 +30,15 @@ TEST_CASE("every activation agrees with the reference, in place, and keeps NaN")
 }
 
 TEST_CASE("tensors of any length share one program") {
-    const auto negate = [](size_t length) {
+    CLScheduler::get().compile_context().wait_for_builds();
+    const DriverSpy spy;
+    const auto negate = [&](size_t length) {
         Operand x(TensorInfo::vector(length, F16));
         run_layer<CLActivationLayer>(&x, &x, ActivationLayerInfo(ActivationFunction::LINEAR, -1));
         check_elements(x, [&](Coordinates at) { return -x[at]; }, true);
-        return CLScheduler::get().compile_context().num_programs();
+        return spy.builds.load();
     };
-    const size_t programs = negate(1000);
+    const int programs = negate(1000);
     for (const size_t length : {3, 8, 77, 1025}) CHECK(negate(length) == programs);
 }
 

@@ -177,6 +177,7 @@ TEST_CASE("a full disk or a kill during a save leaves the tuning file as it was"
     CHECK(read_file(file) == saved);
 
     tuner.save_to_file(file);
+    CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
     CLTuner reader;
     reader.load_from_file(file);
     CHECK(reader.results().size() == 2);

@@ -29,12 +29,11 @@ TEST_CASE("projected and normalised layers, packed, with gaps in every tensor") 
     }
 }
 
-TEST_CASE("weights are read once, unless they are reloaded or not constant") {
+TEST_CASE("new weights of an LSTM take effect") {
     for (const bool constant : {true, false}) {
         LstmTrial trial({.inputs = 4, .units = 8}, {Sequences::TIME_MAJOR, 3, {3}}, {.constant_weights = constant});
         trial.check();
         trial.negate_weights();
-        if (constant) trial.layer.reload_weights();
         trial.check();
     }
 }

@@ -5,27 +5,14 @@
 #include "src/core/CL/DriverCompiler.h"
 #include "src/core/CL/ProgramBuilder.h"
 #include "src/core/Files.h"
+#include "tests/validation/support/FreshCache.h"
 #include "tests/validation/support/Harness.h"
-#include "tests/validation/support/Scratch.h"
 
 using namespace arm_like;
 using namespace arm_like::test;
 namespace fs = std::filesystem;
 
 namespace {
-
-/// Moves the program cache to an empty folder while it lives.
-struct FreshCache : ScratchFolder {
-    FreshCache() {
-        CLScheduler::get().compile_context().wait_for_builds();  // Those of earlier tests
-        set_program_cache({path()});
-    }
-    ~FreshCache() { set_program_cache(outer); }
-
-    std::vector<fs::path> files() const { return {fs::directory_iterator(path()), {}}; }
-
-    ProgramCacheSettings outer = program_cache();
-};
 
 const cl::Device &test_device() { return CLScheduler::get().compile_context().get_device(); }
 
@@ -63,7 +50,7 @@ void check_farm() {
 }
 
 CLBuildOptions probe_options(int variant) {
-    return CLBuildOptions().define("LOCAL_BYTES", 4096 + 16 * variant).define("TENSOR_CORES", 1);
+    return CLBuildOptions().define("LOCAL_BYTES", 4096 + 16 * variant).define("ABILITY", 0);
 }
 
 }  // namespace
@@ -174,8 +161,18 @@ TEST_CASE("a process may exit while programs are building") {
     CHECK(passes_in_new_process("starts many builds", "ARM_LIKE_CACHE_DIR", ""));
 }
 
+TEST_CASE("a context keeps the programs that are in use, and only a few others") {
+    const CLCompileContext &real = CLScheduler::get().compile_context();
+    const CLCompileContext context(real.context(), real.get_device(), real.facts());
+    const CLProgram held = context.program("probe.cl", probe_options(0));
+    for (int variant = 1; variant < 100; ++variant) context.program("probe.cl", probe_options(variant));
+    context.wait_for_builds();
+    CHECK(context.num_programs() <= 6 + std::thread::hardware_concurrency());
+    CHECK(context.program("probe.cl", probe_options(0)).get() == held.get());
+}
+
 TEST_CASE("a program outlives the thread and the context that asked for it") {
-    std::vector<std::shared_future<cl::Program>> programs;
+    std::vector<CLProgram> programs;
     std::thread([&] {
         const CLCompileContext &real = CLScheduler::get().compile_context();
         const CLCompileContext context(real.context(), real.get_device(), real.facts());
@@ -204,7 +201,9 @@ TEST_CASE("farms without devices" * doctest::skip()) {
 
 TEST_CASE("starts many builds" * doctest::skip()) {
     const CLCompileContext &context = CLScheduler::get().compile_context();
-    for (int variant = 0; variant < 500; ++variant) context.program("probe.cl", probe_options(variant));
+    static std::array<CLProgram, 500> programs;
+    for (int variant = 0; variant < 500; ++variant)
+        programs.at(variant) = context.program("probe.cl", probe_options(variant));
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     CHECK(context.num_programs() == 500);
 }

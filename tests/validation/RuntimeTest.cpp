@@ -278,6 +278,32 @@ TEST_CASE("a memory group shares buffers between tensors that are never needed t
     CHECK_FAILS(group.manage(&twice), "managed already");
 }
 
+TEST_CASE("a memory group serves a second configuration, of the same tensors or of new ones") {
+    MemoryGroup group(std::make_shared<IMemoryManager>());
+    CLTensor x(floats(8)), y(floats(8));
+    write_tensor(x, std::vector<float>(8, 1));
+    const auto check_six_times = [&](CLTensor &twice, CLTensor &four_times) {
+        std::array<CLArithmeticAddition, 3> layers;
+        group.manage(&twice);
+        layers[0].configure(&x, &x, &twice, ConvertPolicy::WRAP);
+        group.manage(&four_times);
+        layers[1].configure(&twice, &twice, &four_times, ConvertPolicy::WRAP);
+        layers[2].configure(&twice, &four_times, &y, ConvertPolicy::WRAP);
+        for (CLTensor *tensor : {&twice, &four_times}) tensor->allocator()->allocate();
+        const MemoryGroupResourceScope scope(group);
+        for (CLArithmeticAddition &layer : layers) layer.run();
+        CHECK(read_tensor(y) == std::vector<float>(8, 6));
+    };
+    for (int round = 0; round < 2; ++round) {
+        const auto a = std::make_unique<CLTensor>(), b = std::make_unique<CLTensor>();
+        check_six_times(*a, *b);
+        check_six_times(*b, *a);
+        CLTensor moved = std::move(*a), abandoned;
+        check_six_times(moved, *b);
+        group.manage(&abandoned);
+    }
+}
+
 TEST_CASE("misused tensors name the cause") {
     CLTensor tensor;
     CHECK_FAILS(tensor.allocator()->allocate(), "the tensor to allocate");

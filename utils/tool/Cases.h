@@ -22,6 +22,7 @@ class CaseFile {
 public:
     void add_flags(CLI::App &command);
     bool is_given() const { return !_path.empty(); }
+    const std::string &path() const { return _path; }
     /// `otherwise` is the text to take if no file is given.
     std::vector<Case> cases(const Settings &settings, const std::string &otherwise = {}) const;
 

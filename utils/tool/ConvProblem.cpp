@@ -4,6 +4,7 @@
 
 #include "tests/validation/reference/Convolution.h"
 #include "utils/tool/Flags.h"
+#include "utils/tool/Outputs.h"
 #include "utils/tool/Tensors.h"
 
 namespace arm_like::tool {
@@ -161,6 +162,7 @@ public:
     }
 
     void run_on_files(const Settings &settings) const override {
+        require_safe_outputs({_dst}, {_src, _weights, _bias}, settings);
         const NpyArray src = read_npy(_src), weights = read_npy(_weights),
                        bias = _bias.empty() ? NpyArray{} : read_npy(_bias);
         const VolumeShape input = VolumeShape::of(src, _channels_last, "--src");

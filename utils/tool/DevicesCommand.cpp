@@ -10,6 +10,7 @@ std::vector<std::string> fast_paths(const DeviceFacts &facts) {
     std::vector<std::string> paths;
     if (facts.tensor_cores >= TensorCores::WGMMA) paths.emplace_back("wgmma tensor cores (F16, TF32)");
     if (facts.tensor_cores >= TensorCores::MMA) paths.emplace_back("mma.sync tensor cores (F16, TF32)");
+    if (facts.tensor_maps) paths.emplace_back("tensor copy engine");
     if (facts.ptx > 0) paths.emplace_back("asynchronous copies");
     paths.emplace_back(facts.has_fast_local_memory() ? "local-memory tiles" : "register tiles");
     if (facts.native_half) paths.emplace_back("native half");
@@ -25,8 +26,13 @@ std::string describe_devices(const Settings &settings) {
     const cl::Device chosen = find_device(settings.device);
     int index = 0;
     for (const cl::Device &device : list_devices()) {
+        text +=
+            fmt::format("{}: {}{}\n", index++, device.getInfo<CL_DEVICE_NAME>(), device == chosen ? " (default)" : "");
+        if (const Status usable = validate_device(device); !usable) {
+            text += fmt::format("   {}\n", usable.error_description());
+            continue;
+        }
         const DeviceFacts facts = query_facts(device, settings.device_options);
-        text += fmt::format("{}: {}{}\n", index++, facts.name, device == chosen ? " (default)" : "");
         text += fmt::format("   {}, driver {}, {} compute units at {} MHz, {} KiB of local memory\n",
                             string_from_target(facts.target), facts.driver, facts.compute_units, facts.clock_mhz,
                             facts.local_bytes / 1024);

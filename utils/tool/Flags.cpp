@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <filesystem>
-#include <set>
 #include <sstream>
 
 #include "arm_like/core/Error.h"
@@ -70,17 +68,6 @@ void WindowFlags::add_flags(CLI::App &app) {
 Padding3D WindowFlags::padding(size_t rank) const {
     const Size3D begin = pad.for_rank(rank, 0), end = pad_end.values.empty() ? begin : pad_end.for_rank(rank, 0);
     return {begin.width, end.width, begin.height, end.height, begin.depth, end.depth};
-}
-
-void require_distinct_outputs(const std::vector<std::string> &paths) {
-    namespace fs = std::filesystem;
-    std::set<fs::path> files;
-    for (const std::string &path : paths) {
-        if (path.empty()) continue;
-        std::error_code failure;  // Saving will name it.
-        const fs::path file = fs::weakly_canonical(fs::absolute(path), failure);
-        if (!failure && !files.insert(file).second) throw Error(fmt::format("two outputs would be saved in {}", path));
-    }
 }
 
 CLI::Option *add_layout(CLI::App &app, bool &channels_last) {

@@ -56,9 +56,6 @@ struct WindowFlags {
     Padding3D padding(size_t rank) const;
 };
 
-/// Throws if two of these name one file. Those that are empty were left out.
-void require_distinct_outputs(const std::vector<std::string> &paths);
-
 /// --layout.
 CLI::Option *add_layout(CLI::App &app, bool &channels_last);
 

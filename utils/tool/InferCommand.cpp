@@ -5,6 +5,7 @@
 #include "utils/tool/Commands.h"
 #include "utils/tool/Flags.h"
 #include "utils/tool/Model.h"
+#include "utils/tool/Outputs.h"
 
 namespace arm_like::tool {
 namespace {
@@ -47,14 +48,14 @@ struct Infer {
         for (const graph::TensorDescriptor &output : network.outputs()) names.push_back(output.name());
 
         const std::map<std::string, std::string> files = by_name("--output", outputs, names);
-        std::vector<std::string> paths;
+        Paths paths;
         for (const auto &[name, path] : files) {
             if (std::ranges::count(names, name) == 0)
                 throw Error(fmt::format("there is no output {}; there are {}", name, fmt::join(names, ", ")));
             if (is_tensor_proto(path)) throw Error(fmt::format("outputs are saved as .npy, so not in {}", path));
             paths.push_back(path);
         }
-        require_distinct_outputs(paths);
+        require_safe_outputs(paths, {}, settings);
         network.run();
         for (const graph::TensorDescriptor &output : network.outputs())
             if (files.contains(output.name())) write_npy(files.at(output.name()), read_output(network, output));

@@ -8,6 +8,7 @@
 
 #include "utils/tool/Flags.h"
 #include "utils/tool/LstmWorkload.h"
+#include "utils/tool/Outputs.h"
 #include "utils/tool/Tensors.h"
 
 namespace arm_like::tool {
@@ -31,6 +32,7 @@ private:
 struct WeightFolder {
     std::vector<Plane> planes;
     size_t directions = 1;
+    Paths files;
 
     WeightFolder(const std::filesystem::path &folder, DataType type, TensorStore &store) {
         const std::map<std::string, const ICLTensor * Plane::*> members{
@@ -54,7 +56,7 @@ struct WeightFolder {
             if (match[3].matched) directions = 2;
             const ICLTensor *&entry = layers[layer][match[3].matched].*members.at(match[1]);
             if (entry) throw Error(fmt::format("{} has two files for {}", folder.string(), name));
-            const NpyArray array = read_npy(file);
+            const NpyArray array = read_npy(files.emplace_back(file));
             entry = store.add(array.shape, type, array.values);
         }
         if (layers.empty()) throw Error(fmt::format("{} has no weight_ih_l0.npy", folder.string()));
@@ -139,11 +141,13 @@ public:
     }
 
     void run_on_files(const Settings &settings) const override {
-        require_distinct_outputs({_dst, _final_hidden, _final_cell});
         const NpyArray x = read_npy(_src);
         const DataType type = settings.data_type(x.type);
         TensorStore store;
         const WeightFolder weights(_weights, type, store);
+        Paths inputs = weights.files;
+        inputs.insert(inputs.end(), {_src, _initial_hidden, _initial_cell});
+        require_safe_outputs({_dst, _final_hidden, _final_cell}, inputs, settings);
         const size_t planes = weights.planes.size();
         if ((_layers != 0 && _layers * weights.directions != planes) || (_bidirectional && weights.directions == 1))
             throw Error(

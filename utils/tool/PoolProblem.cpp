@@ -2,6 +2,7 @@
 
 #include "tests/validation/reference/Pooling.h"
 #include "utils/tool/Flags.h"
+#include "utils/tool/Outputs.h"
 #include "utils/tool/Tensors.h"
 
 namespace arm_like::tool {
@@ -86,6 +87,7 @@ public:
     }
 
     void run_on_files(const Settings &settings) const override {
+        require_safe_outputs({_dst}, {_src}, settings);
         const NpyArray input = read_npy(_src);
         const VolumeShape shape = VolumeShape::of(input, _channels_last, "--src");
         const DataType type = settings.data_type(input.type);

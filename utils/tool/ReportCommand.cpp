@@ -5,6 +5,7 @@
 
 #include "utils/tool/CaseLoop.h"
 #include "utils/tool/Commands.h"
+#include "utils/tool/Outputs.h"
 #include "utils/tool/Timing.h"
 
 namespace arm_like::tool {
@@ -51,6 +52,7 @@ public:
 
     void run(const Settings &settings) {
         const std::vector<Case> cases = cases_in_each_type(settings);
+        for (const Case &c : cases) require_safe_outputs({_path}, {_file.path()}, c.settings);
         _stream.open(_path);
         utsname system{};
         uname(&system);

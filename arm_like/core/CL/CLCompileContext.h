@@ -1,12 +1,11 @@
 #pragma once
 
-#include <future>
 #include <memory>
 #include <string>
 
 #include "arm_like/core/CL/CLBuildOptions.h"
+#include "arm_like/core/CL/CLProgram.h"
 #include "arm_like/core/CL/DeviceFacts.h"
-#include "arm_like/core/CL/OpenCL.h"
 
 namespace arm_like {
 
@@ -15,23 +14,25 @@ class CLCompileContext {
 public:
     /// Has no device, and every use of it throws.
     CLCompileContext() = default;
-    /// Asks the device for its facts.
+    /// Asks the device for its facts. The first time that a device and driver are met, also runs a few small layers
+    /// with known answers, and throws an Error that names the device if no build of the kernels gets them right.
     CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceOptions &options = {});
-    /// Chooses kernels as if the device had these facts.
+    /// Chooses kernels as if the device had these facts, and checks nothing.
     CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts);
 
     const cl::Context &context() const;
     const cl::Device &get_device() const;
     const DeviceFacts &facts() const;
     bool is_initialised() const { return _shared != nullptr; }
+    /// Shares this one's programs, but chooses kernels with work-groups of at most this size.
+    CLCompileContext with_max_work_group(size_t size) const;
 
-    /// Starts to build an embedded program, such as "conv/tiled.cl", unless it was built with these options before.
-    /// Programs build in parallel. A failure is thrown, with the compiler's log, by the result's `get()`,
-    /// and asking for that program again builds it again.
-    std::shared_future<cl::Program> program(const std::string &file, const CLBuildOptions &options) const;
-    /// Waits until every program that was asked for is built or has failed.
+    /// Starts to build an embedded program, such as "conv/tiled.cl", unless the context holds it with these options.
+    /// Programs build in parallel. Asking for one that has failed builds it again.
+    CLProgram program(const std::string &file, const CLBuildOptions &options) const;
+    /// Waits until every program that the context holds is built or has failed.
     void wait_for_builds() const;
-    /// How many different programs were asked for.
+    /// How many it holds: those in use, and the few others that were asked for last.
     size_t num_programs() const;
 
 private:
@@ -39,6 +40,7 @@ private:
     Shared &shared() const;
 
     std::shared_ptr<Shared> _shared;
+    std::shared_ptr<const DeviceFacts> _facts;
 };
 
 }  // namespace arm_like

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <bit>
-#include <future>
 #include <string>
 #include <type_traits>
 
 #include "arm_like/core/CL/CLLaunch.h"
+#include "arm_like/core/CL/CLProgram.h"
+#include "arm_like/core/Error.h"
 
 namespace arm_like {
 
@@ -21,20 +22,27 @@ struct TensorArgument {
     }
 };
 
+/// A function was compiled for a larger work-group than the device can run of it, as it uses many registers.
+struct WorkGroupTooLarge : Error {
+    WorkGroupTooLarge(const std::string &message, size_t most) : Error(message), limit(most) {}
+
+    size_t limit;
+};
+
 /// One `kernel` function of a program that may still be building.
 class CLEntryPoint {
 public:
     CLEntryPoint() = default;
-    CLEntryPoint(std::shared_future<cl::Program> program, std::string name)
-        : _program(std::move(program)), _name(std::move(name)) {}
+    CLEntryPoint(CLProgram program, std::string name) : _program(std::move(program)), _name(std::move(name)) {}
 
     /// Whether there is a function.
     explicit operator bool() const { return _program.valid(); }
     const std::string &name() const { return _name; }
-    /// Waits for the build.
+    const CLProgram &program() const { return _program; }
+    /// Waits for the build. Throws WorkGroupTooLarge if the function could never be launched.
     cl::Kernel &kernel();
-    /// The most work-items that a group of this function can have on its device. Waits for the build.
-    size_t max_work_group(const cl::Device &device);
+    /// The most work-items that a group of this function can have. Waits for the build.
+    size_t max_work_group();
 
     /// Takes all the arguments of the next launch, in the order of the function's parameters.
     template <typename... Arguments>
@@ -67,7 +75,7 @@ private:
         }
     }
 
-    std::shared_future<cl::Program> _program;
+    CLProgram _program;
     std::string _name;
     CLLaunch _launch;
     size_t _max_work_group = 0;

@@ -34,11 +34,14 @@ struct DeviceFacts {
     size_t image_width = 0, image_height = 0;  ///< The largest 2D image; zero without image support
     size_t image_pitch = 0;    ///< A 2D view of a buffer has rows of a multiple of this many pixels; zero for no views
     bool native_half = false;  ///< cl_khr_fp16
-    bool batch_size_modifier = false;  ///< cl_arm_scheduling_controls
+    bool batch_size_modifier = false;  ///< One of the controls of cl_arm_scheduling_controls
+    /// Whether the compiler is made to inline every helper. Mesa's is not: 25.0 then miscompiles copies of structs.
+    bool forced_inlining = true;
 
     int ptx = 0;  ///< The compute capability that inline PTX may assume, such as 90; zero for no inline PTX
     /// Where `ptx` is zero these stand for the slow portable twins of the instructions.
     TensorCores tensor_cores = TensorCores::NONE;
+    bool tensor_maps = false;  ///< Whether kernels can set up Hopper's tensor copy engine
 
     bool is_cpu() const { return target == GPUTarget::CPU; }
     /// Mali keeps local memory in global memory, so that it and its barriers only cost time.

@@ -7,6 +7,7 @@
 #include "arm_like/core/CL/CLCompileContext.h"
 #include "arm_like/core/CL/CLEntryPoint.h"
 #include "arm_like/core/CL/ICLTensor.h"
+#include "arm_like/core/CL/MemoryRange.h"
 #include "arm_like/core/ITensorPack.h"
 #include "arm_like/core/Window.h"
 
@@ -29,6 +30,9 @@ public:
     void repeat(const cl::CommandQueue &queue) const;
     /// Waits until the program is built, so that running the whole window compiles nothing.
     virtual void wait_for_build();
+    const CLProgram &program() const { return _main.program(); }
+    /// Whether every pack must hold a tensor in this role.
+    bool uses(int role) const;
 
     /// All of the kernel's output, in the destination's coordinates.
     const Window &window() const { return _window; }
@@ -82,6 +86,7 @@ private:
     cl::NDRange _lws_hint, _free_range;
     cl_int _wbsm_hint = 0;
     std::vector<const CLLaunch *> _launched;
+    std::vector<MemoryRange> _written;  ///< The destinations of the last run
     bool _can_repeat = false;
     uint64_t _memory_stamp = 0;  ///< The newest of the pack that is running
     GPUTarget _target = GPUTarget::UNKNOWN;

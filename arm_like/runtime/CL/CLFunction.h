@@ -22,8 +22,8 @@ struct CandidateInfo {
 /// What every function object shares: it holds the tensors it was configured with, the chosen kernels and their
 /// workspace. The tensors must outlive it, and need memory only from prepare() on.
 ///
-/// Weights and biases are read once, by prepare(). To change them later, call reload_weights(), or mark their
-/// TensorInfo as not constant before `configure`.
+/// prepare() packs the weights and biases, which may then be freed. A run packs them again if the library has seen them
+/// written since: mapped, given other memory, or as the destination of write_tensor or of another function.
 ///
 /// Each layer has a `configure`, which fills in an empty destination, and a static `validate`, which takes the same
 /// arguments as descriptions and returns what `configure` would throw about them. After any Error, a function may be
@@ -38,7 +38,7 @@ public:
 
     void prepare() override;
     void run() override;
-    /// Takes the present values of the weights and biases, for the runs that are enqueued from now on.
+    /// Packs the weights and biases now. It is needed after a write that the library cannot see, as by your own kernel.
     void reload_weights();
 
     /// The candidate in use, such as "direct wgmma f16 ...".
@@ -48,6 +48,7 @@ public:
     /// The legal ways to compute the layer, with the one predicted to be fastest first.
     std::vector<CandidateInfo> candidates() const;
     /// Switches to the candidate with this name, and starts to build its programs. The tuner will not undo it.
+    /// This and tune() need the weights, and throw if those were freed.
     void use_candidate(const std::string &name);
     /// What the scheduler's tuner knows of this problem, if it still applies.
     std::optional<TuningResult> tuning() const;
@@ -55,6 +56,8 @@ public:
     TuningResult tune();
     /// The device memory that the function needs besides its tensors.
     size_t workspace_bytes() const;
+    /// Whether prepare() has packed this tensor, so that runs do not need its memory.
+    bool has_packed(const ITensor *tensor) const;
 
 protected:
     /// Ends a `configure`: takes the tuned or the best-predicted candidate, and remembers the tensors.
@@ -71,6 +74,8 @@ private:
     void bind(const std::string &name);
     /// Before the first run: takes a result that has arrived since `configure`, or tunes.
     void consult_tuner();
+    /// Waits for the programs. While the device cannot run their work-groups, chooses again among smaller ones.
+    void fit_work_groups();
 
     std::shared_ptr<IMemoryManager> _memory_manager;
     std::unique_ptr<State> _state;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 
 #include "arm_like/core/CL/OpenCL.h"
 #include "arm_like/core/TensorInfo.h"
@@ -41,6 +41,12 @@ public:
 private:
     friend class MemoryGroup;
 
+    /// A tensor's place in a MemoryGroup, which ends with the tensor or when it is managed again.
+    struct Tenancy {
+        CLTensorAllocator *tenant;
+        bool is_open = true;  ///< Until allocate()
+    };
+
     void replace_memory(cl::Buffer buffer);
 
     TensorInfo _info;
@@ -49,7 +55,7 @@ private:
     uint8_t *_mapping = nullptr;
     int _maps = 0;
     cl::CommandQueue _mapped_by;
-    std::function<void()> _instead_of_allocating;
+    std::shared_ptr<Tenancy> _tenancy;
 };
 
 }  // namespace arm_like

@@ -14,12 +14,13 @@ std::string given_or_variable(const std::string &given, const char *name) {
     return given.empty() && variable ? variable : given;
 }
 
-/// Discrete GPUs come first, then integrated ones; ties go to the faster.
+/// Among the devices that can build the kernels, discrete GPUs come first, then integrated ones. Ties go to the faster.
 auto merit(const cl::Device &device) {
     const bool gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
     const bool discrete = gpu && !device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>();
     const uint64_t units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
-    return std::tuple(gpu, discrete, units * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
+    return std::tuple(bool(validate_device(device)), gpu, discrete,
+                      units * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
 }
 
 /// OpenCL does not report how wide a compute unit is.
@@ -39,8 +40,16 @@ size_t image_pitch_of(const cl::Device &device) {
     return pixels;
 }
 
+bool has_batch_size_modifier(const cl::Device &device, const std::string &extensions) {
+    cl_ulong controls = 0;
+    if (contains(extensions, "cl_arm_scheduling_controls"))
+        device.getInfo(CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM, &controls);
+    return (controls & CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM) != 0;
+}
+
 DeviceFacts reported_facts(const cl::Device &device) {
     const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+    const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
     DeviceFacts facts{.name = device.getInfo<CL_DEVICE_NAME>(),
                       .vendor = device.getInfo<CL_DEVICE_VENDOR>(),
                       .driver = device.getInfo<CL_DRIVER_VERSION>(),
@@ -50,7 +59,8 @@ DeviceFacts reported_facts(const cl::Device &device) {
                       .local_bytes = size_t(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
                       .max_allocation = size_t(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
                       .native_half = contains(extensions, "cl_khr_fp16"),
-                      .batch_size_modifier = contains(extensions, "cl_arm_scheduling_controls")};
+                      .batch_size_modifier = has_batch_size_modifier(device, extensions),
+                      .forced_inlining = platform.getInfo<CL_PLATFORM_NAME>() != "rusticl"};
     facts.target = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU
                        ? GPUTarget::CPU
                        : get_target_from_name(
@@ -65,6 +75,22 @@ DeviceFacts reported_facts(const cl::Device &device) {
 }
 
 }  // namespace
+
+Status validate_device(const cl::Device &device) {
+    return Status::of([&] {
+        require(device() != nullptr, "the OpenCL device is null");
+        const auto need = [&](bool has, const std::string &otherwise) {
+            require(has, "{} cannot build the kernels: {}", device.getInfo<CL_DEVICE_NAME>(), otherwise);
+        };
+        need(device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>(), "its driver has no compiler");
+        // OpenCL 1.0 lacks the query, which leaves this empty.
+        const std::string language = device.getInfo<CL_DEVICE_OPENCL_C_VERSION>();
+        need(language >= "OpenCL C 1.2", "they need OpenCL C 1.2, and it has " + device.getInfo<CL_DEVICE_VERSION>());
+        need(device.getInfo<CL_DEVICE_PROFILE>() == "FULL_PROFILE" ||
+                 contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cles_khr_int64"),
+             "it has no 64-bit integers");
+    });
+}
 
 cl::Device find_device(const std::string &index_or_name) {
     const std::vector<cl::Device> devices = list_devices();
@@ -85,13 +111,14 @@ cl::Device find_device(const std::string &index_or_name) {
 }
 
 DeviceFacts query_facts(const cl::Device &device, const DeviceOptions &options) {
-    require(device() != nullptr, "the OpenCL device is null");
+    validate_device(device).throw_if_error();
     DeviceFacts facts = reported_facts(device);
     if (const std::string profile = given_or_variable(options.profile, "ARM_LIKE_PROFILE"); !profile.empty())
         return with_profile(facts, profile);
     if (!options.portable && contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_nv_device_attribute_query"))
         add_nvidia_facts(device, facts);
     facts.tensor_cores = std::min(facts.tensor_cores, options.tensor_cores);
+    facts.tensor_maps &= facts.tensor_cores == TensorCores::WGMMA;
     return facts;
 }
 

@@ -1,21 +1,29 @@
 #include "arm_like/core/CL/CLEntryPoint.h"
 
+#include "src/core/CL/DriverCompiler.h"
 #include "src/core/Require.h"
 
 namespace arm_like {
 
 cl::Kernel &CLEntryPoint::kernel() {
-    if (!_launch.kernel) {
-        require(_program.valid(), "the kernel is not configured: call configure() first");
-        _launch.kernel = std::make_shared<CLLaunch::Kernel>(_program.get(), _name);
-    }
-    return _launch.kernel->handle;
+    if (_launch.kernel) return _launch.kernel->handle;
+    require(_program.valid(), "the kernel is not configured: call configure() first");
+    const auto created = std::make_shared<CLLaunch::Kernel>(_program.get(), _name);
+    const cl::Device &device = _program.device();
+    check_cl(created->handle.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &_max_work_group),
+             "asking for a kernel's largest work-group");
+    const size_t required = created->handle.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device)[0];
+    // NVIDIA's compiler rations registers so that the required size runs, whatever limit its driver reports.
+    if (required > _max_work_group && !is_nvidia(device))
+        throw WorkGroupTooLarge(fmt::format("kernel {} needs work-groups of {}, but the device can run only {} of it",
+                                            _name, required, _max_work_group),
+                                _max_work_group);
+    _launch.kernel = created;
+    return created->handle;
 }
 
-size_t CLEntryPoint::max_work_group(const cl::Device &device) {
-    if (_max_work_group == 0)
-        check_cl(kernel().getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &_max_work_group),
-                 "asking for a kernel's largest work-group");
+size_t CLEntryPoint::max_work_group() {
+    kernel();
     return _max_work_group;
 }
 

@@ -70,9 +70,10 @@ void set_program_cache(const ProgramCacheSettings &settings) {
     process_cache().settings = settings;
 }
 
-CacheEntry::CacheEntry(const cl::Device &device, std::string_view question) : _settings(program_cache()) {
+CacheEntry::CacheEntry(const cl::Device &device, std::string_view question, Kind kind) : _settings(program_cache()) {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
-    if (!_settings.include_pocl && platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language")
+    if (kind == Kind::PROGRAM && !_settings.include_pocl &&
+        platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language")
         _settings.folder.clear();
     _key = fmt::format("\n{}\n{}\n{}\n{}\n{}\n{}", device.getInfo<CL_DEVICE_NAME>(),
                        device.getInfo<CL_DEVICE_VERSION>(), device.getInfo<CL_DRIVER_VERSION>(),

@@ -14,7 +14,10 @@ namespace arm_like {
 /// wrong answer. It is published by renaming, so processes need no lock. A failure only makes the entry absent.
 class CacheEntry {
 public:
-    CacheEntry(const cl::Device &device, std::string_view question);
+    /// A program may be left to the driver's own cache; see ProgramCacheSettings::include_pocl.
+    enum class Kind { PROGRAM, VERDICT };
+
+    CacheEntry(const cl::Device &device, std::string_view question, Kind kind = Kind::PROGRAM);
 
     std::optional<std::string> load() const;
     /// Whether an answer is worth working out for store(). Creates the folder.

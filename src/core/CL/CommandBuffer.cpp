@@ -11,7 +11,10 @@ namespace {
 constexpr cl_device_info extensions_with_version = 0x1060, command_buffer_capabilities = 0x12A9;
 constexpr cl_ulong can_be_pending_twice = 1 << 2, command_buffer_flags = 0x1293, simultaneous_use = 1 << 0;
 
-constexpr cl_uint revision(cl_uint major, cl_uint minor) { return major << 22 | minor << 12; }
+constexpr cl_uint revision(cl_uint major, cl_uint minor, cl_uint patch) { return major << 22 | minor << 12 | patch; }
+
+/// The extension is provisional, so any later revision may change the calls that are declared below.
+constexpr cl_uint oldest_revision = revision(0, 9, 0), newest_revision = revision(0, 9, 8);
 
 template <typename Function>
 void look_up(Function &function, const cl::Device &device, const char *name) {
@@ -33,8 +36,8 @@ bool CommandBuffer::is_supported(const cl::Device &device) {
     clGetDeviceInfo(device(), extensions_with_version, extensions.size() * sizeof(Extension), extensions.data(),
                     nullptr);
     return std::ranges::any_of(extensions, [](const Extension &extension) {
-        return std::string_view(extension.name) == "cl_khr_command_buffer" && extension.version >= revision(0, 9) &&
-               extension.version < revision(1, 1);
+        return std::string_view(extension.name) == "cl_khr_command_buffer" && extension.version >= oldest_revision &&
+               extension.version <= newest_revision;
     });
 }
 

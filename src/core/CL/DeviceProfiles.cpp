@@ -49,6 +49,7 @@ DeviceFacts with_profile(DeviceFacts facts, const std::string &name) {
     facts.native_half &= profile->native_half;
     facts.ptx = 0;
     facts.tensor_cores = TensorCores::NONE;
+    facts.tensor_maps = false;
     return facts;
 }
 

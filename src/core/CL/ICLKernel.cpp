@@ -4,6 +4,7 @@
 
 #include "src/core/Arithmetic.h"
 #include "src/core/CL/Replay.h"
+#include "src/core/CL/WriteWatch.h"
 #include "src/core/Hash.h"
 
 namespace arm_like {
@@ -46,18 +47,28 @@ void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQu
         if (window.num_iterations_total() == 0) return;
     }
     _memory_stamp = 0;
-    for (const ITensorPack::PackElement &element : tensors)
+    _written.clear();
+    for (const ITensorPack::PackElement &element : tensors) {
         _memory_stamp = std::max(_memory_stamp, element.ctensor->memory_stamp());
+        if (!is_destination_role(element.id)) continue;
+        const auto *dst = dynamic_cast<const ICLTensor *>(element.ctensor);
+        if (dst && dst->cl_buffer()()) WriteWatch::report(_written.emplace_back(dst->cl_buffer(), *dst->info()));
+    }
     enqueue(tensors, window, queue);
     _can_repeat = _is_repeatable && &window == &_window;
 }
 
 void ICLKernel::repeat(const cl::CommandQueue &queue) const {
     require(_can_repeat, "kernel {} has no run to repeat", _main.name());
+    for (const MemoryRange &range : _written) WriteWatch::report(range);
     for (const CLLaunch *last : _launched) Replay::launch(*last, queue);
 }
 
 void ICLKernel::wait_for_build() { _main.kernel(); }
+
+bool ICLKernel::uses(int role) const {
+    return std::ranges::count(_expected, role, &decltype(_expected)::value_type::first) > 0;
+}
 
 void ICLKernel::set_lws_hint(const cl::NDRange &lws_hint, cl_int wbsm_hint) {
     _lws_hint = lws_hint;
@@ -95,7 +106,7 @@ void ICLKernel::launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, c
 }
 
 void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &items) {
-    const size_t limit = function.max_work_group(_context.get_device());
+    const size_t limit = function.max_work_group();
     const size_t hinted = extent_of(_lws_hint, 0) * extent_of(_lws_hint, 1) * extent_of(_lws_hint, 2);
     bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;
     // The function does not look at an axis that it did not ask for, so items along it would repeat the work.

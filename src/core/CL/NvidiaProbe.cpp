@@ -15,13 +15,17 @@ size_t shared_memory_of(int capability) {
     return 98 * 1024;
 }
 
+/// In the order of probe.cl.
+enum class Ability { MMA, WGMMA, TENSOR_MAPS };
+
 /// Whether a probe builds, runs and gets its sum right. It has a context to itself, since a kernel that faults takes
 /// its context along. Throws if the device cannot be had, as when its memory is full: that says nothing of the probe.
 bool run_probe(const cl::Device &device, const std::string &source) {
     cl_int passed = 0;
     const cl::Context context(device);
     const cl::CommandQueue queue(context, device);
-    const std::array<char, 8192> zeros{};
+    // Room for a tensor map whose strides count 16 times over, as they do on driver 550.
+    const std::vector<char> zeros(128 << 10);
     const cl::Buffer result(context, CL_MEM_READ_WRITE, zeros.size());
     check_cl(queue.enqueueWriteBuffer(result, CL_TRUE, 0, zeros.size(), zeros.data()), "probing");
     const Status status = Status::of([&] {
@@ -34,11 +38,11 @@ bool run_probe(const cl::Device &device, const std::string &source) {
 }
 
 /// Whether probe.cl passes with these facts. The program cache remembers the answer.
-bool passes_probe(const cl::Device &device, const DeviceFacts &facts) {
+bool passes_probe(const cl::Device &device, const DeviceFacts &facts, Ability ability) {
     CLBuildOptions options;
-    options.define("LOCAL_BYTES", facts.local_bytes).define("TENSOR_CORES", int(facts.tensor_cores));
+    options.define("LOCAL_BYTES", facts.local_bytes).define("ABILITY", int(ability));
     const std::string source = program_source("probe.cl", options, facts);
-    const CacheEntry entry(device, "probe\n" + source);
+    const CacheEntry entry(device, "probe\n" + source, CacheEntry::Kind::VERDICT);
     std::optional<std::string> answer = entry.load();
     if (!answer && Status::of([&] { answer = run_probe(device, source) ? "passed" : "failed"; })) entry.store(*answer);
     return answer == "passed";
@@ -50,14 +54,16 @@ void add_nvidia_facts(const cl::Device &device, DeviceFacts &facts) {
     const int capability = device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
                            device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>();
     if (capability < 80) return;
-    for (const TensorCores cores : {TensorCores::WGMMA, TensorCores::MMA}) {
-        if (cores == TensorCores::WGMMA && capability != 90) continue;
+    // Each probe uses the abilities before it that the library would, so the first to pass settles them all.
+    for (const Ability ability : {Ability::TENSOR_MAPS, Ability::WGMMA, Ability::MMA}) {
+        if (ability != Ability::MMA && capability != 90) continue;
         for (const size_t local_bytes : {shared_memory_of(capability), facts.local_bytes}) {
             DeviceFacts hoped = facts;
             hoped.ptx = capability;
-            hoped.tensor_cores = cores;
+            hoped.tensor_cores = ability == Ability::MMA ? TensorCores::MMA : TensorCores::WGMMA;
+            hoped.tensor_maps = ability == Ability::TENSOR_MAPS;
             hoped.local_bytes = local_bytes;
-            if (passes_probe(device, hoped)) {
+            if (passes_probe(device, hoped, ability)) {
                 facts = hoped;
                 return;
             }

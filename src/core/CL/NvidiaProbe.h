@@ -5,8 +5,8 @@
 
 namespace arm_like {
 
-/// Adds what NVIDIA's driver can do but does not document: inline PTX, tensor cores, and all of an SM's shared memory.
-/// Each is tried with a small kernel, and one that fails is left out.
+/// Adds what NVIDIA's driver can do but does not document: inline PTX, tensor cores, tensor maps, and all of an SM's
+/// shared memory. Each is tried with a small kernel, and one that fails is left out.
 void add_nvidia_facts(const cl::Device &device, DeviceFacts &facts);
 
 }  // namespace arm_like

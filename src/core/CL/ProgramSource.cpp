@@ -10,12 +10,16 @@
 namespace arm_like {
 namespace {
 
-const char *embedded_file(const std::string &name) {
+const std::map<std::string, const char *> &embedded_files() {
     static const std::map<std::string, const char *> files{
 #include "embedded_kernels.inc"
     };
-    const auto found = files.find(name);
-    require(found != files.end(), "there is no embedded OpenCL file named {}", name);
+    return files;
+}
+
+const char *embedded_file(const std::string &name) {
+    const auto found = embedded_files().find(name);
+    require(found != embedded_files().end(), "there is no embedded OpenCL file named {}", name);
     return found->second;
 }
 
@@ -46,11 +50,18 @@ void expand(const std::string &file, int open_conditions, std::set<std::string> 
 
 std::string program_source(const std::string &file, CLBuildOptions options, const DeviceFacts &facts) {
     options.define("PTX", facts.ptx).define("NATIVE_HALF", facts.native_half).define("MOBILE", facts.is_mobile());
+    options.define("FORCED_INLINING", facts.forced_inlining);
     if (facts.is_mobile()) options.define("MAX_REGISTERS", mobile_registers);
     std::string source = options.text();
     std::set<std::string> certain;
     expand(file, 0, certain, source);
     return source;
+}
+
+uint64_t hash_of_kernel_sources() {
+    std::string all;
+    for (const auto &[name, text] : embedded_files()) all += text;
+    return stable_hash(all);
 }
 
 }  // namespace arm_like

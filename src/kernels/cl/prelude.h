@@ -1,5 +1,5 @@
 // What every kernel assumes. The host defines PTX: the compute capability that inline PTX may use, or 0;
-// NATIVE_HALF: whether the device has cl_khr_fp16; and MOBILE: whether it is a mobile GPU.
+// NATIVE_HALF: whether the device has cl_khr_fp16; MOBILE: whether it is a mobile GPU; and FORCED_INLINING.
 #pragma once
 
 #if NATIVE_HALF
@@ -7,7 +7,11 @@
 #endif
 
 // Helpers take constant counts and private arrays, which cost nothing only once they are inlined and unrolled.
+#if FORCED_INLINING
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))

@@ -4,32 +4,50 @@
 #define OPERAND_BYTES 2
 #define CELLS (LOCAL_BYTES / 16 - 128)
 
-#if TENSOR_CORES == 2
+// The values of ABILITY.
+#define PROBE_MMA 0
+#define PROBE_WGMMA 1
+#define PROBE_TENSOR_MAPS 2
+
+#if ABILITY != PROBE_MMA
 #define WGMMA_N 16
 #include "ptx/tensor_map.h"
 #include "ptx/wgmma.h"
 
-// Fetches 8 rows of zeros and then 64 rows that hold their number, through a tensor map. Squares them, starting at an
-// odd row of the swizzled box.
-kernel WORK_GROUP(128) void probe(global uint *scratch) {
-    local uint4 cells[CELLS] ALIGNED(1024);
-    local mbarrier landed;
-    local uint4 *box = cells + CELLS - 320;
+// Fills a box with 8 rows of zeros and then 64 rows that hold their number. A row has four swizzled cells.
+INLINE void fill_box(local uint4 *box, local mbarrier *landed, global uint *scratch) {
+    const uint id = get_local_id(0), row = id / 2;
+    const uint4 numbers = halves_from_floats(row, row);
+#if ABILITY == PROBE_TENSOR_MAPS
     global TensorMap *map = (global TensorMap *)(scratch + 64);
     global uint4 *rows = (global uint4 *)(scratch + 128);
-    const uint id = get_local_id(0);
-    rows[id / 2 * 4 + id % 2] = halves_from_floats(id / 2, id / 2);
+    rows[row * 4 + id % 2] = numbers;
     asm volatile("membar.gl; fence.proxy.async;" ::: "memory");
-    if (id == 0) mbarrier_init(&landed, 1);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (id == 0) {
         const MapAxis axes[5] = {{32, 32, 1, 0}, {64, 72, 1, 64}, {1, 1, 1, 16}, {1, 1, 1, 16}, {1, 1, 1, 16}};
         describe_tensor(map, rows, axes);
         acquire_map(map);
-        copy_box(box, map, 0, (int4)(-8, 0, 0, 0), 72 * 64, &landed);
-        mbarrier_arrive(&landed);
+        copy_box(box, map, 0, (int4)(-8, 0, 0, 0), 72 * 64, landed);
     }
-    mbarrier_wait(&landed, 0);
+#else
+    if (id < 32) box[id] = 0;
+    box[(8 + row) * 4 + (id % 2 ^ row / 2 % 4)] = numbers;
+    fence_async_proxy();
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    if (id == 0) mbarrier_arrive(landed);
+    mbarrier_wait(landed, 0);
+}
+
+// Multiplies the box by itself, starting at an odd row.
+kernel WORK_GROUP(128) void probe(global uint *scratch) {
+    local uint4 cells[CELLS] ALIGNED(1024);
+    local mbarrier landed;
+    local uint4 *box = cells + CELLS - 320;
+    const uint id = get_local_id(0);
+    if (id == 0) mbarrier_init(&landed, 1);
+    fill_box(box, &landed, scratch);
 
     const Operand from_fifth = {address_of_cell(box + 5 * 4), 1, 4, 32};
     float sums[8] = {0};

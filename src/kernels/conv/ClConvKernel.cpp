@@ -51,7 +51,7 @@ void ClPackWeightsKernel::configure(const CLCompileContext &compile_context, con
     _pack_bias = {};
     if (const std::optional<ConvTensor> &bias = plan.problem.bias) {
         expect(bias->role, &bias->info);
-        _pack_bias = {compile_context.program(plan.file, plan.all_options()), "pack_bias"};
+        _pack_bias = {program(), "pack_bias"};
     }
 }
 
@@ -89,7 +89,7 @@ void ClConvKernel::configure(const CLCompileContext &compile_context, const Conv
     _plan = std::make_shared<ConvPlan>(plan);
     build(compile_context, plan.file, "convolve", plan.all_options(), p.window());
     _finish = _windowed = _windowed_finish = {};
-    if (plan.second_launch) _finish = {compile_context.program(plan.file, plan.all_options()), "finish_splits"};
+    if (plan.second_launch) _finish = {program(), "finish_splits"};
     set_pixels(0, p.pixels());
     _is_repeatable = !p.blend && (packer || plan.weights != WeightSource::IMAGE);
 

@@ -166,7 +166,7 @@ private:
 
     /// Loads with the copy engine where it can, else with one or two warpgroups.
     void try_loaders(TiledLayout layout) {
-        layout.tensor_maps = layout.suits_tensor_maps(_request.problem);
+        layout.tensor_maps = _request.facts.tensor_maps && layout.suits_tensor_maps(_request.problem);
         if (layout.teams.loop == MainLoop::FMA && !layout.tensor_maps) return;
         layout.loaders = layout.tensor_maps ? 32 : 128;
         try_rings(layout);

@@ -143,7 +143,7 @@ void LstmResidentKernel::configure(const CLCompileContext &context, const LstmSt
     options.define("REGISTER_BLOCKS", tiling.register_blocks).define("LOCAL_BLOCKS", tiling.local_blocks);
     options.define("PASS", tiling.pass(stage.shape)).define("FINISH_THREADS", _finish_threads);
     build(context, "lstm/resident.cl", "lstm_resident", options, Window());
-    _finish = {context.program("lstm/resident.cl", options), "lstm_finish"};
+    _finish = {program(), "lstm_finish"};
     expect(stage.dst_role, &stage.dst.info);
     for (const StateTensor &state : states_of(stage)) expect(state.role, state.info);
 }

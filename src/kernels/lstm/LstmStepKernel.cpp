@@ -43,7 +43,6 @@ void LstmStepKernel::build_step(const CLCompileContext &context, const std::stri
                                : tiling.sequences <= 4 ? 4
                                                        : 2);
     build(context, file, "lstm_step", options, Window());
-    _program = context.program(file, options);
     _last = entry_point(last);
     if (shape.normalised) _normalise = entry_point("lstm_normalise");
     if (shape.projected) _project = entry_point("lstm_project");

@@ -29,7 +29,7 @@ protected:
                     CLBuildOptions options, const LstmShape &shape, const StepTiling &tiling);
 
     /// Another function of that program.
-    CLEntryPoint entry_point(const std::string &name) const { return {_program, name}; }
+    CLEntryPoint entry_point(const std::string &name) const { return {program(), name}; }
 
     /// Runs one step for the first `live` slots. `io` are the arguments for IO_PARAMETERS.
     template <typename... Io>
@@ -58,7 +58,6 @@ protected:
     CLEntryPoint _last;
 
 private:
-    std::shared_future<cl::Program> _program;
     CLEntryPoint _normalise, _project;
 };
 

@@ -31,6 +31,22 @@ std::vector<int> batch_size_modifiers(CLTunerMode mode) {
     return modifiers;
 }
 
+TuningHints hints_for(const ClOperator &op, const TuningHints &stored) {
+    const auto without_hash = [](const std::string &id) { return id.substr(0, id.rfind('_')); };
+    TuningHints hints;
+    for (const auto &[id, params] : stored) {
+        const auto has_id = [&](const ClOperator::Step &step) { return step.kernel->config_id() == id; };
+        if (std::ranges::any_of(op.steps(), has_id)) {
+            hints[id] = params;
+            continue;
+        }
+        for (const ClOperator::Step &step : op.steps())
+            if (without_hash(step.kernel->config_id()) == without_hash(id))
+                hints.emplace(step.kernel->config_id(), params);
+    }
+    return hints;
+}
+
 bool set_hints(ICLKernel &kernel, const TuningHints &hints) {
     const auto found = hints.find(kernel.config_id());
     if (found != hints.end()) kernel.set_lws_hint(found->second.get_lws(), found->second.get_wbsm());

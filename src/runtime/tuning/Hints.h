@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "arm_like/core/CL/ICLKernel.h"
 #include "arm_like/runtime/CL/CLTunerTypes.h"
+#include "src/operators/ClOperator.h"
 
 /// The launch hints that the tuner tries, sets and shows.
 namespace arm_like {
@@ -15,6 +15,9 @@ std::vector<cl::NDRange> local_sizes_for(const cl::NDRange &items, size_t max_wo
 /// Batch size modifiers worth trying besides zero.
 std::vector<int> batch_size_modifiers(CLTunerMode mode);
 
+/// A candidate's stored hints under the ids that its kernels have now. An id ends with a hash of the kernel's
+/// constants, which another release of the library may spell differently.
+TuningHints hints_for(const ClOperator &op, const TuningHints &stored);
 /// Sets the kernel's hints if `hints` has any for it, and says whether it had.
 bool set_hints(ICLKernel &kernel, const TuningHints &hints);
 

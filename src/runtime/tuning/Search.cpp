@@ -211,8 +211,9 @@ private:
 };
 
 /// Builds programs in parallel and waits for all, so that no compiler runs beside a timing. Failures show later.
-void build_wave(const Selection &selection, const std::vector<size_t> &wave, const CLCompileContext &context) {
-    for (const size_t i : wave) Status::of([&] { selection.candidates[i].make(context); });
+void build_wave(const Selection &selection, const std::vector<size_t> &wave, const CLCompileContext &context,
+                std::vector<CLProgram> &kept) {
+    for (const size_t i : wave) Status::of([&] { selection.candidates[i].make(context)->list_programs(kept); });
     context.wait_for_builds();
 }
 
@@ -240,13 +241,14 @@ TuningResult search_candidates(const Selection &selection, const ITensorPack &te
     const size_t standard = search.start(defaults);
     if (earlier) search.screen({earlier->candidate, earlier->hints});
 
+    std::vector<CLProgram> programs;
     Shortlist shortlist(selection.candidates);
     for (size_t i = 0; i <= standard; ++i) shortlist.add_pick(i);
     shortlist.report(standard, search.warm_up());
     for (size_t count = 0; count < waves.count && !search.is_stopped(); ++count) {
         const std::vector<size_t> wave = shortlist.pick(waves.size);
         if (wave.empty()) break;
-        build_wave(selection, wave, context);
+        build_wave(selection, wave, context, programs);
         search.warm_up();
         for (const size_t i : wave)
             if (!search.is_stopped()) shortlist.report(i, search.screen({selection.candidates[i].name}));

@@ -136,7 +136,7 @@ TuningTable read_tuning_file(const std::filesystem::path &path) {
 void update_tuning_file(const std::filesystem::path &path, const std::function<void(TuningTable &)> &edit) {
     namespace fs = std::filesystem;
     std::error_code failure;
-    const fs::path target = fs::weakly_canonical(fs::absolute(path, failure), failure);
+    const fs::path target = saved_path(path);
     require(!target.empty(), "cannot write \"{}\": it is not a usable path", path.string());
 
     const Descriptor lock = lock_folder(target.parent_path());

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace {
 
@@ -29,6 +30,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         ++spy->launches;
         spy->local_size = {};
         if (local) std::copy_n(local, axes, spy->local_size.begin());
+        if (local && std::reduce(local, local + axes, size_t{1}, std::multiplies{}) > spy->kernel_work_group)
+            return CL_INVALID_WORK_GROUP_SIZE;
         if (const cl_int code = spy->before_launch ? spy->before_launch() : CL_SUCCESS) return code;
     }
     return real(queue, kernel, axes, offset, global, local, waits, events, event);
@@ -44,6 +47,37 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
     static const auto real = driver_function(clGetPlatformIDs, __func__);
     const auto *spy = active_spy.load();
     return spy && spy->hides_platforms ? CL_PLATFORM_NOT_FOUND_KHR : real(room, platforms, count);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t room,
+                                void *value, size_t *bytes) {
+    static const auto real = driver_function(clGetKernelWorkGroupInfo, __func__);
+    const cl_int code = real(kernel, device, name, room, value, bytes);
+    auto *limit = static_cast<size_t *>(value);
+    if (const auto *spy = active_spy.load(); spy && limit && name == CL_KERNEL_WORK_GROUP_SIZE)
+        *limit = std::min(*limit, spy->kernel_work_group);
+    return code;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *bytes) {
+    static const auto real = driver_function(clGetDeviceInfo, __func__);
+    const auto *spy = active_spy.load();
+    if (!spy || !spy->device_answers.contains(name)) return real(device, name, room, value, bytes);
+    const std::string &answer = spy->device_answers.at(name);
+    if (value) answer.copy(static_cast<char *>(value), room);
+    if (bytes) *bytes = answer.size();
+    return CL_SUCCESS;
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
+                                     cl_int *code) {
+    static const auto real = driver_function(clCreateProgramWithSource, __func__);
+    const auto *spy = active_spy.load();
+    if (!spy || !spy->edit_source) return real(context, count, texts, lengths, code);
+    std::string source(texts[0], lengths[0]);
+    spy->edit_source(source);
+    const char *edited = source.c_str();
+    return real(context, 1, &edited, nullptr, code);
 }
 
 cl_int clFlush(cl_command_queue queue) {

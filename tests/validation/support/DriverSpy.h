@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <map>
+#include <string>
 
 #include "arm_like/core/CL/OpenCL.h"
 
@@ -32,6 +34,12 @@ struct DriverSpy {
     /// Whether new buffers are full of NaN.
     bool poisons_buffers = false;
     bool hides_platforms = false;
+    /// What each kernel reports as its largest work-group. Larger launches fail.
+    size_t kernel_work_group = SIZE_MAX;
+    /// Edits OpenCL C on its way to the compiler.
+    std::function<void(std::string &)> edit_source;
+    /// The bytes that devices answer to these queries, in place of their own.
+    std::map<cl_device_info, std::string> device_answers;
 };
 
 }  // namespace arm_like::test

@@ -116,7 +116,8 @@ DeviceFacts h100_facts() {
             .image_width = 32768,
             .image_height = 32768,
             .ptx = 90,
-            .tensor_cores = TensorCores::WGMMA};
+            .tensor_cores = TensorCores::WGMMA,
+            .tensor_maps = true};
 }
 
 PretendDevice standing_in_for(const std::string &profile) {

@@ -48,13 +48,14 @@ INLINE size_t first_cell(int column) {
 #define IMAGE_PARAMETER , read_only image2d_t image
 #define IMAGE_ARGUMENT , image
 
+constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+
 INLINE int2 texel_of(size_t cell) { return (int2)((int)(cell % IMAGE_WIDTH), (int)(cell / IMAGE_WIDTH)); }
 
 typedef int2 Cursor;
 INLINE Cursor first_step(global const element *weights, int column) { return texel_of(first_cell(column)); }
 
 INLINE void take_step(element *filters, Cursor *at, int count IMAGE_PARAMETER) {
-    const sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
     UNROLL for (int i = 0; i < STEP_CELLS; ++i)
         if (i * CELL < count * N0)
             unpack_cell(filters + i * CELL, read_imageui(image, exact, *at + (int2)(i * LANES, 0)));

@@ -1,0 +1,168 @@
+// Some drivers compile the kernels without complaint, to code that gives wrong numbers. So each is examined once.
+#include "src/runtime/DriverCheck.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+
+#include "arm_like/core/CL/CLDevice.h"
+#include "arm_like/runtime/CL/CLFunctions.h"
+#include "arm_like/runtime/CL/CLTensor.h"
+#include "arm_like/runtime/CL/CLTransfer.h"
+#include "src/core/CL/CacheEntry.h"
+#include "src/core/CL/ProgramSource.h"
+#include "src/core/Require.h"
+
+namespace arm_like {
+namespace {
+
+/// Layers on one small image. Every value is a small integer, so every result is exact, in F16 too.
+class KnownAnswers {
+public:
+    /// The layers are all configured before any runs, so that their programs build in parallel.
+    KnownAnswers() {
+        for (const DataType type : {DataType::F32, DataType::F16}) {
+            add<CLDirectConvolutionLayer>("convolution", type, channels, [&](int y, int x, int filter) {
+                return reduce_window(y, x, 0, [&](float sum, int pixel, int tap) {
+                    for (int c = 0; c < channels; ++c)
+                        sum += input(pixel * channels + c) * weight((filter * taps + tap) * channels + c);
+                    return sum;
+                });
+            });
+        }
+        add<CLDepthwiseConvolutionLayer>("depthwise convolution", DataType::F32, 1, [&](int y, int x, int c) {
+            return reduce_window(y, x, 0, [&](float sum, int pixel, int tap) {
+                return sum + input(pixel * channels + c) * weight(tap * channels + c);
+            });
+        });
+        add<CLPoolingLayer>("pooling", DataType::F32, 0, [&](int y, int x, int c) {
+            return reduce_window(y, x, -INFINITY, [&](float most, int pixel, int) {
+                return std::max(most, input(pixel * channels + c));
+            });
+        });
+        add<CLArithmeticAddition>("addition", DataType::F16, 0,
+                                  [&](int y, int x, int c) { return 2 * input((y * width + x) * channels + c); });
+    }
+
+    /// The name of a layer that is wrong, or nothing.
+    std::string run() {
+        for (Layer &layer : _layers) {
+            layer.function->run();
+            if (read_tensor(layer.dst) != layer.expected) return layer.name;
+        }
+        return {};
+    }
+
+private:
+    static constexpr int height = 5, width = 7, channels = 16, taps = 9;
+
+    struct Layer {
+        std::string name;
+        CLTensor src, weights, dst;
+        std::unique_ptr<CLFunction> function;
+        std::vector<float> expected;
+    };
+
+    static float input(int i) { return float(i * i % 101 % 7 - 3); }
+    static float weight(int i) { return float(i * i % 103 % 5 - 2); }
+
+    /// Folds the pixels of a 3x3 window that lie within the image.
+    template <typename Fold>
+    static float reduce_window(int y, int x, float total, const Fold &fold) {
+        for (int tap = 0; tap < taps; ++tap) {
+            const int row = y + tap / 3 - 1, column = x + tap % 3 - 1;
+            if (row >= 0 && row < height && column >= 0 && column < width)
+                total = fold(total, row * width + column, tap);
+        }
+        return total;
+    }
+
+    static CLTensor filled(const TensorInfo &info, float (*value_at)(int)) {
+        CLTensor tensor(info);
+        std::vector<float> values(info.tensor_shape().total_size());
+        for (size_t i = 0; i < values.size(); ++i) values[i] = value_at(int(i));
+        write_tensor(tensor, values);
+        return tensor;
+    }
+
+    template <typename Function, typename Answer>
+    void add(const char *name, DataType type, size_t filters, const Answer &answer) {
+        Layer &layer = _layers.emplace_back();
+        layer.name = fmt::format("{} in {}", name, string_from_data_type(type));
+        layer.src = filled(TensorInfo::nhwc(1, height, width, channels, type), input);
+        layer.dst = filled(*layer.src.info(), weight);
+        if (filters > 0) layer.weights = filled(TensorInfo::nhwc(filters, 3, 3, channels, type), weight);
+        for (int i = 0; i < height * width * channels; ++i)
+            layer.expected.push_back(answer(i / channels / width, i / channels % width, i % channels));
+
+        const PadStrideInfo same_size(1, 1, 1, 1);
+        auto function = std::make_unique<Function>();
+        if constexpr (std::is_same_v<Function, CLPoolingLayer>)
+            function->configure(&layer.src, &layer.dst,
+                                PoolingLayerInfo(PoolingType::MAX, 3, DataLayout::NHWC, same_size));
+        else if constexpr (std::is_same_v<Function, CLArithmeticAddition>)
+            function->configure(&layer.src, &layer.src, &layer.dst, ConvertPolicy::SATURATE);
+        else
+            function->configure(&layer.src, &layer.weights, nullptr, &layer.dst, same_size);
+        layer.function = std::move(function);
+    }
+
+    std::deque<Layer> _layers;
+};
+
+/// All of the facts that change which code the driver is given.
+std::string describe_build(const DeviceFacts &facts) {
+    static const uint64_t sources = hash_of_kernel_sources();
+    return fmt::format(
+        "known answers for kernels {:x}, {}, profile {}, ptx {}, tensor cores {}, maps {}, inlining {}, half {}",
+        sources, string_from_target(facts.target), facts.profile, facts.ptx, int(facts.tensor_cores), facts.tensor_maps,
+        facts.forced_inlining, facts.native_half);
+}
+
+/// What goes wrong with this context's facts, or nothing. An error is not remembered, since its cause may pass.
+std::string fault_of(const CLCompileContext &context) {
+    const CacheEntry verdict(context.get_device(), describe_build(context.facts()), CacheEntry::Kind::VERDICT);
+    std::optional<std::string> wrong = verdict.load();
+    if (!wrong) {
+        const Status status = Status::of([&] {
+            CLScheduler scheduler;
+            scheduler.init(context);
+            const CLScheduler::Scope scope(scheduler);
+            wrong = KnownAnswers().run();
+        });
+        if (!status) return status.error_description();
+        verdict.store(*wrong);
+    }
+    return wrong->empty() ? "" : fmt::format("a small {} gives wrong numbers", *wrong);
+}
+
+}  // namespace
+
+DeviceFacts checked_facts(const cl::Context &context, const cl::Device &device, const DeviceFacts &usual) {
+    const std::string fault = fault_of({context, device, usual});
+    if (fault.empty()) return usual;
+
+    DeviceFacts plain = query_facts(device, {.portable = true, .profile = usual.profile});
+    plain.forced_inlining = plain.native_half = false;
+    require(
+        fault_of({context, device, plain}).empty(),
+        "{} with driver {} cannot be used, even with the plainest kernels: {}. Update the driver, or choose another "
+        "device with ARM_LIKE_DEVICE",
+        usual.name, usual.driver, fault);
+    return plain;
+}
+
+CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceOptions &options)
+    : CLCompileContext(context, device, query_facts(device, options)) {
+    if (const char *wanted = std::getenv("ARM_LIKE_CHECK_DRIVER"); wanted && std::string_view(wanted) == "0") return;
+    // Where there is no program cache, this spares all but the first context of a process.
+    static std::mutex mutex;
+    static auto &checked = *new std::map<std::pair<cl_device_id, std::string>, std::shared_ptr<const DeviceFacts>>;
+    const std::scoped_lock lock(mutex);
+    auto &known = checked[{device(), describe_build(facts())}];
+    if (!known) known = std::make_shared<DeviceFacts>(checked_facts(context, device, facts()));
+    _facts = known;
+}
+
+}  // namespace arm_like
