@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Cross-compiles for aarch64 Linux into build/aarch64-linux, then checks a convolution under qemu, on Arm's PoCL.
 source "$(dirname "$0")/setup.sh"
-install_packages g++-aarch64-linux-gnu cmake ninja-build protobuf-compiler qemu-user mmdebstrap
+install_packages g++-aarch64-linux-gnu cmake ninja-build qemu-user mmdebstrap
 
 # Debian 12's arm64 packages are only unpacked. Their absolute links must not lead to this machine's files.
 root=$PWD/build/aarch64-root

@@ -20,7 +20,7 @@ done
 # Parsing the OpenCL and CLI11 headers is most of clang-tidy's time, so it is given many files at once.
 cmake -S . -B build/lint -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DARM_LIKE_FUZZER=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
-cmake --build build/lint --target src/embedded_kernels.inc src/graph/onnx/format.pb.h
+cmake --build build/lint --target src/embedded_kernels.inc
 run-clang-tidy-19 -p build/lint -quiet -j "$jobs"
 
 [[ -x build/venv/bin/mypy ]] || { python3 -m venv build/venv && build/venv/bin/pip install -q ruff==0.12.0 mypy==1.16.1 numpy; }

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 library_packages=(ocl-icd-opencl-dev opencl-clhpp-headers libclblast-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-    libprotobuf-dev)
+    libprotozero-dev)
 
 install_packages() {
     local package missing=() as_root=()
@@ -20,7 +20,7 @@ install_packages() {
 }
 
 install_build_packages() {
-    install_packages g++ cmake ninja-build clinfo protobuf-compiler doctest-dev libstb-dev "${library_packages[@]}"
+    install_packages g++ cmake ninja-build clinfo doctest-dev libstb-dev "${library_packages[@]}"
     [[ $(clinfo --list) == *Device* ]] || install_packages pocl-opencl-icd
 }
 

@@ -10,6 +10,8 @@ public:
     half() = default;
     /// Rounds to nearest, ties to even.
     half(float value);
+    /// The same for a double, which a float in between would round twice.
+    static half nearest(double value);
     operator float() const;
 
 private:

@@ -3,11 +3,18 @@
 #include <filesystem>
 #include <vector>
 
-#include "arm_like/core/CoreTypes.h"
+#include "arm_like/core/HostArray.h"
 
 namespace arm_like {
 
-/// The contents of one of NumPy's .npy files, in the order that write_tensor takes.
+/// Reads one of NumPy's .npy files in its own type, in any header version, byte order and axis order. Throws an Error
+/// that names the file and its fault.
+HostArray read_npy_array(const std::filesystem::path &path);
+
+/// Writes the whole file, or throws and leaves the old one.
+void write_npy_array(const std::filesystem::path &path, const HostArray &array);
+
+/// The contents of a .npy file as plain numbers, in the order that write_tensor takes.
 struct NpyArray {
     std::vector<size_t> shape;  ///< Outermost first
     DataType type = DataType::F32;
@@ -15,14 +22,13 @@ struct NpyArray {
     std::vector<int64_t> integers;  ///< In place of `values`, for an integer type. They are saved as int64.
 };
 
-/// Whether read_npy also takes int32 and int64, as S32, and uint8, as U8.
+/// Whether read_npy also takes integers. It calls uint8 U8, and all the others S32.
 enum class NpyIntegers { REFUSED, ALLOWED };
 
-/// Reads F16, F32 or F64 (as F32) in any header version, byte order and axis order. Throws an Error that names the file
-/// and its fault.
+/// As read_npy_array, for an array that is not empty. F64 becomes F32, unless a value would overflow.
 NpyArray read_npy(const std::filesystem::path &path, NpyIntegers integers = NpyIntegers::REFUSED);
 
-/// Writes the whole file, or throws and leaves the old one.
+/// As write_npy_array.
 void write_npy(const std::filesystem::path &path, const NpyArray &array);
 
 }  // namespace arm_like

@@ -22,7 +22,8 @@ enum class ActivationFunction {
     IDENTITY,         ///< x
     HARD_SWISH,       ///< x * min(6, max(0, x + 3)) / 6
     SWISH,            ///< x / (1 + exp(-a * x)); a = 1 if left out
-    GELU              ///< x * (1 + erf(x / sqrt(2))) / 2
+    GELU,             ///< x * (1 + erf(x / sqrt(2))) / 2
+    HARD_SIGMOID      ///< min(1, max(0, a * x + b)); a = 0.2 and b = 0.5 if left out
 };
 
 /// An activation function with its parameters. The default is no activation.
@@ -37,6 +38,7 @@ public:
     float a() const { return _a; }
     float b() const { return _b; }
     bool enabled() const { return _enabled; }
+    bool operator==(const ActivationLayerInfo &) const = default;
 
 private:
     ActivationFunction _function = ActivationFunction::IDENTITY;

@@ -53,6 +53,8 @@ struct LSTMSequenceInfo {
     float cell_clip = 0, projection_clip = 0;
     /// Lets F32 products run on tensor cores, as TF32.
     bool enable_fast_math = false;
+    /// Applied to the input, forget and output gates.
+    ActivationLayerInfo gate_activation{ActivationFunction::LOGISTIC};
 };
 
 }  // namespace arm_like

@@ -9,9 +9,6 @@
 /// The options of the small layers.
 namespace arm_like {
 
-/// What becomes of an integer that its new type cannot hold.
-enum class ConvertPolicy { WRAP, SATURATE };
-
 /// Concerns integer arithmetic, so it is accepted and has no effect.
 enum class RoundingPolicy { TO_ZERO, TO_NEAREST_UP, TO_NEAREST_EVEN };
 

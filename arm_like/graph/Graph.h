@@ -51,11 +51,15 @@ struct LSTMResults {
 struct BuildOptions {
     /// If false, every operator is a layer of its own.
     bool fuse = true;
+    /// Whether the device keeps the weights after it has packed them, so that a layer can be tuned or given another
+    /// candidate even after the network has run.
+    bool keep_weights = false;
 };
 
 /// Operators over tensors. Each call checks its arguments, infers the shape of its result, and throws an Error that
 /// says what is wrong. A result is virtual until it is made an output, and one of constants alone is a constant.
-/// Constants take the type of the tensors that they meet. A negative axis counts back from the last.
+/// Constants take the type of the tensors that they meet, and are folded in their own. A tensor without elements is a
+/// constant too. A negative axis counts back from the last.
 class Graph {
 public:
     Graph();
@@ -67,12 +71,12 @@ public:
     Value input(const TensorDescriptor &descriptor);
     /// A packed input, with a negative id of the graph's choosing.
     Value input(const std::string &name, const Shape &shape, DataType type, bool channels_last = false);
-    /// The graph keeps the array, and uploads it for each layer that reads it.
+    /// The graph shares the array, and a network uploads it for each layer that reads it.
     Value constant(Array array);
 
     /// Makes a value an output. If the descriptor is virtual, only checks its dimensions and type.
     void output(Value value, const TensorDescriptor &descriptor);
-    /// A packed output, with a negative id of the graph's choosing.
+    /// A packed output, with a negative id of the graph's choosing. An input under its own name is an output as it is.
     void output(Value value, const std::string &name);
     /// dst = alpha * value + beta * dst, for by-value inputs alpha and beta. While beta is zero, dst is not read.
     void output(Value value, const TensorDescriptor &dst, Value alpha, Value beta);
@@ -91,7 +95,7 @@ public:
 
     /// A function of each element of an F16 or F32 tensor.
     Value activation(Value x, const ActivationLayerInfo &info);
-    /// Broadcasts as NumPy does.
+    /// Broadcasts as NumPy does. Integers wrap, and their division rounds toward zero.
     Value arithmetic(Arithmetic operation, Value a, Value b);
     Value add(Value a, Value b) { return arithmetic(Arithmetic::ADD, a, b); }
     Value multiply(Value a, Value b) { return arithmetic(Arithmetic::MULTIPLY, a, b); }
@@ -99,8 +103,8 @@ public:
     Value batch_normalisation(Value x, Value mean, Value variance, Value beta, Value gamma, float epsilon);
     /// The softmax along one axis, or its logarithm.
     Value softmax(Value x, int64_t axis, bool logarithm = false);
-    /// A float becomes an integer by rounding toward zero. What does not fit saturates.
-    Value cast(Value x, DataType type);
+    /// A float becomes an integer by rounding toward zero, and always saturates.
+    Value cast(Value x, DataType type, ConvertPolicy policy = ConvertPolicy::SATURATE);
 
     /// `before` and `after` have an amount, zero or more, for every axis.
     Value pad(Value x, const Shape &before, const Shape &after, PaddingMode mode = PaddingMode::CONSTANT,
@@ -118,6 +122,9 @@ public:
     /// Repeats `x` as NumPy's broadcast_to does.
     Value broadcast(Value x, const Shape &shape);
 
+    /// Makes build() compute in F16 or F32, whichever of the two the tensors have. F16 then applies only where it can
+    /// lose nothing but the last digits, also to inputs and outputs: Network::inputs() and outputs() give their types.
+    void set_float_type(DataType type);
     /// Names the operators that are added from now on, for Network::layers().
     void set_layer_name(std::string name);
     /// In reading order.

@@ -25,7 +25,7 @@ public:
     struct Memory {
         size_t planned;    ///< What the virtual tensors share
         size_t peak_live;  ///< The most that the virtual tensors in use at one time hold
-        size_t constants;
+        size_t constants;  ///< Once the network is prepared, only those that it has not packed
         size_t workspace;  ///< Packed weights and scratch, summed over the layers
     };
 
@@ -37,8 +37,8 @@ public:
     const std::vector<TensorDescriptor> &inputs() const;
     const std::vector<TensorDescriptor> &outputs() const;
 
-    /// Uses the caller's memory for an input or an output. Another buffer costs nothing; another offset configures
-    /// the layers that touch the tensor again.
+    /// Uses the caller's memory for an input or an output. Another buffer or offset costs nothing, unless the
+    /// offset's remainder by 16 changes. That configures the layers that touch the tensor again.
     void bind(const Key &key, const cl::Buffer &buffer, size_t offset_in_bytes = 0);
     /// An input or an output, for write_tensor and read_tensor. It is allocated now if nothing is bound to it.
     ICLTensor &tensor(const Key &key);
@@ -61,7 +61,7 @@ private:
     friend class Graph;
     struct State;
 
-    explicit Network(Program program);
+    Network(Program program, bool keep_weights);
 
     std::unique_ptr<State> _state;
 };

@@ -52,6 +52,10 @@ private:
 /// Needs an id and a data type. Without dimensions the tensor is a scalar, and without strides it is packed.
 class TensorDescriptor::Builder {
 public:
+    Builder() = default;
+    /// Starts from the properties of another tensor.
+    explicit Builder(TensorDescriptor like) : _draft(std::move(like)) {}
+
     /// Must be unique in a graph.
     Builder &id(int64_t value) { return set(_draft._id, value); }
     Builder &name(std::string value) { return set(_draft._name, std::move(value)); }

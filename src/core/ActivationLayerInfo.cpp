@@ -11,7 +11,7 @@ struct ActivationDefaults {
 };
 
 const ActivationDefaults &defaults_of(ActivationFunction function) {
-    static constexpr std::array<ActivationDefaults, 16> in_enum_order{{{"logistic"},
+    static constexpr std::array<ActivationDefaults, 17> in_enum_order{{{"logistic"},
                                                                        {"tanh", 1, 1},
                                                                        {"relu"},
                                                                        {"bounded_relu", 6},
@@ -26,7 +26,8 @@ const ActivationDefaults &defaults_of(ActivationFunction function) {
                                                                        {"identity"},
                                                                        {"hard_swish"},
                                                                        {"swish", 1},
-                                                                       {"gelu"}}};
+                                                                       {"gelu"},
+                                                                       {"hard_sigmoid", 0.2F, 0.5F}}};
     return in_enum_order.at(size_t(function));
 }
 

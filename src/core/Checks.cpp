@@ -7,6 +7,7 @@ namespace arm_like {
 const TensorInfo &require_tensor(const TensorInfo *info, std::string_view role) {
     require(info != nullptr, "{} is null", role);
     require(info->total_size() > 0, "{} has no elements or no data type: it is {}", role, info->describe());
+    require(info->data_type() != DataType::F64, "{} is F64, which only the host has", role);
     return *info;
 }
 

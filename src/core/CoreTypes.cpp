@@ -1,16 +1,45 @@
 #include "arm_like/core/CoreTypes.h"
 
+#include <algorithm>
 #include <array>
 
-#include "src/core/Require.h"
+#include "src/core/DataTypes.h"
 
 namespace arm_like {
+namespace {
 
-size_t data_size_from_type(DataType type) { return std::array<size_t, 6>{0, 1, 4, 4, 2, 4}.at(size_t(type)); }
+using Kind = TypeTraits::Kind;
 
-std::string string_from_data_type(DataType type) {
-    return std::array{"UNKNOWN", "U8", "U32", "S32", "F16", "F32"}.at(size_t(type));
+constexpr std::array<TypeTraits, 13> types_in_enum_order{{
+    {DataType::UNKNOWN, "UNKNOWN", Kind::NONE, 0, "", ""},
+    {DataType::U8, "U8", Kind::UNSIGNED, 1, "uchar", "u1"},
+    {DataType::U32, "U32", Kind::UNSIGNED, 4, "uint", "u4"},
+    {DataType::S32, "S32", Kind::SIGNED, 4, "int", "i4"},
+    {DataType::F16, "F16", Kind::FLOAT, 2, "float", "f2"},
+    {DataType::F32, "F32", Kind::FLOAT, 4, "float", "f4"},
+    {DataType::S8, "S8", Kind::SIGNED, 1, "char", "i1"},
+    {DataType::U16, "U16", Kind::UNSIGNED, 2, "ushort", "u2"},
+    {DataType::S16, "S16", Kind::SIGNED, 2, "short", "i2"},
+    {DataType::U64, "U64", Kind::UNSIGNED, 8, "ulong", "u8"},
+    {DataType::S64, "S64", Kind::SIGNED, 8, "long", "i8"},
+    {DataType::F64, "F64", Kind::FLOAT, 8, "", "f8"},
+    {DataType::BOOL, "BOOL", Kind::BOOL, 1, "uchar", "b1"},
+}};
+
+}  // namespace
+
+const TypeTraits &traits_of(DataType type) { return types_in_enum_order.at(size_t(type)); }
+
+DataType type_from_numpy(std::string_view name) {
+    const auto *found = std::ranges::find(types_in_enum_order, name, &TypeTraits::numpy);
+    return found == types_in_enum_order.end() ? DataType::UNKNOWN : found->type;
 }
+
+size_t data_size_from_type(DataType type) { return traits_of(type).bytes; }
+
+bool is_data_type_float(DataType type) { return traits_of(type).kind == Kind::FLOAT; }
+
+std::string string_from_data_type(DataType type) { return traits_of(type).name; }
 
 std::string string_from_data_layout(DataLayout layout) {
     return std::array{"UNKNOWN", "NCHW", "NHWC", "NCDHW", "NDHWC"}.at(size_t(layout));

@@ -4,14 +4,13 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cstring>
 #include <fstream>
 #include <optional>
 #include <utility>
 
-#include "arm_like/core/Half.h"
-#include "src/core/Arithmetic.h"
+#include "src/core/DataTypes.h"
 #include "src/core/Files.h"
+#include "src/core/HostArrays.h"
 
 namespace arm_like {
 namespace {
@@ -122,92 +121,92 @@ NpyHeader read_npy_header(std::istream &file) {
     return header;
 }
 
-/// Where element i of a Fortran array stands in C order.
-size_t c_order_index(size_t i, const std::vector<size_t> &shape) {
-    size_t index = 0;
-    for (const size_t size : shape) index = index * size + std::exchange(i, i / size) % size;
-    return index;
+/// The shape is held against the file's size before anything is allocated.
+HostArray read_npy_elements(std::istream &file, size_t bytes_left, const NpyHeader &header) {
+    const DataType type =
+        header.type.find_first_of("<>=|") == 0 ? type_from_numpy(header.type.substr(1)) : DataType::UNKNOWN;
+    require(type != DataType::UNKNOWN,
+            "its data type is '{}', but must be bool, an integer, float16, float32 or float64",
+            header.type.substr(0, 16));
+    const size_t element = data_size_from_type(type), present = bytes_left / element;
+    double count = 1;
+    for (const size_t size : *header.shape) count *= double(size);
+    require(count <= double(present), "the file is cut short: it has {} values for shape ({})", present,
+            fmt::join(*header.shape, ", "));
+
+    HostArray::Sizes shape(header.shape->begin(), header.shape->end());
+    if (*header.fortran_order) std::ranges::reverse(shape);
+    HostArray array = make_array(shape, type, [&](std::byte *to) {
+        const size_t bytes = count_of(shape) * element;
+        require(bool(file.read(reinterpret_cast<char *>(to), std::streamsize(bytes))), "the file is cut short");
+        if (header.type[0] == (native_order == '<' ? '>' : '<'))
+            for (size_t at = 0; at < bytes; at += element) std::reverse(to + at, to + at + element);
+    });
+    if (*header.fortran_order)
+        for (HostArray::Sizes *list : {&array.shape, &array.strides}) std::ranges::reverse(*list);
+    return array;
 }
 
-template <typename Item, typename Value>
-std::vector<Value> read_npy_values(std::istream &file, size_t bytes_left, const NpyHeader &header) {
-    const size_t present = bytes_left / sizeof(Item);
-    size_t count = 1;
-    for (const size_t size : *header.shape) {
-        require(size > 0, "the array is empty");
-        require(size <= present / count, "the file is cut short: it has {} values for shape ({})", present,
-                fmt::join(*header.shape, ", "));
-        count *= size;
-    }
-    auto items = read_items<std::array<char, sizeof(Item)>>(file, count);
-    const bool swapped = header.type[0] == (native_order == '<' ? '>' : '<');
-    std::vector<Value> values(count);
-    for (size_t i = 0; i < count; ++i) {
-        if (swapped) std::ranges::reverse(items[i]);
-        values[*header.fortran_order ? c_order_index(i, *header.shape) : i] = Value(std::bit_cast<Item>(items[i]));
-    }
-    return values;
-}
-
-NpyArray read_npy_array(const std::filesystem::path &path, NpyIntegers integers) {
-    std::error_code error;
-    const size_t bytes = std::filesystem::file_size(path, error);
-    require(!error, "{}", error == std::errc::not_supported ? "it is not a regular file" : error.message());
-    std::ifstream file(path, std::ios::binary);
-    require(bool(file), "{}", std::generic_category().message(errno));
-    const NpyHeader header = read_npy_header(file);
-    const size_t left = bytes - size_t(file.tellg());
-
-    const std::vector<size_t> &shape = *header.shape;
-    const std::string kind = header.type.find_first_of("<>=|") == 0 ? header.type.substr(1) : "";
-    if (kind == "f2") return {shape, DataType::F16, read_npy_values<half, float>(file, left, header)};
-    if (kind == "f4") return {shape, DataType::F32, read_npy_values<float, float>(file, left, header)};
-    if (kind == "f8") return {shape, DataType::F32, read_npy_values<double, float>(file, left, header)};
-    if (integers == NpyIntegers::ALLOWED) {
-        if (kind == "u1") return {shape, DataType::U8, {}, read_npy_values<uint8_t, int64_t>(file, left, header)};
-        if (kind == "i4") return {shape, DataType::S32, {}, read_npy_values<int32_t, int64_t>(file, left, header)};
-        if (kind == "i8") return {shape, DataType::S32, {}, read_npy_values<int64_t, int64_t>(file, left, header)};
-    }
-    throw Error(fmt::format("its data type is '{}', but must be {}float16, float32 or float64",
-                            header.type.substr(0, 16),
-                            integers == NpyIntegers::ALLOWED ? "uint8, int32, int64, " : ""));
-}
-
-template <typename Item, typename Value>
-std::string npy_bytes(std::string_view kind, const std::vector<size_t> &shape, const std::vector<Value> &values) {
-    size_t count = 1;
-    for (const size_t size : shape) count = checked_product(count, size);
-    require(shape.size() <= max_npy_axes && count == values.size(), "an array of shape ({}) cannot hold {} values",
-            fmt::join(shape, ", "), values.size());
-
-    std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", native_order,
-                                     kind, fmt::join(shape, ", "), shape.empty() ? "" : ",");
-    header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
-    std::string bytes =
-        std::string(npy_magic) + std::string{1, 0, char(header.size() % 256), char(header.size() / 256)} + header;
-    const size_t start = bytes.size();
-    bytes.resize(start + count * sizeof(Item));
-    for (size_t i = 0; i < count; ++i) {
-        const Item item = values[i];
-        std::memcpy(&bytes[start + i * sizeof item], &item, sizeof item);
-    }
-    return bytes;
+/// Gives an Error from `read` the name of the file.
+template <typename Read>
+auto reading(const std::filesystem::path &path, const Read &read) try {
+    return read();
+} catch (const Error &error) {
+    throw Error(fmt::format("cannot read {}: {}", path.string(), error.what()));
 }
 
 }  // namespace
 
+HostArray read_npy_array(const std::filesystem::path &path) {
+    return reading(path, [&] {
+        std::error_code error;
+        const size_t bytes = std::filesystem::file_size(path, error);
+        require(!error, "{}", error == std::errc::not_supported ? "it is not a regular file" : error.message());
+        std::ifstream file(path, std::ios::binary);
+        require(bool(file), "{}", std::generic_category().message(errno));
+        const NpyHeader header = read_npy_header(file);
+        return read_npy_elements(file, bytes - size_t(file.tellg()), header);
+    });
+}
+
+void write_npy_array(const std::filesystem::path &path, const HostArray &array) {
+    require(array.shape.size() <= max_npy_axes, "an array of shape {} has over {} axes", array.shape, max_npy_axes);
+    std::string header =
+        fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", native_order,
+                    traits_of(array.type).numpy, fmt::join(array.shape, ", "), array.shape.empty() ? "" : ",");
+    header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
+    std::string bytes =
+        std::string(npy_magic) + std::string{1, 0, char(header.size() % 256), char(header.size() / 256)} + header;
+    const size_t start = bytes.size();
+    bytes.resize(start + array.size() * data_size_from_type(array.type));
+    copy_elements(array, reinterpret_cast<std::byte *>(bytes.data() + start), packed_strides(array.shape));
+    save_file(path, bytes);
+}
+
 NpyArray read_npy(const std::filesystem::path &path, NpyIntegers integers) {
-    try {
-        return read_npy_array(path, integers);
-    } catch (const Error &error) {
-        throw Error(fmt::format("cannot read {}: {}", path.string(), error.what()));
-    }
+    const HostArray array = read_npy_array(path);
+    return reading(path, [&]() -> NpyArray {
+        const std::vector<size_t> shape(array.shape.begin(), array.shape.end());
+        require(array.size() > 0, "the array is empty");
+        if (is_data_type_float(array.type))
+            return {shape, array.type == DataType::F16 ? DataType::F16 : DataType::F32,
+                    array.converted(DataType::F32, HostArray::Rounding::ALLOWED).values<float>()};
+        require(integers == NpyIntegers::ALLOWED, "its data type is '{}{}', but must be float16, float32 or float64",
+                native_order, traits_of(array.type).numpy);
+        return {shape,
+                array.type == DataType::U8 ? DataType::U8 : DataType::S32,
+                {},
+                array.converted(DataType::S64).values<int64_t>()};
+    });
 }
 
 void write_npy(const std::filesystem::path &path, const NpyArray &array) {
-    save_file(path, !array.integers.empty()       ? npy_bytes<int64_t>("i8", array.shape, array.integers)
-                    : array.type == DataType::F16 ? npy_bytes<half>("f2", array.shape, array.values)
-                                                  : npy_bytes<float>("f4", array.shape, array.values));
+    const HostArray::Sizes shape(array.shape.begin(), array.shape.end());
+    write_npy_array(
+        path,
+        !array.integers.empty()
+            ? HostArray::of(shape, array.integers)
+            : HostArray::of(shape, array.values).cast(array.type == DataType::F16 ? DataType::F16 : DataType::F32));
 }
 
 }  // namespace arm_like

@@ -1,103 +1,153 @@
 #include "src/graph/Folding.h"
 
+#include <bit>
 #include <cmath>
+#include <numbers>
 
-#include "src/core/Require.h"
+#include "src/core/DataTypes.h"
 #include "src/graph/Shapes.h"
 
 namespace arm_like::graph {
 namespace {
 
-/// Calls `visit` with the offset of each element, in reading order.
-template <typename Visit>
-void for_each_offset(const Shape &shape, const Shape &strides, int64_t offset, const Visit &visit) {
-    Shape place(shape.size());
-    for (int64_t left = count_of(shape); left > 0; --left) {
-        visit(offset);
-        for (size_t axis = shape.size(); axis-- > 0;) {
-            offset += strides[axis];
-            if (++place[axis] < shape[axis]) break;
-            offset -= std::exchange(place[axis], 0) * strides[axis];
+using std::erf, std::exp, std::expm1, std::fabs, std::log1p, std::pow, std::sqrt, std::tanh;
+
+/// The kernels' own functions, for F32 or F64.
+template <typename real>
+struct Scalar {
+    using integer = int64_t;
+    using natural = uint64_t;
+    static constexpr real M_SQRT1_2_F = 1 / std::numbers::sqrt2;
+    static real rsqrt(real x) { return 1 / sqrt(x); }
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define INLINE static
+#include "src/kernels/cl/activation_functions.h"
+#include "src/kernels/cl/operations.h"
+#undef INLINE
+#pragma GCC diagnostic pop
+
+    static real activation(const ActivationLayerInfo &info, real x) {
+        static constexpr std::array in_enum_order{activation_logistic,
+                                                  activation_tanh,
+                                                  activation_relu,
+                                                  activation_bounded_relu,
+                                                  activation_lu_bounded_relu,
+                                                  activation_leaky_relu,
+                                                  activation_soft_relu,
+                                                  activation_elu,
+                                                  activation_abs,
+                                                  activation_square,
+                                                  activation_sqrt,
+                                                  activation_linear,
+                                                  activation_identity,
+                                                  activation_hard_swish,
+                                                  activation_swish,
+                                                  activation_gelu,
+                                                  activation_hard_sigmoid};
+        return in_enum_order.at(size_t(info.activation()))(x, info.a(), info.b());
+    }
+
+    static real on_reals(Operation operation, real a, real b) {
+        switch (operation) {
+            case Operation::ADD: return real_add(a, b);
+            case Operation::SUBTRACT: return real_subtract(a, b);
+            case Operation::MULTIPLY: return real_multiply(a, b);
+            case Operation::DIVIDE: return real_divide(a, b);
+            case Operation::MIN: return real_min(a, b);
+            case Operation::MAX: return real_max(a, b);
+            case Operation::POWER: return real_power(a, b);
+            default: return real_rsqrt(a);
         }
     }
-}
 
-double computed(Arithmetic operation, double a, double b, bool whole) {
-    switch (operation) {
-        case Arithmetic::ADD: return a + b;
-        case Arithmetic::SUBTRACT: return a - b;
-        case Arithmetic::MULTIPLY: return a * b;
-        case Arithmetic::DIVIDE:
-            require(!whole || b != 0, "an integer is divided by zero");
-            return whole ? std::trunc(a / b) : a / b;
-        case Arithmetic::POWER: return whole ? std::trunc(std::pow(a, b)) : std::pow(a, b);
-        case Arithmetic::MIN: return std::isnan(b) ? b : std::min(a, b);
-        default: return std::isnan(b) ? b : std::max(a, b);
+    static integer on_integers(Operation operation, bool is_signed, integer a, integer b) {
+        switch (operation) {
+            case Operation::ADD: return integer_add(is_signed, a, b);
+            case Operation::SUBTRACT: return integer_subtract(is_signed, a, b);
+            case Operation::MULTIPLY: return integer_multiply(is_signed, a, b);
+            case Operation::DIVIDE:
+                if (b == 0) throw Error("an integer is divided by zero");
+                return integer_divide(is_signed, a, b);
+            case Operation::MIN: return integer_min(is_signed, a, b);
+            case Operation::MAX: return integer_max(is_signed, a, b);
+            default: return integer_power(is_signed, a, b);
+        }
     }
+};
+
+/// Each element of the result from the same elements of the first and the last operand, as Numbers.
+template <typename Number, typename Compute>
+Array mapped(std::vector<Array> operands, DataType type, const Compute &compute) {
+    Shape shape;
+    for (const Array &operand : operands) shape = broadcast_shape(shape, operand.shape);
+    for (Array &operand : operands)
+        operand = view_of(operand, shape, broadcast_strides(operand.shape, operand.strides, shape));
+
+    return make_array(shape, type, [&](std::byte *result) {
+        for_each_piece(operands.front(), [&](const Array &leading, int64_t first) {
+            std::vector<std::vector<Number>> columns;
+            for (const Array &operand : operands) {
+                const Array piece = columns.empty() ? leading : piece_of(operand, first, leading.size());
+                columns.push_back(piece.cast(data_type_of<Number>(), ConvertPolicy::WRAP).template values<Number>());
+            }
+            std::vector<Number> values(leading.size());
+            for (size_t i = 0; i < values.size(); ++i) values[i] = compute(columns.front()[i], columns.back()[i]);
+            copy_elements(Array::of(leading.shape, std::move(values)).cast(type, ConvertPolicy::WRAP),
+                          result + first * data_size_from_type(type), {1});
+        });
+    });
 }
 
-Shape repeating_strides(const Array &array, const Shape &to) {
-    return broadcast_strides(array.shape, packed_strides(array.shape), to);
+/// F16 is computed in F32 and rounded once, which gives the nearest F16 result.
+template <typename Compute>
+Array mapped_reals(const std::vector<Array> &operands, DataType type, const Compute &compute) {
+    return type == DataType::F64 ? mapped<double>(operands, type, compute) : mapped<float>(operands, type, compute);
 }
 
 }  // namespace
 
-Array gathered(const Array &array, const Shape &shape, const Shape &strides, int64_t offset) {
-    Array result{shape, array.type};
-    result.values.reserve(count_of(shape));
-    for_each_offset(shape, strides, offset, [&](int64_t at) { result.values.push_back(array.values[at]); });
-    return result;
+Array combined(Operation operation, const std::vector<Array> &operands, DataType type) {
+    if (is_data_type_float(type))
+        return mapped_reals(operands, type,
+                            [&]<typename Real>(Real a, Real b) { return Scalar<Real>::on_reals(operation, a, b); });
+    const bool is_signed = traits_of(type).kind == TypeTraits::Kind::SIGNED;
+    return mapped<int64_t>(
+        operands, type, [&](int64_t a, int64_t b) { return Scalar<float>::on_integers(operation, is_signed, a, b); });
 }
 
-Array combined(Arithmetic operation, const Array &a, const Array &b) {
-    const Shape shape = broadcast_shape(a.shape, b.shape);
-    Array result = gathered(a, shape, repeating_strides(a, shape));
-    if (!is_float(a.type)) result.type = b.type;
-    auto value = result.values.begin();
-    for_each_offset(shape, repeating_strides(b, shape), 0, [&](int64_t at) {
-        *value = computed(operation, *value, b.values[at], !is_float(result.type));
-        ++value;
-    });
-    return result;
+Array activated(const Array &array, const ActivationLayerInfo &info) {
+    return mapped_reals({array}, array.type,
+                        [&]<typename Real>(Real x, Real) { return Scalar<Real>::activation(info, x); });
 }
 
-Array joined(const std::vector<const Array *> &parts, size_t axis, const Shape &shape) {
-    Array result{shape, parts.front()->type, std::vector<double>(count_of(shape))};
+Array joined(const std::vector<Array> &parts, size_t axis, const Shape &shape) {
+    const DataType type = parts.front().type;
     const Shape strides = packed_strides(shape);
-    int64_t start = 0;
-    for (const Array *part : parts) {
-        auto value = part->values.begin();
-        for_each_offset(part->shape, strides, start * strides[axis], [&](int64_t at) { result.values[at] = *value++; });
-        start += part->shape[axis];
-    }
-    return result;
-}
-
-Array converted(Array array, DataType type) {
-    array.type = type;
-    if (type == DataType::F32) return array;
-    const double low = type == DataType::S32 ? -0x1p63 : 0;
-    const double high = type == DataType::S32 ? 0x1p63 : type == DataType::U32 ? UINT32_MAX : UINT8_MAX;
-    for (double &x : array.values)
-        x = type == DataType::F16 ? float(half(float(x))) : std::isnan(x) ? 0 : std::clamp(std::trunc(x), low, high);
-    return array;
-}
-
-bool is_folded(ActivationFunction function) {
-    using enum ActivationFunction;
-    return function == LINEAR || function == SQRT || function == SQUARE || function == ABS;
-}
-
-Array activated(Array array, const ActivationLayerInfo &info) {
-    for (double &x : array.values) {
-        switch (info.activation()) {
-            case ActivationFunction::SQRT: x = std::sqrt(x); break;
-            case ActivationFunction::SQUARE: x *= x; break;
-            case ActivationFunction::ABS: x = std::abs(x); break;
-            default: x = info.a() * x + info.b();
+    return make_array(shape, type, [&](std::byte *next) {
+        for (const Array &part : parts) {
+            copy_elements(part, next, strides);
+            next += part.shape[axis] * strides[axis] * data_size_from_type(type);
         }
-    }
-    return array;
+    });
+}
+
+std::vector<float> largest_magnitudes(const Array &array, int64_t rows) {
+    const int64_t length = array.size() / rows;
+    std::vector<float> largest(rows);
+    for_each_piece(array, [&](const Array &piece, int64_t first) {
+        const std::vector<float> values = piece.values<float>();
+        for (int64_t i = 0; i < std::ssize(values);) {
+            // The bits of magnitudes are in the order of their values, and a loop over integers is vectorised.
+            const int64_t row = (first + i) / length,
+                          end = std::min<int64_t>((row + 1) * length - first, values.size());
+            auto bits = std::bit_cast<int32_t>(largest[row]);
+            for (; i < end; ++i) bits = std::max(bits, std::bit_cast<int32_t>(values[i]) & INT32_MAX);
+            largest[row] = std::bit_cast<float>(bits);
+        }
+    });
+    return largest;
 }
 
 }  // namespace arm_like::graph

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "arm_like/graph/Graph.h"
+#include "arm_like/graph/Array.h"
+#include "src/kernels/layers/Expression.h"
 
-/// Operators on constants, computed on the host in F64.
+/// Operators on constants, computed on the host as the device would compute them.
 namespace arm_like::graph {
 
-/// The elements at these strides from `offset` on.
-Array gathered(const Array &array, const Shape &shape, const Shape &strides, int64_t offset = 0);
-Array combined(Arithmetic operation, const Array &a, const Array &b);
-Array joined(const std::vector<const Array *> &parts, size_t axis, const Shape &shape);
-/// Rounds and saturates as a cast on the device does, except that S32 stands for any signed integer.
-Array converted(Array array, DataType type);
+/// An operation on arrays that are broadcast to each other. The result is of `type`. So are the operands, or else they
+/// and it are floats.
+Array combined(Operation operation, const std::vector<Array> &operands, DataType type);
+Array activated(const Array &array, const ActivationLayerInfo &info);
+/// The parts have one type.
+Array joined(const std::vector<Array> &parts, size_t axis, const Shape &shape);
 
-/// Whether `activated` takes a function. The others are left to the device.
-bool is_folded(ActivationFunction function);
-Array activated(Array array, const ActivationLayerInfo &info);
+/// The largest magnitude in each of `rows` equal parts of the elements, as F32. A NaN counts as larger than infinity.
+std::vector<float> largest_magnitudes(const Array &array, int64_t rows = 1);
 
 }  // namespace arm_like::graph

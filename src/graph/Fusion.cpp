@@ -2,7 +2,10 @@
 // its inputs, so that whatever else it read has been computed by then.
 #include "src/graph/Fusion.h"
 
+#include <cmath>
+
 #include "src/graph/Folding.h"
+#include "src/graph/Precision.h"
 #include "src/operators/SeparableSelection.h"
 
 namespace arm_like::graph {
@@ -11,34 +14,28 @@ namespace {
 using Filtering = op::Convolution::Input;
 
 ActivationLayerInfo *activation_of(Node &node) {
-    if (auto *convolution = std::get_if<op::Convolution>(&node.operation)) return &convolution->info.act_info;
-    if (auto *deconvolution = std::get_if<op::Deconvolution>(&node.operation)) return &deconvolution->info.act_info;
-    auto *map = std::get_if<op::Map>(&node.operation);
-    return map && !map->operation.starts_with("cast") ? &map->activation : nullptr;
+    if (auto *convolution = node.as<op::Convolution>()) return &convolution->info.act_info;
+    auto *deconvolution = node.as<op::Deconvolution>();
+    return deconvolution ? &deconvolution->info.act_info : nullptr;
 }
 
-/// Whether the node ends with its sums and its bias.
-bool is_plain_filtering(Node &node) {
-    return (node.as<op::Convolution>() || node.as<op::Deconvolution>()) && !activation_of(node)->enabled() &&
-           !node.inputs[Filtering::RESIDUAL];
-}
-
-bool is_map(const Node &node, std::string_view operation) {
-    return node.as<op::Map>() && node.as<op::Map>()->operation == operation;
+/// Whether scaling takes no filter out of the range in which its weights keep their digits, or further below it.
+bool filters_survive(const Array &weights, Operation scaling, const Array &factors, DataType type) {
+    const Array before = Array::of(factors.shape, largest_magnitudes(weights, weights.shape[0]));
+    const std::vector<double> after = combined(scaling, {before, factors}, DataType::F64).values<double>();
+    return std::ranges::equal(before.values<double>(), after, [&](double old, double scaled) {
+        return weights_fit(std::abs(scaled), type) || (std::abs(scaled) >= old && std::abs(scaled) < 1);
+    });
 }
 
 class Fuser {
 public:
-    explicit Fuser(Program &program) : _program(program), _producers(program.producers()), _reads(_producers.size()) {
-        for (const Node &node : program.nodes)
-            for (const Value value : node.inputs)
-                if (value) ++_reads[value.index];
-    }
+    explicit Fuser(Program &program)
+        : _program(program), _producers(program.producers()), _reads(program.read_counts()) {}
 
     void visit(Node &node) {
         if (node.as<op::Convolution>()) return take_padding(node);
-        find_swish(node);
-        const size_t operands = is_map(node, "add") ? 2 : 1;
+        const size_t operands = node.is_map(Operation::ADD) ? 2 : 1;
         for (size_t i = 0; i < operands; ++i) {
             Node *producer = sole_producer(node.inputs[i]);
             if (!producer || _program[node.inputs[i]].shape != _program[node.outputs[0]].shape) continue;
@@ -52,6 +49,10 @@ public:
         if (!has_constant_filters(node) || node.inputs[Filtering::ALPHA]) return;
         Node *producer = sole_producer(node.inputs[Filtering::SRC]);
         if (!producer || !has_constant_filters(*producer) || producer->inputs[Filtering::RESIDUAL]) return;
+        const Value residual = node.inputs[Filtering::RESIDUAL];
+        for (const Value value :
+             {producer->inputs[Filtering::SRC], node.inputs[Filtering::SRC], residual, node.outputs[0]})
+            if (value && (_program[value].type != node.precision || producer->precision != node.precision)) return;
         const op::Separable joined{producer->as<op::Convolution>()->info, node.as<op::Convolution>()->info,
                                    _program[producer->inputs[Filtering::WEIGHTS]].shape};
         const Shape &second = _program[node.inputs[Filtering::WEIGHTS]].shape;
@@ -63,22 +64,21 @@ public:
             joined.problem(volume(producer->inputs[Filtering::SRC]), volume(node.outputs[0]));
         if (!separable_wins(problem, facts)) return;
 
-        Array parameters;
-        append_rows(parameters.values, *producer, problem.channels());
-        append_rows(parameters.values, node, problem.filter_pitch());
-        parameters.shape = {std::ssize(parameters.values)};
-        producer->operation = joined;
+        std::vector<float> parameters;
+        append_rows(parameters, *producer, problem.channels());
+        append_rows(parameters, node, problem.filter_pitch());
+        const Shape length{std::ssize(parameters)};
+        producer->op = joined;
         producer->inputs[Filtering::WEIGHTS] =
-            _program.add_folded(parameters.shape, [&] { return std::move(parameters); });
+            _program.add_folded(length, [&] { return Array::of(length, std::move(parameters)); });
         producer->inputs[Filtering::BIAS] = {};
-        producer->inputs[Filtering::RESIDUAL] = node.inputs[Filtering::RESIDUAL];
+        producer->inputs[Filtering::RESIDUAL] = residual;
         take_over(node, *producer);
     }
 
 private:
     static void take_over(Node &node, Node &producer) {
-        if (producer.name != node.name && !node.name.empty())
-            producer.name += (producer.name.empty() ? "" : " + ") + node.name;
+        producer.add_name(node.name);
         producer.outputs = node.outputs;
         node = producer;
         producer.outputs.clear();
@@ -91,37 +91,21 @@ private:
     }
 
     /// A convolution's weights with a column for each filter, then a row for its bias.
-    void append_rows(std::vector<double> &rows, const Node &convolution, size_t pitch) const {
-        const Array &weights = *_program[convolution.inputs[Filtering::WEIGHTS]].constant;
-        const size_t terms = weights.values.size() / weights.shape[0], start = rows.size();
+    void append_rows(std::vector<float> &rows, const Node &convolution, size_t pitch) const {
+        const Array &filters = *_program[convolution.inputs[Filtering::WEIGHTS]].constant;
+        const std::vector<float> weights = filters.values<float>();
+        const size_t terms = weights.size() / filters.shape[0], start = rows.size();
         rows.resize(start + (terms + 1) * pitch);
-        for (size_t i = 0; i < weights.values.size(); ++i)
-            rows[start + i % terms * pitch + i / terms] = weights.values[i];
+        for (size_t i = 0; i < weights.size(); ++i) rows[start + i % terms * pitch + i / terms] = weights[i];
         if (const Value bias = convolution.inputs[Filtering::BIAS])
-            std::ranges::copy(_program[bias].constant->values, &rows[start + terms * pitch]);
+            std::ranges::copy(_program[bias].constant->values<float>(), &rows[start + terms * pitch]);
     }
 
     /// The node that computes a value, if only one operand reads it.
     Node *sole_producer(Value value) const { return _reads[value.index] == 1 ? _producers[value.index] : nullptr; }
 
-    /// x * sigmoid(x)
-    void find_swish(Node &node) {
-        if (!is_map(node, "multiply")) return;
-        for (const size_t i : {0, 1}) {
-            Node *gate = sole_producer(node.inputs[i]);
-            const Value x = node.inputs[1 - i];
-            if (!gate || !is_map(*gate, "activate") || gate->inputs[0] != x ||
-                activation_of(*gate)->activation() != ActivationFunction::LOGISTIC)
-                continue;
-            node.operation = op::Map{"activate", ActivationFunction::SWISH};
-            node.inputs = {x};
-            --_reads[x.index];
-            return;
-        }
-    }
-
     void take_padding(Node &node) {
-        auto &[info, dense] = std::get<op::Convolution>(node.operation);
+        auto &[info, dense] = *node.as<op::Convolution>();
         const Node *producer = sole_producer(node.inputs[Filtering::SRC]);
         const op::Resample *pad = producer ? producer->as<op::Resample>() : nullptr;
         if (!pad || pad->border != Border::CONSTANT || pad->fill != 0 || dense ||
@@ -141,59 +125,61 @@ private:
 
     /// Makes `producer` do the work of `node` too, if it can. `other` is the second operand, if there is one.
     bool absorb(Node &producer, const Node &node, Value other) {
-        const bool takes_residual = is_plain_filtering(producer) && producer.as<op::Convolution>();
-        if (node.as<op::Blend>() && takes_residual) {
+        ActivationLayerInfo *activation = activation_of(producer);
+        if (!activation || producer.inputs[Filtering::ALPHA]) return false;
+        const Tensor &result = _program[node.outputs[0]];
+        const bool convolves = producer.as<op::Convolution>();
+        if (node.is_map(Operation::SOURCE) || node.is_map(Operation::CAST))
+            return convolves && result.type == DataType::F32 && node.as<op::Map>()->expression.type() == DataType::F32;
+        if (activation->enabled()) return false;
+        if (node.is_map(Operation::ACTIVATE)) {
+            *activation = node.as<op::Map>()->expression.activation();
+            return true;
+        }
+
+        if (producer.inputs[Filtering::RESIDUAL]) return false;
+        if (node.as<op::Blend>() && convolves && result.type == producer.precision) {
             std::ranges::copy(node.inputs.begin() + 1, node.inputs.end(), producer.inputs.begin() + Filtering::ALPHA);
             return true;
         }
-        ActivationLayerInfo *activation = activation_of(producer);
-        if (!activation || activation->enabled()) return false;
-        if (is_map(node, "activate")) {
-            *activation = node.as<op::Map>()->activation;
-            return true;
-        }
         if (!node.as<op::Map>() || !other) return false;
-        if (_program[other].constant && is_plain_filtering(producer))
-            return fold_per_channel(producer, node, *_program[other].constant);
-        if (!is_map(node, "add")) return false;
-
-        if (is_map(producer, "multiply")) {
-            producer.operation = op::Map{"multiply_add"};
-            producer.inputs.push_back(other);
-            return true;
-        }
-        const Tensor &residual = _program[other], &sum = _program[node.outputs[0]];
-        if (!takes_residual || residual.shape != sum.shape || residual.type != sum.type) return false;
+        if (const auto constant = _program[other].constant) return fold_per_channel(producer, node, *constant);
+        if (!node.is_map(Operation::ADD) || !convolves || _program[other].shape != result.shape) return false;
         producer.inputs[Filtering::RESIDUAL] = other;
         return true;
     }
 
-    /// Moves arithmetic with one constant for each channel into the weights and the bias.
+    /// Moves arithmetic with one constant for each channel into the weights and the bias, if they stay in range.
     bool fold_per_channel(Node &filtering, const Node &node, const Array &constant) {
         const Shape shape = _program[node.outputs[0]].shape;
         const op::Convolution *convolution = filtering.as<op::Convolution>();
         const size_t channel_axis = convolution && convolution->dense ? shape.size() - 1 : 1;
-        const Shape strides = broadcast_strides(constant.shape, packed_strides(constant.shape), shape);
+        const Shape strides = broadcast_strides(constant.shape, constant.strides, shape);
         Value &weights = filtering.inputs[Filtering::WEIGHTS], &bias = filtering.inputs[Filtering::BIAS];
 
-        const auto &names = op::Map::arithmetic;
-        const auto operation = Arithmetic(std::ranges::find(names, node.as<op::Map>()->operation) - names.begin());
-        const bool scales = operation == Arithmetic::MULTIPLY || operation == Arithmetic::DIVIDE;
-        if (operation >= Arithmetic::MIN ||
-            (strides[channel_axis] == 0 ? 1 : shape[channel_axis]) != count_of(constant.shape) ||
-            (bias && !_program[bias].constant) || (scales && !_program[weights].constant))
+        const bool scales = node.is_map(Operation::MULTIPLY) || node.is_map(Operation::DIVIDE);
+        const bool shifts = node.is_map(Operation::ADD) || node.is_map(Operation::SUBTRACT);
+        bool per_channel = true;
+        for (size_t axis = 0; axis < shape.size(); ++axis) per_channel &= axis == channel_axis || strides[axis] == 0;
+        if (!(scales || shifts) || !per_channel || (bias && !_program[bias].constant) ||
+            (scales && !_program[weights].constant))
             return false;
 
-        Array vector = gathered(constant, {shape[channel_axis]}, {strides[channel_axis]});
-        const auto fold = [&](const Array &parameter, const Shape &result) {
-            return _program.add_folded(result, [&] { return combined(operation, parameter, vector); });
-        };
-        if (bias)
-            bias = fold(*_program[bias].constant, vector.shape);
-        else if (!scales)
-            bias = fold({{}, DataType::F32, {0}}, vector.shape);
-        vector.shape.resize(_program[weights].shape.size(), 1);
-        if (scales) weights = fold(*_program[weights].constant, _program[weights].shape);
+        const Operation operation = node.as<op::Map>()->expression.operation();
+        const Array vector = view_of(constant, {shape[channel_axis]}, {strides[channel_axis]});
+        const Array new_bias = combined(
+            operation, {bias ? *_program[bias].constant : Array({}, DataType::F32, {0}), vector}, DataType::F32);
+        if (!std::isfinite(largest_magnitudes(new_bias.cast(filtering.precision))[0])) return false;
+        if (scales) {
+            const Array old = *_program[weights].constant;
+            if (!filters_survive(old, operation, vector, filtering.precision)) return false;
+            Shape along_filters(old.shape.size(), 1), steps(old.shape.size());
+            along_filters[0] = vector.shape[0], steps[0] = vector.strides[0];
+            weights = _program.add_folded(old.shape, [&] {
+                return combined(operation, {old, view_of(vector, along_filters, steps)}, filtering.precision);
+            });
+        }
+        if (bias || shifts) bias = _program.add_folded(vector.shape, [&] { return Array(new_bias); });
         return true;
     }
 
@@ -204,7 +190,7 @@ private:
 
 }  // namespace
 
-void fuse(Program &program, const DeviceFacts &facts) {
+void fuse_into_layers(Program &program, const DeviceFacts &facts) {
     Fuser fuser(program);
     for (Node &node : program.nodes) fuser.visit(node);
     for (Node &node : program.nodes) fuser.join_separable(node, facts);

@@ -4,7 +4,7 @@
 
 namespace arm_like::graph {
 
-/// Merges nodes into the convolution or the Map beside them.
-void fuse(Program &program, const DeviceFacts &facts);
+/// Joins nodes to the convolution beside them, where its kernel can do their work on the way.
+void fuse_into_layers(Program &program, const DeviceFacts &facts);
 
 }  // namespace arm_like::graph

@@ -1,7 +1,10 @@
 // A graph's inputs, constants and outputs, and the order of the passes. Its operators are in operators/.
 #include "arm_like/graph/Graph.h"
 
+#include "src/graph/Conversions.h"
 #include "src/graph/Fusion.h"
+#include "src/graph/MapFusion.h"
+#include "src/graph/Precision.h"
 
 namespace arm_like::graph {
 namespace {
@@ -39,6 +42,8 @@ Value as_stored(Graph &graph, Value value, const TensorDescriptor &descriptor) {
                 (graph.known(value) || graph.data_type(value) == descriptor.data_type()),
             "the result is {} {}, but its descriptor is {}", string_from_data_type(graph.data_type(value)),
             graph.shape(value), descriptor.describe());
+    if (!is_data_type_float(descriptor.data_type()) || !is_data_type_float(graph.data_type(value)))
+        value = graph.cast(value, descriptor.data_type());
     if (descriptor.vector_count() == 1) return value;
     Shape order = all_axes(descriptor.dimensions().size() + 1);
     const auto lanes = order.begin() + descriptor.vector_dimension() + 1;
@@ -46,14 +51,15 @@ Value as_stored(Graph &graph, Value value, const TensorDescriptor &descriptor) {
     return graph.transpose(graph.reshape(value, split_shape(descriptor)), order);
 }
 
-void emit_output(Program &program, Node::Operation operation, const std::vector<Value> &inputs,
+void emit_output(Program &program, Node::Op operation, const std::vector<Value> &inputs,
                  const TensorDescriptor &descriptor) {
     claim_identity(program, descriptor);
     if (descriptor.is_virtual()) return;
+    program.outputs.push_back(descriptor);
+    if (descriptor.packed_element_count() == 0) return;
     const Value port = program.emit(std::move(operation), inputs, program[inputs[0]].shape, descriptor.data_type());
     program.tensors[port.index].port = descriptor;
     program.nodes.back().name = descriptor.name();
-    program.outputs.push_back(descriptor);
 }
 
 }  // namespace
@@ -64,6 +70,13 @@ Graph &Graph::operator=(Graph &&) noexcept = default;
 Graph::~Graph() = default;
 
 void Graph::set_layer_name(std::string name) { _program->layer_name = std::move(name); }
+
+void Graph::set_float_type(DataType type) {
+    require(type == DataType::F16 || type == DataType::F32, "a graph computes in F16 or F32, not {}",
+            string_from_data_type(type));
+    _program->float_type = type;
+}
+
 Shape Graph::shape(Value value) const { return (*_program)[value].shape; }
 DataType Graph::data_type(Value value) const { return (*_program)[value].type; }
 std::shared_ptr<const Array> Graph::known(Value value) const { return (*_program)[value].constant; }
@@ -73,6 +86,7 @@ Value Graph::input(const TensorDescriptor &descriptor) {
     require(!descriptor.is_virtual(), "tensor {} is virtual, so it cannot be an input", descriptor.name());
     claim_identity(*_program, descriptor);
     _program->inputs.push_back(descriptor);
+    if (descriptor.packed_element_count() == 0) return constant({descriptor.dimensions(), descriptor.data_type(), {}});
     Tensor port{.shape = descriptor.dimensions(), .type = descriptor.data_type(), .port = descriptor};
     if (descriptor.vector_count() == 1) return _program->add(port);
 
@@ -93,11 +107,18 @@ void Graph::output(Value value, const TensorDescriptor &descriptor) {
 }
 
 void Graph::output(Value value, const std::string &name) {
-    output(value, named_tensor(*_program, name).dimensions(shape(value)).data_type(data_type(value)).build());
+    const auto input = std::ranges::find(_program->inputs, name, &TensorDescriptor::name);
+    if (input != _program->inputs.end() && std::ranges::count(_program->outputs, name, &TensorDescriptor::name) == 0) {
+        const auto &port = (*_program)[value].port;
+        const bool both_empty = input->packed_element_count() == 0 && input->dimensions() == shape(value);
+        if (both_empty || (port && port->id() == input->id())) return _program->outputs.push_back(*input);
+    }
+    output(value,
+           named_tensor(*_program, name).dimensions(shape(value)).data_type(on_device(data_type(value))).build());
 }
 
 void Graph::output(Value value, const TensorDescriptor &dst, Value alpha, Value beta) {
-    require(!dst.is_virtual() && is_float(dst.data_type()),
+    require(!dst.is_virtual() && is_data_type_float(dst.data_type()),
             "only an F16 or F32 tensor with memory can be blended into");
     for (const Value scale : {alpha, beta}) {
         const auto &port = (*_program)[scale].port;
@@ -110,8 +131,15 @@ Network Graph::build(const BuildOptions &options) const {
     require(!_program->outputs.empty(), "the graph has no output");
     Program program = *_program;
     program.prune();
-    if (options.fuse) fuse(program, CLScheduler::get().facts());
-    return Network(std::move(program));
+    if (options.fuse) find_swishes(program);
+    choose_precisions(program);
+    insert_conversions(program);
+    if (options.fuse) {
+        fuse_into_layers(program, CLScheduler::get().facts());
+        insert_conversions(program);
+        merge_maps(program);
+    }
+    return {std::move(program), options.keep_weights};
 }
 
 }  // namespace arm_like::graph

@@ -1,12 +1,10 @@
 #include "src/graph/Lowering.h"
 
-#include <cmath>
-
 #include "arm_like/runtime/CL/functions/CLLSTMSequenceLayer.h"
-#include "arm_like/runtime/CL/functions/CLPooling3dLayer.h"
 #include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
 #include "src/operators/ConvSelection.h"
 #include "src/operators/MapSelection.h"
+#include "src/operators/PoolSelection.h"
 #include "src/operators/SeparableSelection.h"
 
 namespace arm_like::graph {
@@ -21,27 +19,14 @@ public:
     }
 };
 
-template <typename Element>
-void upload_as(const CLTensor &tensor, const Array &array) {
-    std::vector<Element> elements(array.values.size());
-    std::ranges::transform(array.values, elements.begin(), [](double value) {
-        using Limits = std::numeric_limits<Element>;
-        if constexpr (Limits::is_integer) value = std::fmin(std::fmax(value, Limits::min()), Limits::max());
-        return Element(value);
-    });
-    check_cl(CLScheduler::get().queue().enqueueWriteBuffer(tensor.cl_buffer(), CL_TRUE, 0,
-                                                           elements.size() * sizeof(Element), elements.data()),
-             "uploading a constant");
-}
-
-void upload(const CLTensor &tensor, const Array &array) {
-    switch (tensor.info()->data_type()) {
-        case DataType::F16: return upload_as<half>(tensor, array);
-        case DataType::F32: return upload_as<float>(tensor, array);
-        case DataType::S32: return upload_as<int32_t>(tensor, array);
-        case DataType::U32: return upload_as<uint32_t>(tensor, array);
-        default: return upload_as<uint8_t>(tensor, array);
-    }
+/// The same elements in the order in which they lie in memory, if they leave no gaps there.
+std::optional<Array> in_memory_order(const Array &array) {
+    Shape axes = all_axes(array.shape.size());
+    std::ranges::sort(axes, std::greater{}, [&](int64_t axis) { return array.strides[axis]; });
+    Array sorted = array;
+    for (size_t i = 0; i < axes.size(); ++i)
+        sorted.shape[i] = array.shape[axes[i]], sorted.strides[i] = array.strides[axes[i]];
+    return sorted.is_packed() ? std::optional(sorted) : std::nullopt;
 }
 
 /// The rows of a matrix product as the pixels of an NDHWC volume.
@@ -70,14 +55,15 @@ public:
         using enum op::Convolution::Input;
         const Order order = convolution.dense ? rows_order(rank()) : volume_order(rank(), DataLayout::NDHWC);
         const Order filters = convolution.dense ? Order{-1, -1, -1, 1, 0} : volume_order(rank(), DataLayout::NCDHW);
-        const ICLTensor *src = tensor(node.inputs[SRC], order, DataLayout::NDHWC), *bias = tensor(node.inputs[BIAS]),
-                        *weights = tensor(node.inputs[WEIGHTS], filters, DataLayout::NCDHW);
+        const ICLTensor *src = tensor(node.inputs[SRC], order, DataLayout::NDHWC),
+                        *weights = weights_as_they_lie(node.inputs[WEIGHTS], filters),
+                        *bias = tensor(node.inputs[BIAS], type());
         const ICLTensor *residual =
             tensor(node.inputs[ALPHA] ? result() : node.inputs[RESIDUAL], order, DataLayout::NDHWC);
         ICLTensor *dst = tensor(result(), order, DataLayout::NDHWC);
 
-        ConvProblem problem =
-            ConvProblem::of(src->info(), weights->info(), info_of(bias), dst->info(), convolution.info);
+        ConvProblem problem = ConvProblem::of(src->info(), weights->info(), info_of(bias), dst->info(),
+                                              convolution.info, ConvProblem::Weights::FILTERS, type());
         problem.residual = as_residual(residual);
         if (node.inputs[ALPHA]) {
             step.alpha = scalar(node.inputs[ALPHA]);
@@ -98,8 +84,8 @@ public:
         ICLTensor *dst = volume(result(), DataLayout::NDHWC);
         SeparableProblem problem = separable.problem(*src->info(), *dst->info());
         problem.pointwise.residual = as_residual(residual);
-        CLTensor &parameters = step.constants.emplace_back(problem.parameters());
-        upload(parameters, *program[node.inputs[WEIGHTS]].constant);
+        ICLTensor &parameters =
+            step.constants.emplace_back(problem.parameters(), *program[node.inputs[WEIGHTS]].constant);
         Selection selection = select_separable(problem, facts());
         selection.allows_in_place = residual != nullptr;
         step.usual = selected(std::move(selection),
@@ -117,8 +103,10 @@ public:
         const Value indices = node.outputs.size() > 1 ? node.outputs[1] : Value{};
         const DataLayout layout =
             !indices && place(node.inputs[0]).strides[1] == 1 ? DataLayout::NDHWC : DataLayout::NCDHW;
-        configure<CLPooling3dLayer>(volume(node.inputs[0], layout), volume(result(), layout), pooling.info,
-                                    volume(indices, layout));
+        const ICLTensor *src = volume(node.inputs[0], layout);
+        ICLTensor *dst = volume(result(), layout), *places = volume(indices, layout);
+        const PoolProblem problem(src->info(), dst->info(), pooling.info, info_of(places), layout, type());
+        step.usual = selected(select_pool(problem, facts()), {{ACL_SRC, src}, {ACL_DST_0, dst}, {ACL_DST_1, places}});
     }
 
     void operator()(const op::Recurrence &recurrence) {
@@ -130,13 +118,14 @@ public:
             LSTMStates<ICLTensor>{input(HIDDEN), input(CELL), tensor(node.outputs[1]), tensor(node.outputs[2])});
     }
 
-    void operator()(const op::Map &map) { step.usual = mapped(map, node.inputs); }
+    void operator()(const op::Map &map) { step.usual = mapped(map.expression, node.inputs); }
 
     void operator()(const op::Blend &) {
         const Value x = node.inputs[0], alpha = node.inputs[1], beta = node.inputs[2];
+        const auto source = [](size_t i) { return Expression::source(i, DataType::F32); };
         step.beta = scalar(beta);
-        step.usual = mapped({"blend"}, {x, alpha, result(), beta});
-        step.without_beta = mapped({"multiply"}, {x, alpha});
+        step.usual = mapped(source(0) * source(1) + source(2) * source(3), {x, alpha, result(), beta});
+        step.without_beta = mapped(source(0) * source(1), {x, alpha});
     }
 
     void operator()(const op::Softmax &softmax) {
@@ -170,7 +159,7 @@ public:
             if (place(input).holds_the_same(parts[i], shape)) continue;
             ICLTensor *part = view(parts[i], shape, type(), reading_order(rank()));
             copies.push_back({.dst = packed(pack, ACL_DST_VEC + i, part),
-                              .sources = {packed(pack, ACL_SRC_VEC + i, tensor(input))}});
+                              .sources = {packed(pack, ACL_SRC_VEC + i, tensor(input, type()))}});
         }
         step.usual = selected(select_mappings(copies, facts()), pack);
     }
@@ -194,16 +183,24 @@ private:
             home.buffer, info_in(order, shape, where.strides, element, offset, layout).set_are_values_constant(false));
     }
 
-    /// A constant is uploaded as `constant_type`, which defaults to the result's. None gives null.
+    /// A constant is uploaded as `constant_type`, which defaults to the node's precision. None gives null.
     ICLTensor *tensor(Value value, const Order &order, DataLayout layout = DataLayout::NCHW,
                       std::optional<DataType> constant_type = {}) {
         if (!value) return nullptr;
         const Tensor &given = program[value];
         if (!given.constant) return view(place(value), given.shape, given.type, order, layout);
-        CLTensor &constant = step.constants.emplace_back(
-            info_in(order, given.shape, place(value).strides, constant_type.value_or(type()), 0, layout));
-        upload(constant, *given.constant);
-        return &constant;
+        return &step.constants.emplace_back(
+            info_in(order, given.shape, place(value).strides, constant_type.value_or(node.precision), 0, layout),
+            *given.constant);
+    }
+    /// A transposed constant is not put in order on the host, since the kernel that packs it takes any strides.
+    ICLTensor *weights_as_they_lie(Value value, const Order &order) {
+        const auto constant = program[value].constant;
+        const std::optional<Array> elements =
+            constant && !constant->is_packed() ? in_memory_order(*constant) : std::nullopt;
+        if (!elements) return tensor(value, order, DataLayout::NCDHW);
+        return &step.constants.emplace_back(
+            info_in(order, constant->shape, constant->strides, node.precision, 0, DataLayout::NCDHW), *elements);
     }
     ICLTensor *tensor(Value value, std::optional<DataType> constant_type = {}) {
         return value ? tensor(value, reading_order(program[value].shape.size()), DataLayout::NCHW, constant_type)
@@ -227,20 +224,31 @@ private:
         return std::make_unique<SelectedFunction>(workspace, std::move(selection), pack);
     }
 
-    std::unique_ptr<CLFunction> mapped(const op::Map &map, const std::vector<Value> &inputs) {
+    /// A constant of one element becomes a literal, and an input that occurs twice is loaded once.
+    std::unique_ptr<CLFunction> mapped(const Expression &expression, const std::vector<Value> &inputs) {
         ITensorPack pack;
-        Mapping mapping{map.operation, packed(pack, ACL_DST, tensor(result())), {}, map.activation, 1};
-        // Constants stay F32: a scale need not be within F16's range for its products to be.
-        for (int i = 0; i < std::ssize(inputs); ++i)
-            mapping.sources[i] =
-                packed(pack, ACL_SRC_0 + i, tensor(inputs[i], DataType::F32)).broadcast(mapping.dst.shape());
-        return selected(select_mappings({mapping}, facts()), pack);
+        const View dst = packed(pack, ACL_DST, tensor(result()));
+        std::vector<View> sources;
+        std::vector<Expression> operands;
+        for (const Value input : inputs) {
+            const Tensor &given = program[input];
+            if (const size_t first = std::ranges::find(inputs, input) - inputs.begin(); first < operands.size()) {
+                operands.push_back(operands[first]);
+            } else if (given.constant && given.constant->size() == 1) {
+                operands.push_back(Expression::constant(*given.constant));
+            } else {
+                const int role = ACL_SRC_0 + int(sources.size());
+                operands.push_back(Expression::source(sources.size(), on_device(given.type)));
+                sources.push_back(packed(pack, role, tensor(input, on_device(given.type))).broadcast(dst.shape()));
+            }
+        }
+        return selected(select_mappings({{dst, sources, expression.with_sources(operands)}}, facts()), pack);
     }
 
     void copy(const op::Pick *pick) {
         ITensorPack pack;
         Mapping mapping{.dst = packed(pack, ACL_DST, tensor(result())),
-                        .sources = {packed(pack, ACL_SRC, tensor(node.inputs[0]))}};
+                        .sources = {packed(pack, ACL_SRC, tensor(node.inputs[0], type()))}};
         if (pick) {
             const Shape &shape = program[result()].shape, &strides = place(node.inputs[0]).strides;
             const Shape steps = broadcast_strides(shape, pick->strides(strides), shape);
@@ -255,11 +263,23 @@ private:
 
 }  // namespace
 
+void Step::free_packed() {
+    for (ConstantTensor &constant : constants)
+        if (usual->has_packed(&constant)) constant.allocator()->free();
+}
+
+void Step::shift_views(const CLTensor &buffer, int64_t bytes) {
+    for (CLSubTensor &view : views)
+        if (TensorInfo &info = *view.info(); view.parent() == &buffer)
+            info.init(info.tensor_shape(), 1, info.data_type(), info.strides_in_bytes(),
+                      info.offset_first_element_in_bytes() + bytes, info.total_size() + bytes);
+}
+
 std::unique_ptr<Step> lower(const Node &node, const Program &program, const Placement &placement,
                             const std::vector<Home> &homes, const std::shared_ptr<IMemoryManager> &workspace) {
     auto step = std::make_unique<Step>();
     const Status status =
-        Status::of([&] { std::visit(Lowerer{node, program, placement, homes, workspace, *step}, node.operation); });
+        Status::of([&] { std::visit(Lowerer{node, program, placement, homes, workspace, *step}, node.op); });
     require(bool(status), "{}{}{}", node.name, node.name.empty() ? "" : ": ", status.error_description());
     return step;
 }

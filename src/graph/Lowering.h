@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "arm_like/runtime/CL/CLSubTensor.h"
-#include "arm_like/runtime/CL/CLTensor.h"
+#include "src/graph/ConstantTensor.h"
 #include "src/graph/Placement.h"
 
 namespace arm_like::graph {
@@ -23,15 +23,19 @@ struct Step {
     void update_scales() const {
         if (scales) *scales = {**alpha, **beta};
     }
+    /// Frees the constants that the function has packed.
+    void free_packed();
+    /// Follows tensors in this buffer that have moved by a multiple of 16 bytes.
+    void shift_views(const CLTensor &buffer, int64_t bytes);
 
-    std::deque<CLTensor> constants;
+    std::deque<ConstantTensor> constants;
     std::deque<CLSubTensor> views;
     std::unique_ptr<CLFunction> usual, without_beta;
     const std::optional<float> *alpha = nullptr, *beta = nullptr;
     std::shared_ptr<std::array<float, 2>> scales;
 };
 
-/// Uploads a node's constants and configures its function.
+/// Configures a node's function.
 std::unique_ptr<Step> lower(const Node &node, const Program &program, const Placement &placement,
                             const std::vector<Home> &homes, const std::shared_ptr<IMemoryManager> &workspace);
 

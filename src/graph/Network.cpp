@@ -37,14 +37,15 @@ struct Network::State {
     /// An input or an output.
     struct Port {
         TensorDescriptor descriptor;
-        int storage;
+        int storage;  ///< Negative for a tensor without elements
         bool is_input;
         CLTensor buffer;
         std::optional<CLSubTensor> tensor;
     };
 
-    explicit State(Program given)
-        : program(std::move(given)),
+    State(Program given, bool keep)
+        : keeps_weights(keep),
+          program(std::move(given)),
           placement(place_tensors(program)),
           plan(plan_memory(tenancies_of(program, placement), scheduler.facts().max_allocation)),
           homes(placement.storages.size()) {
@@ -58,16 +59,25 @@ struct Network::State {
                 homes[i] = {&arenas[plan.addresses[i].buffer], plan.addresses[i].offset};
             }
         }
+        for (const auto *descriptors : {&program.inputs, &program.outputs})
+            for (const TensorDescriptor &descriptor : *descriptors)
+                if (descriptor.packed_element_count() == 0)
+                    ports.emplace_back(Port{descriptor, -1, descriptors == &program.inputs})
+                        .buffer.allocator()
+                        ->init(descriptor.info());
         for (const Node &node : program.nodes) steps.push_back(lower(node, program, placement, homes, workspace));
         release_host_constants();
     }
 
-    /// The device has them now. Only a node that touches a port may be lowered again, by bind().
+    /// The steps have them now. bind() lowers a node again only if it touches a port that can change its alignment.
     void release_host_constants() {
-        const auto is_port = [&](int storage) { return bool(placement.storages[storage].port); };
+        const auto may_realign = [&](int storage) {
+            const Value port = placement.storages[storage].port;
+            return port && program[port].port->alignment() < 16;
+        };
         std::vector<bool> needed(program.tensors.size());
         for (const Node &node : program.nodes)
-            if (std::ranges::any_of(storages_of(node, placement), is_port))
+            if (std::ranges::any_of(storages_of(node, placement), may_realign))
                 for (const Value input : node.inputs)
                     if (input) needed[input.index] = true;
         for (size_t i = 0; i < needed.size(); ++i)
@@ -112,6 +122,7 @@ struct Network::State {
     void check_ports() {
         std::vector<Located> all;
         for (Port &port : ports) {
+            if (port.storage < 0) continue;
             require(port.buffer.cl_buffer()() || !port.is_input, "input {} has no data: call {}",
                     port.descriptor.name(),
                     port.descriptor.is_by_value() ? "set_value()" : "bind(), or write to tensor()");
@@ -124,6 +135,7 @@ struct Network::State {
     }
 
     CLScheduler &scheduler = CLScheduler::get();
+    bool keeps_weights;
     Program program;
     Placement placement;
     MemoryPlan plan;
@@ -136,7 +148,8 @@ struct Network::State {
     bool prepared = false;
 };
 
-Network::Network(Program program) : _state(std::make_unique<State>(std::move(program))) {}
+Network::Network(Program program, bool keep_weights)
+    : _state(std::make_unique<State>(std::move(program), keep_weights)) {}
 Network::Network(Network &&) noexcept = default;
 Network &Network::operator=(Network &&) noexcept = default;
 Network::~Network() = default;
@@ -149,6 +162,7 @@ void Network::bind(const Key &key, const cl::Buffer &buffer, size_t offset_in_by
     State::Port &port = s.find(key);
     const TensorDescriptor &descriptor = port.descriptor;
     require(!descriptor.is_by_value(), "{} is passed by value: call set_value()", descriptor.name());
+    if (port.storage < 0) return;
     require(buffer() != nullptr, "the buffer for {} is null", descriptor.name());
     require(offset_in_bytes % descriptor.alignment() == 0, "the offset of {} is {}, but its alignment is {}",
             descriptor.name(), offset_in_bytes, descriptor.alignment());
@@ -160,11 +174,15 @@ void Network::bind(const Key &key, const cl::Buffer &buffer, size_t offset_in_by
     const CLScheduler::Scope scope(s.scheduler);
     const cl::Buffer kept = buffer;  // NOLINT(performance-unnecessary-copy-initialization): it may be the port's own
     s.prepared = false;
-    if (offset_in_bytes != s.homes[port.storage].offset_in_bytes) {
+    if (const auto shift = int64_t(offset_in_bytes - s.homes[port.storage].offset_in_bytes); shift != 0) {
         s.move_port(port, offset_in_bytes);
-        for (size_t i = 0; i < s.steps.size(); ++i)
-            if (const Node &node = s.program.nodes[i]; std::ranges::count(storages_of(node, s.placement), port.storage))
+        for (size_t i = 0; i < s.steps.size(); ++i) {
+            const Node &node = s.program.nodes[i];
+            if (shift % 16 == 0)
+                s.steps[i]->shift_views(port.buffer, shift);
+            else if (std::ranges::count(storages_of(node, s.placement), port.storage) > 0)
                 s.steps[i] = lower(node, s.program, s.placement, s.homes, s.workspace);
+        }
     }
     port.buffer.allocator()->import_memory(kept).throw_if_error();
 }
@@ -172,6 +190,7 @@ void Network::bind(const Key &key, const cl::Buffer &buffer, size_t offset_in_by
 ICLTensor &Network::tensor(const Key &key) {
     State::Port &port = _state->find(key);
     require(!port.descriptor.is_by_value(), "{} is passed by value: call set_value()", port.descriptor.name());
+    if (port.storage < 0) return port.buffer;
     const CLScheduler::Scope scope(_state->scheduler);
     port.buffer.allocator()->allocate();
     return *port.tensor;
@@ -191,7 +210,10 @@ void Network::prepare() {
     if (_state->prepared) return;
     const CLScheduler::Scope scope(_state->scheduler);
     _state->check_ports();
-    for (const auto &step : _state->steps) step->function().prepare();
+    for (const auto &step : _state->steps) {
+        step->function().prepare();
+        if (!_state->keeps_weights) step->free_packed();
+    }
     _state->prepared = true;
 }
 
@@ -217,7 +239,7 @@ std::vector<Network::Layer> Network::layers() const {
 Network::Memory Network::memory() const {
     Memory memory{_state->plan.bytes(), _state->plan.peak_live, 0, 0};
     for (const auto &step : _state->steps) {
-        for (const CLTensor &constant : step->constants) memory.constants += constant.info()->total_size();
+        for (const ConstantTensor &constant : step->constants) memory.constants += constant.bytes();
         memory.workspace += step->function().workspace_bytes();
     }
     return memory;

@@ -69,7 +69,9 @@ private:
             _channels_last[output.index] = inherited || node.as<op::Deconvolution>() || node.as<op::Separable>();
     }
 
-    void offer(Value value, const Place &target) {
+    /// Lets a producer write to a place within `whole`.
+    void offer(Value value, Value whole, const Place &target) {
+        if (_program[value].type != _program[whole].type) return;
         const Node *producer = _producers[value.index];
         if (!producer || is_placed(value) || producer->as<op::Reshape>() || producer->as<op::Pick>()) return;
         if (!producer->as<op::Recurrence>() || target.strides.back() == 1) place(value) = target;
@@ -77,15 +79,16 @@ private:
 
     void offer_places(const Node &node) {
         const Value output = node.outputs[0];
-        if (node.as<op::Pick>() && _program[output].port) offer(node.inputs[0], place(output));
+        if (node.as<op::Pick>() && _program[output].port) offer(node.inputs[0], output, place(output));
         if (!node.as<op::Concatenate>()) return;
         if (!is_placed(output)) allocate(output, _channels_last[output.index]);
         const std::vector<Place> parts = _result.parts(_program, node);
-        for (size_t i = 0; i < parts.size(); ++i) offer(node.inputs[i], parts[i]);
+        for (size_t i = 0; i < parts.size(); ++i) offer(node.inputs[i], output, parts[i]);
     }
 
     /// The place of a node's output within its input, if there is one.
-    std::optional<Place> view_of(const Node &node) {
+    std::optional<Place> place_as_view(const Node &node) {
+        if (_program[node.inputs[0]].type != _program[node.outputs[0]].type || !is_placed(node.inputs[0])) return {};
         const Shape &to = shape(node.outputs[0]);
         Place view = place(node.inputs[0]);
         if (const auto *pick = node.as<op::Pick>()) {
@@ -101,7 +104,7 @@ private:
     /// Whether a node's results are in their places without it.
     bool is_free(const Node &node) {
         const Value output = node.outputs[0];
-        if (const std::optional<Place> view = view_of(node)) {
+        if (const std::optional<Place> view = place_as_view(node)) {
             if (!is_placed(output)) place(output) = *view;
             return place(output).holds_the_same(*view, shape(output));
         }
@@ -112,8 +115,8 @@ private:
     }
 
     /// Schedules a copy of a value to this place, or else to packed storage.
-    Value copy(Value value, const std::string &name, const std::optional<Place> &target = {}) {
-        const Value twin = _program.add(Tensor{shape(value), _program[value].type});
+    Value copy(Value value, DataType type, const std::string &name, const std::optional<Place> &target = {}) {
+        const Value twin = _program.add(Tensor{shape(value), type});
         _result.places.push_back(target.value_or(Place{}));
         _last_read.push_back(_last_read[value.index]);
         if (!target) allocate(twin, false);
@@ -124,7 +127,8 @@ private:
     /// Whether a convolution may overwrite its residual: it is a whole storage, which nothing else needs any more.
     bool can_overwrite(const Node &node, Value residual, size_t position) {
         const Place &own = place(residual);
-        if (own.storage < 0 || _result.storages[own.storage].port ||
+        if (own.storage < 0 || _program[residual].type != _program[node.outputs[0]].type ||
+            _result.storages[own.storage].port ||
             _result.storages[own.storage].bytes !=
                 count_of(shape(residual)) * data_size_from_type(_program[residual].type) ||
             !same_strides(shape(residual), own.strides,
@@ -146,11 +150,11 @@ private:
             if (!is_placed(output)) allocate(output, _channels_last[output.index]);
 
         if (residual && !same_strides(shape(first), place(first).strides, place(residual).strides))
-            node.inputs[op::Convolution::RESIDUAL] = copy(residual, node.name, place(first));
+            node.inputs[op::Convolution::RESIDUAL] = copy(residual, _program[first].type, node.name, place(first));
         if (node.as<op::Recurrence>())
             for (Value &input : node.inputs)
-                if (input && shape(input).back() > 1 && place(input).strides.back() != 1)
-                    input = copy(input, node.name);
+                if (input && is_placed(input) && shape(input).back() > 1 && place(input).strides.back() != 1)
+                    input = copy(input, _program[input].type, node.name);
         _scheduled.push_back(std::move(node));
     }
 

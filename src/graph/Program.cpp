@@ -12,10 +12,12 @@ constexpr size_t max_graph_tensors = 1 << 18;
 constexpr int64_t folded_per_given = 64;
 
 Tensor constant_tensor(Array array) {
-    require(count_of(array.shape) == std::ssize(array.values), "a constant of shape {} has {} values", array.shape,
-            array.values.size());
     const auto shared = std::make_shared<const Array>(std::move(array));
     return {shared->shape, shared->type, shared};
+}
+
+auto range_of(DataType type) {
+    return std::tuple(is_data_type_float(type), type != DataType::BOOL, data_size_from_type(type));
 }
 
 }  // namespace
@@ -38,6 +40,10 @@ SeparableProblem op::Separable::problem(const TensorInfo &src, const TensorInfo 
     return {inner, ConvProblem::of(&inner.dst.info, &second, nullptr, &dst, pointwise)};
 }
 
+void Node::add_name(const std::string &later) {
+    if (!later.empty() && !(" + " + name).ends_with(" + " + later)) name += (name.empty() ? "" : " + ") + later;
+}
+
 const Tensor &Program::operator[](Value value) const {
     require(size_t(value.index) < tensors.size(), "an operand is missing, or belongs to another graph");
     return tensors[value.index];
@@ -52,7 +58,8 @@ Value Program::add(Tensor tensor) {
 }
 
 Value Program::add_given(Array constant) {
-    folding_allowance += folded_per_given * std::ssize(constant.values);
+    require_reasonable(constant.shape);
+    folding_allowance += folded_per_given * constant.size();
     return add(constant_tensor(std::move(constant)));
 }
 
@@ -66,31 +73,44 @@ Value Program::add_folded(const Shape &shape, const std::function<Array()> &comp
     return add(constant_tensor(compute()));
 }
 
-Value Program::emit(Node::Operation operation, std::vector<Value> operands, Shape shape, DataType type) {
-    require(shape.size() <= MAX_DIMS && count_of(shape) > 0,
-            "the result has the shape {}, but a tensor has at most six axes, and no empty one", shape);
-    const Value result = add(Tensor{std::move(shape), type});
-    nodes.push_back({std::move(operation), std::move(operands), {result}, layer_name});
+Value Program::emit(Node::Op op, std::vector<Value> operands, Shape shape, DataType type) {
+    if (count_of(shape) == 0) return add_given({shape, type, {}});
+    require(shape.size() <= MAX_DIMS, "the result has the shape {}, but a tensor has at most six axes", shape);
+    for (const Value operand : operands)
+        require(!operand || count_of((*this)[operand].shape) > 0, "an operand has no elements, but the result is {}",
+                shape);
+    const Value result = add(Tensor{std::move(shape), on_device(type)});
+    nodes.push_back({std::move(op), std::move(operands), {result}, layer_name, on_device(type)});
     return result;
 }
 
 DataType Program::common_type(const std::vector<Value> &operands) const {
     std::optional<DataType> type;
+    DataType widest = (*this)[operands.front()].type;
     for (const Value value : operands) {
         if (!value) continue;
         const Tensor &tensor = (*this)[value];
+        if (range_of(tensor.type) > range_of(widest)) widest = tensor.type;
         if (tensor.constant || (tensor.port && tensor.port->is_by_value())) continue;
         require(type.value_or(tensor.type) == tensor.type, "the operands are {} and {}, but their types must agree",
                 string_from_data_type(type.value_or(tensor.type)), string_from_data_type(tensor.type));
         type = tensor.type;
     }
-    return type.value_or((*this)[operands.front()].type);
+    return type.value_or(widest);
 }
 
 DataType Program::common_float_type(const std::vector<Value> &operands) const {
     const DataType type = common_type(operands);
-    require(is_float(type), "an operand is {}, but must be F16 or F32", string_from_data_type(type));
-    return type;
+    require(is_data_type_float(type), "an operand is {}, but must be F16 or F32", string_from_data_type(type));
+    return on_device(type);
+}
+
+std::vector<int> Program::read_counts() const {
+    std::vector<int> counts(tensors.size());
+    for (const Node &node : nodes)
+        for (const Value value : node.inputs)
+            if (value) ++counts[value.index];
+    return counts;
 }
 
 std::vector<Node *> Program::producers() {

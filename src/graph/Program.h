@@ -5,6 +5,7 @@
 #include "arm_like/graph/Graph.h"
 #include "src/graph/Shapes.h"
 #include "src/kernels/conv/SeparableKernel.h"
+#include "src/kernels/layers/Expression.h"
 #include "src/kernels/layers/ResampleKernel.h"
 
 /// What a Graph records, and the passes rewrite.
@@ -61,13 +62,9 @@ struct Recurrence {
     LSTMSequenceInfo info;
 };
 
-/// A Mapping of broadcast inputs.
+/// Element-wise work, whose sources are the inputs, broadcast.
 struct Map {
-    /// In the order of Arithmetic.
-    static constexpr std::array arithmetic{"add", "subtract", "multiply", "divide", "min", "max", "power"};
-
-    std::string operation;
-    ActivationLayerInfo activation;
+    Expression expression;
 };
 
 /// Its inputs are a result, alpha and beta. It also reads its output.
@@ -107,18 +104,32 @@ struct Pick {
 }  // namespace op
 
 struct Node {
-    using Operation =
-        std::variant<op::Convolution, op::Separable, op::Deconvolution, op::Pooling, op::Recurrence, op::Map, op::Blend,
-                     op::Softmax, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
+    using Op = std::variant<op::Convolution, op::Separable, op::Deconvolution, op::Pooling, op::Recurrence, op::Map,
+                            op::Blend, op::Softmax, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
 
-    template <typename Op>
-    const Op *as() const {
-        return std::get_if<Op>(&operation);
+    template <typename Kind>
+    const Kind *as() const {
+        return std::get_if<Kind>(&op);
+    }
+    template <typename Kind>
+    Kind *as() {
+        return std::get_if<Kind>(&op);
     }
 
-    Operation operation;
+    /// Whether it multiplies by weights.
+    bool is_product() const {
+        return as<op::Convolution>() || as<op::Separable>() || as<op::Deconvolution>() || as<op::Recurrence>();
+    }
+    /// Whether it is just this element-wise operation on its inputs.
+    bool is_map(Operation only) const { return as<op::Map>() && as<op::Map>()->expression.is(only); }
+    /// Takes on the name of a later node whose work it now does too.
+    void add_name(const std::string &later);
+
+    Op op;
     std::vector<Value> inputs, outputs;  ///< An optional one may be none
     std::string name;
+    /// The type that its kernel takes, and in which its constants are uploaded. Maps and copies take any.
+    DataType precision = DataType::UNKNOWN;
 };
 
 struct Tensor {
@@ -137,14 +148,17 @@ struct Program {
     Value add_given(Array constant);
     /// Adds a constant that `compute` works out from others, unless its shape exceeds what is left of the allowance.
     Value add_folded(const Shape &shape, const std::function<Array()> &compute);
-    /// Appends a node with one new output.
-    Value emit(Node::Operation operation, std::vector<Value> inputs, Shape shape, DataType type);
-    /// The type that these operands agree on. Constants and by-value scalars go along with the others.
+    /// Appends a node with one new output. If that has no elements, it is a constant instead.
+    Value emit(Node::Op op, std::vector<Value> inputs, Shape shape, DataType type);
+    /// The type that these operands agree on. Constants and by-value scalars go along with the others; among
+    /// themselves, they take the type that holds the most.
     DataType common_type(const std::vector<Value> &operands) const;
     /// The same, which must be F16 or F32.
     DataType common_float_type(const std::vector<Value> &operands) const;
     /// For each tensor, the node that writes it, or null.
     std::vector<Node *> producers();
+    /// For each tensor, how many operands of nodes it is.
+    std::vector<int> read_counts() const;
     /// Drops the nodes that no output needs, and the constants that no node does.
     void prune();
 
@@ -153,6 +167,7 @@ struct Program {
     std::vector<TensorDescriptor> inputs, outputs;
     std::vector<int64_t> ids;
     std::string layer_name;
+    std::optional<DataType> float_type;  ///< From Graph::set_float_type
     /// The values that folding may still compute. It grows with the given ones, so a small file cannot fill the memory.
     int64_t folding_allowance = 1 << 26;
 };

@@ -1,20 +1,10 @@
 #include "src/graph/Shapes.h"
 
 #include <numeric>
-#include <ranges>
 
 #include "src/core/Arithmetic.h"
 
 namespace arm_like::graph {
-
-int64_t count_of(const Shape &shape) {
-    int64_t count = 1;
-    for (const int64_t size : shape) {
-        require(size >= 0, "the shape {} has a negative size", shape);
-        count = checked_product(count, size);
-    }
-    return count;
-}
 
 void require_reasonable(const Shape &shape) {
     require(shape.size() <= 32, "a shape has {} axes", shape.size());
@@ -44,15 +34,6 @@ Shape broadcast_shape(const Shape &a, const Shape &b) {
         ++size;
     }
     return shape;
-}
-
-Shape packed_strides(const Shape &shape, bool channels_last) {
-    Shape axes = all_axes(shape.size()), strides(shape.size());
-    if (channels_last && axes.size() > 2) std::rotate(axes.begin() + 1, axes.begin() + 2, axes.end());
-    int64_t stride = 1;
-    for (const int64_t axis : std::views::reverse(axes))
-        strides[axis] = std::exchange(stride, checked_product(stride, shape[axis]));
-    return strides;
 }
 
 bool same_strides(const Shape &shape, const Shape &a, const Shape &b) {

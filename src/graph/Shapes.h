@@ -4,11 +4,11 @@
 
 #include "arm_like/core/TensorInfo.h"
 #include "arm_like/graph/Array.h"
+#include "src/core/HostArrays.h"
 
 /// Arithmetic on shapes, and on strides that count elements.
 namespace arm_like::graph {
 
-int64_t count_of(const Shape &shape);
 /// Throws for a shape that no device could hold. Within its limits, arithmetic on sizes and strides does not wrap.
 void require_reasonable(const Shape &shape);
 /// An axis that may be negative, as an index.
@@ -17,7 +17,6 @@ size_t axis_of(int64_t axis, size_t rank);
 Shape all_axes(size_t rank);
 Shape broadcast_shape(const Shape &a, const Shape &b);
 
-Shape packed_strides(const Shape &shape, bool channels_last = false);
 /// Whether two sets of strides lead to the same elements.
 bool same_strides(const Shape &shape, const Shape &a, const Shape &b);
 /// The strides that repeat a tensor to the shape `to`.
@@ -37,6 +36,7 @@ TensorInfo info_in(const Order &order, const Shape &shape, const Shape &strides,
 
 TensorInfo packed_volume(const Shape &shape, DataType type, DataLayout layout = DataLayout::NCDHW);
 
-inline bool is_float(DataType type) { return type == DataType::F16 || type == DataType::F32; }
+/// The type in which the device holds such a tensor.
+inline DataType on_device(DataType type) { return type == DataType::F64 ? DataType::F32 : type; }
 
 }  // namespace arm_like::graph

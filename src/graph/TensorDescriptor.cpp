@@ -41,7 +41,7 @@ TensorDescriptor TensorDescriptor::Builder::build() const {
         const bool vectorised = d._vector_dimension != -1 || d._vector_count != 1;
         require(element > 0, "it needs a data type");
         require(rank + vectorised <= MAX_DIMS, "it has {} dimensions; the limit is six, or five with vectors", rank);
-        require(d.packed_element_count() > 0, "the dimensions {} hold no element", d._dimensions);
+        require(d._type != DataType::F64, "it is F64, which only the host has");
         require(std::has_single_bit(d._alignment) && d._alignment >= element,
                 "the alignment is {}, but must be a power of two from {} on", d._alignment, element);
         require(!d._virtual || !d._by_value, "it cannot be both virtual and by value");
@@ -61,6 +61,10 @@ TensorDescriptor TensorDescriptor::Builder::build() const {
         }
         if (d._strides.empty()) d._strides = packed_strides(shape, _channels_last);
         require(d._strides.size() == rank, "it has {} dimensions but {} strides", rank, d._strides.size());
+        if (d.packed_element_count() == 0) {
+            d._info = TensorInfo::vector(0, d._type);
+            return;
+        }
         require_no_overlap(shape, d._strides);
 
         Shape strides = d._strides;

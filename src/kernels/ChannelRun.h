@@ -15,7 +15,8 @@ struct ChannelRun {
     ChannelRun(const Volume &a, const Volume &b, int64_t channels, int64_t aligned, const DeviceFacts &facts)
         : length(aligned) {
         const int64_t cell = 16 / a.element_bytes();
-        if (!facts.is_mobile() || a.stride.channel != 1 || b.stride.channel != 1 || channels < cell) return;
+        if (!facts.is_mobile() || a.type != b.type || a.stride.channel != 1 || b.stride.channel != 1 || channels < cell)
+            return;
         length = cell;
         cell_alignment = aligned * a.element_bytes();
     }

@@ -157,10 +157,13 @@ std::vector<Timed<StepTiling>> step_tilings(const LstmShape &shape, const Device
 std::vector<Timed<ResidentTiling>> resident_tilings(const LstmShape &shape, int64_t steps, const DeviceFacts &facts) {
     require(!shape.projected && !shape.normalised, "a projection or a layer norm would need a second exchange a step");
     require(!facts.is_mali(), "local memory is slow on this device");
-    const ActivationFunction function = shape.activation.activation();
+    const auto stays_within_one = [](const ActivationLayerInfo &info) {
+        using enum ActivationFunction;
+        const ActivationFunction function = info.activation();
+        return function == LOGISTIC || function == HARD_SIGMOID || (function == TANH && std::abs(info.a()) <= 1);
+    };
     const bool can_mail =
-        facts.has_device_fence() && (function == ActivationFunction::LOGISTIC ||
-                                     (function == ActivationFunction::TANH && std::abs(shape.activation.a()) <= 1));
+        facts.has_device_fence() && stays_within_one(shape.activation) && stays_within_one(shape.gate_activation);
     const int max_threads = lstm_machine(facts).max_threads, grain = shape.tensor_cores ? 4 : 1;
 
     std::vector<Timed<ResidentTiling>> tilings;

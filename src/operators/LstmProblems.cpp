@@ -113,6 +113,7 @@ LstmSequenceProblem::LstmSequenceProblem(const TensorInfo *src_info,
              .normalised = std::ranges::any_of(weights, [](const auto &w) { return w.layer_norm != nullptr; }),
              .projected = std::ranges::any_of(weights, [](const auto &w) { return w.weight_hr || w.bias_hr; }),
              .activation = info.activation,
+             .gate_activation = info.gate_activation,
              .cell_clip = info.cell_clip,
              .projection_clip = info.projection_clip,
              .operand = src.info.data_type()};

@@ -79,6 +79,7 @@ private:
 
     std::vector<Xyz> tile_shapes(std::initializer_list<int64_t> widths) const {
         require(!_problem->adaptive, "the windows differ in size");
+        require(!_problem->converts(), "dst has another type than src");
         const auto fits = [&](int axis, int64_t length) {
             return length <= _problem->dst.size.space[axis] && _problem->geometry.extent(axis, length) <= 64;
         };

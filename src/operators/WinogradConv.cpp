@@ -16,7 +16,7 @@ public:
         : ChunkedOperator(layout.tiles, layout.chunk) {
         using enum WinogradTransformKernel::Of;
         const ConvPlan plan = layout.plan(problem);
-        for (const ConvTensor &points : {layout.products.weights, layout.products.src, layout.products.dst})
+        for (const ConvTensor &points : {layout.products.weights, layout.products.src})
             reserve(points.role, points.info, Workspace::Lifetime::RUN);
         add<WinogradTransformKernel>(stage_for(problem.weights.info), context, plan, layout, FILTERS);
         _inputs = &add<WinogradTransformKernel>(Stage::RUN, context, plan, layout, INPUTS);

@@ -6,15 +6,6 @@
 #include "src/runtime/Allocate.h"
 
 namespace arm_like {
-namespace {
-
-void require_room(const cl::Buffer &buffer, const TensorInfo &info) {
-    const size_t bytes = buffer.getInfo<CL_MEM_SIZE>();
-    require(bytes >= info.total_size(), "the buffer has {} bytes, but {} needs {}", bytes, info.describe(),
-            info.total_size());
-}
-
-}  // namespace
 
 CLTensorAllocator &CLTensorAllocator::operator=(CLTensorAllocator &&other) noexcept {
     std::swap(_info, other._info);
@@ -72,11 +63,8 @@ void CLTensorAllocator::replace_memory(cl::Buffer buffer) {
 }
 
 uint8_t *CLTensorAllocator::map(cl::CommandQueue &queue, bool blocking) {
-    require(_buffer() != nullptr, "the tensor has no memory to map: allocate it first");
     if (!_mapping) {
-        require_room(_buffer, _info);
-        require(_buffer.getInfo<CL_MEM_CONTEXT>() == queue.getInfo<CL_QUEUE_CONTEXT>(),
-                "the tensor belongs to another context than the queue that would map it");
+        require_reachable(_buffer, _info, queue);
         cl_int code = CL_SUCCESS;
         _mapping = static_cast<uint8_t *>(queue.enqueueMapBuffer(_buffer, blocking, CL_MAP_READ | CL_MAP_WRITE, 0,
                                                                  _info.total_size(), nullptr, nullptr, &code));

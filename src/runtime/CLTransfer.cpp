@@ -2,58 +2,84 @@
 
 #include <climits>
 
-#include "arm_like/core/Helpers.h"
 #include "arm_like/runtime/CL/CLScheduler.h"
 #include "src/core/CL/DriverCompiler.h"
-#include "src/core/Checks.h"
-#include "src/core/Require.h"
+#include "src/core/CL/WriteWatch.h"
+#include "src/core/HostArrays.h"
+#include "src/runtime/Allocate.h"
 
 namespace arm_like {
 namespace {
 
-template <typename Element, typename Visit>
-void visit_mapped(const ICLTensor &tensor, const Visit &visit) {
-    const TensorInfo &info = *tensor.info();
-    Window rows(info.tensor_shape());
-    rows.set(Window::DimX, {});
-    const size_t length = info.dimension(0), step = info.strides_in_bytes()[0] / sizeof(Element);
-    Iterator row(&tensor, rows);
-    const auto visit_row = [&](const Coordinates &) {
-        for (size_t i = 0; i < length; ++i) visit(reinterpret_cast<Element *>(row.ptr())[i * step]);
-    };
-    execute_window_loop(rows, visit_row, row);
-}
-
-/// Calls `visit` with a reference to each element, in reading order.
-template <typename Visit>
-void visit_elements(ICLTensor &tensor, const Visit &visit) {
-    tensor.map(CLScheduler::get().queue());
-    switch (tensor.info()->data_type()) {
-        case DataType::F16: visit_mapped<half>(tensor, visit); break;
-        case DataType::F32: visit_mapped<float>(tensor, visit); break;
-        case DataType::S32: visit_mapped<int32_t>(tensor, visit); break;
-        case DataType::U32: visit_mapped<uint32_t>(tensor, visit); break;
-        default: visit_mapped<uint8_t>(tensor, visit); break;
+/// A tensor's sizes, and its strides in elements, in reading order.
+struct Layout {
+    explicit Layout(const TensorInfo &info) {
+        require(info.element_size() > 0, "the tensor has no data type: it is {}", info.describe());
+        for (size_t d = std::max<size_t>(info.num_dimensions(), 1); d-- > 0;) {
+            shape.push_back(int64_t(info.dimension(d)));
+            strides.push_back(int64_t(info.strides_in_bytes()[d] / info.element_size()));
+        }
     }
-    tensor.unmap(CLScheduler::get().queue());
+
+    HostArray::Sizes shape, strides;
+};
+
+/// Whether the elements can move by plain reads and writes, which unlike a map copy them only one way.
+bool is_one_block(const ICLTensor &tensor) { return tensor.info()->is_dense() && !tensor.buffer(); }
+
+std::byte *map_first_element(ICLTensor &tensor) {
+    tensor.map(CLScheduler::get().queue());
+    return reinterpret_cast<std::byte *>(tensor.ptr_to_element({}));
 }
 
 }  // namespace
 
-void write_tensor(ICLTensor &tensor, std::span<const float> values) {
-    const TensorInfo &info = require_tensor(tensor.info(), "the tensor to write");
-    require(values.size() == info.tensor_shape().total_size(), "{} values were given for {}", values.size(),
-            info.describe());
-    const float *next = values.data();
-    visit_elements(tensor, [&]<typename Element>(Element &element) { element = static_cast<Element>(*next++); });
+void write_array(ICLTensor &tensor, const HostArray &array) {
+    const TensorInfo &info = *tensor.info();
+    const Layout layout(info);
+    require(array.size() == count_of(layout.shape), "{} values were given for {}", array.size(), info.describe());
+    if (array.size() == 0) return;
+    cl::CommandQueue &queue = CLScheduler::get().queue();
+    if (!is_one_block(tensor)) {
+        const HostArray elements =
+            view_of(array.cast(info.data_type()).packed(), layout.shape, packed_strides(layout.shape));
+        copy_elements(elements, map_first_element(tensor), layout.strides);
+        return tensor.unmap(queue);
+    }
+    require_reachable(tensor.cl_buffer(), info, queue);
+    WriteWatch::report({tensor.cl_buffer(), info});
+    for_each_piece(array, [&](const HostArray &piece, int64_t first) {
+        check_cl(queue.enqueueWriteBuffer(tensor.cl_buffer(), CL_TRUE,
+                                          info.offset_first_element_in_bytes() + first * info.element_size(),
+                                          piece.size() * info.element_size(), piece.cast(info.data_type()).data.get()),
+                 "writing a tensor");
+    });
 }
 
-std::vector<float> read_tensor(ICLTensor &tensor) {
-    std::vector<float> values(require_tensor(tensor.info(), "the tensor to read").tensor_shape().total_size());
-    float *next = values.data();
-    visit_elements(tensor, [&](const auto &element) { *next++ = static_cast<float>(element); });
-    return values;
+HostArray read_array(ICLTensor &tensor) {
+    const TensorInfo &info = *tensor.info();
+    const Layout layout(info);
+    return make_array(layout.shape, info.data_type(), [&](std::byte *to) {
+        cl::CommandQueue &queue = CLScheduler::get().queue();
+        const size_t bytes = count_of(layout.shape) * info.element_size();
+        if (!is_one_block(tensor)) {
+            const HostArray mapped =
+                HostArray::over(layout.shape, info.data_type(), unowned(map_first_element(tensor)), bytes);
+            copy_elements(view_of(mapped, layout.shape, layout.strides), to, mapped.strides);
+            return tensor.unmap(queue);
+        }
+        require_reachable(tensor.cl_buffer(), info, queue);
+        check_cl(queue.enqueueReadBuffer(tensor.cl_buffer(), CL_TRUE, info.offset_first_element_in_bytes(), bytes, to),
+                 "reading a tensor");
+    });
 }
+
+void write_tensor(ICLTensor &tensor, std::span<const float> values) {
+    write_array(tensor,
+                HostArray::over({std::ssize(values)}, DataType::F32, unowned(values.data()), values.size_bytes()));
+}
+
+std::vector<float> read_tensor(ICLTensor &tensor) { return read_array(tensor).values<float>(); }
 
 void fill_buffer(const cl::CommandQueue &queue, const cl::Buffer &buffer, uint8_t byte) {
     const size_t bytes = buffer.getInfo<CL_MEM_SIZE>();

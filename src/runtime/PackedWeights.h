@@ -22,7 +22,9 @@ public:
         });
     }
     bool any_is_freed() const { return std::ranges::any_of(_tensors, &Watched::is_freed); }
-    bool contains(const ITensor *tensor) const { return std::ranges::count(_tensors, tensor, &Watched::tensor) > 0; }
+    bool contains(const ITensor *tensor) const {
+        return std::ranges::any_of(_tensors, [&](const Watched &watched) { return watched.tensor == tensor; });
+    }
 
 private:
     struct Watched {

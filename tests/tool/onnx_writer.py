@@ -2,7 +2,8 @@
 
 import struct
 
-ELEMENTS = {"float32": 1, "int64": 7, "float16": 10, "float64": 11}
+ELEMENTS = {"float32": 1, "uint8": 2, "int8": 3, "uint16": 4, "int16": 5, "int32": 6, "int64": 7, "bool": 9}
+ELEMENTS |= {"float16": 10, "float64": 11, "uint32": 12, "uint64": 13}
 
 
 def varint(number):
@@ -28,8 +29,12 @@ def tensor(name, array, **external):
 
 
 def node(op, inputs, outputs, **attributes):
-    numbers = {float: 2, int: 3, str: 4, bytes: 5, list: 8}
-    listed = [field(1, name) + field(numbers[type(value)], value) for name, value in attributes.items()]
+    def number(value):
+        if isinstance(value, list):
+            return {float: 7, int: 8, str: 9}[type(value[0]) if value else int]
+        return {float: 2, int: 3, str: 4, bytes: 5}[type(value)]
+
+    listed = [field(1, name) + field(number(value), value) for name, value in attributes.items()]
     return field(1, inputs.split(",")) + field(2, outputs.split(",")) + field(4, op) + field(5, listed)
 
 

@@ -116,7 +116,7 @@ def check_graph(tool, seed, flags=()):
         if result.returncode != 0:
             return f"exit status {result.returncode}: {result.stderr}"
         # A result may be the small difference of large values.
-        bound = 2e-5 * max(np.abs(value).max() for value in graph.values.values())
+        bound = (4e-3 if "--type=f16" in flags else 2e-5) * max(np.abs(value).max() for value in graph.values.values())
         for name in graph.outputs:
             actual, expected = np.load(Path(folder, f"{name}.npy")), graph.values[name]
             if actual.shape != expected.shape or not np.abs(actual - expected).max() <= bound:

@@ -68,6 +68,7 @@ BAD_NPY = [
     (b"\x93NUMPY\2\0\xff\xff\xff\xff", "over 10000 bytes"),
     (npy(SIGNAL.astype("i4")), "'<i4'"),
     (npy(SIGNAL.astype("c8")), "'<c8'"),
+    (npy(np.array([[[1e39]]])), "1e+39, which F32 cannot hold"),
     (npy(np.zeros(2, "f4,f4")), "records"),
     (with_shape((2, 0, 4)), "empty"),
     (with_shape((1 << 32, 1 << 32, 24)), "cut short"),
@@ -114,7 +115,44 @@ def test_a_write_that_is_cut_off_keeps_the_old_output(tool, on_full_disk):
     assert result.returncode != 0 and (tool.folder / "y.npy").read_bytes() == b"old"
     if on_full_disk == signal.SIG_IGN:
         assert "cannot write" in result.stderr and "y.npy: File too large" in result.stderr
-        assert sorted(os.listdir(tool.folder)) == ["x.npy", "y.npy"]
+    else:
+        assert len(os.listdir(tool.folder)) == 3
+        tool.before_start = None
+        tool(COPY)
+    assert sorted(os.listdir(tool.folder)) == ["x.npy", "y.npy"]
+
+
+def test_an_output_follows_links_to_a_file_yet_to_be_made(tool):
+    (tool.folder / "x.npy").write_bytes(npy(SIGNAL))
+    (tool.folder / "results").mkdir()
+    (tool.folder / "y.npy").symlink_to("results/latest")
+    (tool.folder / "results/latest").symlink_to("1.npy")
+    tool(COPY)
+    assert (tool.folder / "y.npy").is_symlink()
+    np.testing.assert_array_equal(np.load(tool.folder / "results/1.npy"), SIGNAL)
+
+
+def test_no_input_is_overwritten(tool, importer):
+    weights = [tensor("w", SIGNAL, location="data")]
+    files = {"model.onnx": model([node("Add", "x,w", "y")], [port("x", SIGNAL.shape)], weights=weights)}
+    files |= {"data": SIGNAL.tobytes(), "x.npy": npy(SIGNAL), "t.json": TUNING.encode(), "cases.txt": CASES.encode()}
+    for name, data in files.items():
+        (tool.folder / name).write_bytes(data)
+    (tool.folder / "link").symlink_to("model.onnx")
+    infer = "infer model.onnx --input x.npy --tuning t.json --output "
+    lines = [infer + name for name in ("model.onnx", "link", "data", "./x.npy", "t.json")]
+    for line in [*lines, COPY.replace("y.npy", "x.npy"), "report --cases cases.txt --only conv --output cases.txt"]:
+        assert "would overwrite the input" in tool.refusal(line)
+    assert all((tool.folder / name).read_bytes() == data for name, data in files.items())
+
+
+def test_a_path_may_hold_an_equals_sign(tool, importer):
+    (tool.folder / "lr=0.1").mkdir()
+    (tool.folder / "model.onnx").write_bytes(one_node("Neg", shape=SIGNAL.shape))
+    (tool.folder / "step=2.npy").write_bytes(npy(SIGNAL))
+    for flags, saved in [("step=2.npy --output lr=0.1/y.npy", "lr=0.1/y.npy"), ("x=step=2.npy --output y=a=b", "a=b")]:
+        tool(f"infer model.onnx --input {flags}")
+        np.testing.assert_array_equal(np.load(tool.folder / saved), -SIGNAL)
 
 
 def test_a_case_file_as_windows_saves_it(tool):
@@ -180,7 +218,7 @@ def test_an_endless_file_or_a_folder_is_refused(capped, importer):
         (COPY.replace("x.npy", "{}"), "not a regular file"),
         ("check --cases {}", "limit of 1 MiB"),
         (f"check {SMALL} --tuning {{}}", "limit of 64 MiB"),
-        ("bench {}", "not an ONNX model"),
+        ("bench {}", "not a regular file"),
     ]:
         assert endless in capped.refusal(line.format("/dev/zero"))
         assert "directory" in capped.refusal(line.format("."))
@@ -215,7 +253,7 @@ ABSURD_MODELS = [
     (lambda: from_constants(chain("Neg", "{0}", 270_000), t0=[1.0]), "at most 262144 tensors"),
     (lambda: model(chain("Neg", "{0}", 1), [], weights=[stated([1 << 36])]), "0 values for the shape"),
     (lambda: model([], [port(f"x{i}", [1]) for i in range(5000)]), "at most 4096 inputs"),
-    (lambda: model([node("Relu", "y", "y")], []), 'nothing computes the tensor "y"'),
+    (lambda: model([node("Relu", "x", "y")], []), 'nothing computes the tensor "x"'),
 ]
 
 

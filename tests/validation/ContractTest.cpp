@@ -170,6 +170,38 @@ TEST_CASE("a NaN or an infinity reaches only the outputs that a large number in 
     });
 }
 
+TEST_CASE("Winograd keeps an outlier within its window, at any scale and beside zeros") {
+    const auto check = [](const reference::Convolution &shape) {
+        ConvFixture conv(shape, {.data = ConvFixture::Data::RANDOM, .bias = false});
+        auto layer = conv.layer<CLWinogradConvolutionLayer>();
+        const std::vector<float> ordinary = conv.expected.src;
+        const size_t count = ordinary.size();
+        for (const auto &[scale, outlier] : {std::pair{1.F, 1e6F}, {1.F, -1e20F}, {1e-12F, 1.F}, {1e9F, 3e38F}}) {
+            CAPTURE(outlier);
+            std::vector<float> &src = conv.expected.src;
+            for (size_t i = 0; i < count; ++i) src[i] = i < count / 2 ? 0 : scale * ordinary[i];
+            const auto results = [&] {
+                std::vector<double> all(conv.expected.output().count());
+                for (size_t i = 0; i < all.size(); ++i) all[i] = conv.expected.at(int64_t(i));
+                return all;
+            };
+            const std::vector<double> calm = results();
+            for (const size_t at : {count / 9, count / 2, count * 4 / 5, count - 1}) src[at] = outlier;
+            const std::vector<double> stirred = results();
+            write_tensor(conv.src, src);
+            layer.run();
+
+            std::vector<float> actual = conv.dst.read();
+            for (size_t i = 0; i < actual.size(); ++i)
+                if (stirred[i] != calm[i]) actual[i] = float(calm[i]);
+            CHECK(relative_error(actual, [&](size_t i) { return calm[i]; }) <= tolerance_for(DataType::F32));
+        }
+    };
+    check({.input = {1, 140, {1, 14, 13}}, .filters = 8, .kernel = {1, 3, 3}, .pad = {0, 1, 1}, .pad_end = {0, 1, 1}});
+    check({.input = {2, 6, {1, 15, 12}, false}, .filters = 6, .groups = 2, .kernel = {1, 5, 3}, .dilation = {1, 1, 2}});
+    check({.input = {1, 5, {9, 8, 11}}, .filters = 7, .kernel = {3, 1, 4}, .stride = {2, 1, 1}, .pad = {1, 0, 2}});
+}
+
 TEST_CASE("F16 Winograd stays finite where the direct method does") {
     ConvFixture conv({.input = {1, 4, {1, 9, 10}}, .filters = 4, .kernel = {1, 3, 3}},
                      {.type = DataType::F16, .data = ConvFixture::Data::RANDOM});

@@ -105,7 +105,7 @@ TEST_CASE("CLDepthwiseConvolutionLayer takes its weights as one image") {
 }
 
 TEST_CASE("every activation is fused") {
-    for (int i = 0; i <= int(ActivationFunction::GELU); ++i) {
+    for (int i = 0; i <= int(ActivationFunction::HARD_SIGMOID); ++i) {
         const ActivationLayerInfo activation(ActivationFunction(i), 0.75F, -0.5F);
         ConvFixture conv({.input = {1, 2, {1, 1, 40}}, .filters = 2},
                          {.data = ConvFixture::Data::RANDOM, .activation = activation});
@@ -131,6 +131,13 @@ TEST_CASE("a program in Arm Compute Library's call order") {
     write_tensor(weights, std::vector<float>{1, 2, 3, 4});
     layer.run();
     CHECK(read_tensor(dst) == std::vector<float>{10, 10, 4, 10, 10, 4});
+}
+
+TEST_CASE("F16 operands may give an F32 result, with a residual of either type") {
+    const reference::Convolution dense{.input = {2, 16, {1, 6, 7}}, .filters = 24, .kernel = {1, 3, 3}},
+        depthwise{.input = {1, 20, {1, 6, 8}}, .filters = 20, .groups = 20, .kernel = {1, 3, 3}};
+    for (const reference::Convolution &shape : {dense, depthwise})
+        ConvFixture(shape, {.type = DataType::F16}).check_widened();
 }
 
 TEST_CASE("new weights take effect, whether or not they are marked as constant") {

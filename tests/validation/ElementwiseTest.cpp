@@ -19,7 +19,7 @@ void as_small_gpu(DeviceFacts &facts) {
 TEST_SUITE_BEGIN("Elementwise");
 
 TEST_CASE("every activation agrees with the reference, in place, and keeps NaN") {
-    for (int f = 0; f <= static_cast<int>(ActivationFunction::GELU); ++f) {
+    for (int f = 0; f <= static_cast<int>(ActivationFunction::HARD_SIGMOID); ++f) {
         const ActivationLayerInfo info(static_cast<ActivationFunction>(f), 1.5F, -0.5F);
         const reference::Activation expected{string_from_activation_func(info.activation()), 1.5, -0.5};
         INFO(expected.name);

@@ -75,7 +75,7 @@ TEST_CASE("a descriptor says what it holds, and an inconsistent one is refused")
 
     CHECK_FAILS(Describe().data_type(DataType::F32).build(), "needs an id");
     CHECK_FAILS(Describe().id(1).build(), "needs a data type");
-    CHECK_FAILS(Describe(image).dimensions({2, 0}).build(), "hold no element");
+    CHECK_FAILS(Describe(image).dimensions({2, -1}).build(), "negative size");
     CHECK_FAILS(Describe(image).strides({1, 2}).build(), "4 dimensions but 2 strides");
     CHECK_FAILS(Describe(image).strides({1920, 30, 5, 1}).build(), "overlap");
     CHECK_FAILS(Describe(image).alignment(24).build(), "power of two");
@@ -228,7 +228,8 @@ TEST_CASE("views cost no layer, and the same operators fold on constants") {
     };
     const std::vector<float> expected{21, 17, 13, 21, 17, 13, 23, 19, 15, 23, 19, 15};
     Graph graph;
-    CHECK(std::ranges::equal(graph.known(shuffle(graph, constant_of(graph, {24}, counting)))->values, expected));
+    CHECK(
+        std::ranges::equal(graph.known(shuffle(graph, constant_of(graph, {24}, counting)))->values<float>(), expected));
     graph.output(shuffle(graph, graph.input("x", {24}, DataType::F32)), "y");
     Network network = graph.build();
     CHECK(run_on(network, counting) == expected);
@@ -284,28 +285,32 @@ TEST_CASE("convolution and pooling blend into vectorised and strided tensors") {
     }
 }
 
-TEST_CASE("a network frees the host's copy of its weights, and its ports can still move") {
+TEST_CASE("a network keeps only its packed weights, and its ports can still move") {
     SmallConv conv(4);
     Graph graph;
     const Value inner = constant_of(graph, {8, 8, 3, 3}, conv.weights), bias = constant_of(graph, {8}, conv.bias);
     const Value first = conv.add_to(graph, graph.input("x", SmallConv::shape, DataType::F32));
     graph.output(conv.add_to(graph, graph.convolution(first, inner, bias, same_size)), "y");
-    const std::weak_ptr<const graph::Array> host_copy = graph.known(inner);
+    const std::weak_ptr<const std::byte> host_copy = graph.known(inner)->data;
     Network network = std::exchange(graph, {}).build();
+    const std::vector<float> expected = conv.of(conv.of(conv.of(conv.src)));
+    check_values(run_on(network, conv.src), [&](size_t i) { return expected[i]; });
     CHECK(host_copy.expired());
+    CHECK(network.memory().constants == 0);
+    CLFunction &layer = *network.layers().front().function;
+    CHECK_FAILS(layer.use_candidate(layer.method()), "were freed");
 
     const CLTensor memory(TensorInfo::vector(2048, DataType::F32));
     network.bind("x", memory.cl_buffer(), 64);
     network.bind("y", memory.cl_buffer(), 4096);
-    const std::vector<float> expected = conv.of(conv.of(conv.of(conv.src)));
     check_values(run_on(network, conv.src), [&](size_t i) { return expected[i]; });
 }
 
 TEST_CASE("a cast of a constant saturates, as one on the device does") {
     Graph graph;
     const Value x = graph.constant({{4}, DataType::F32, {-3.5, 7.9, 300, NAN}});
-    CHECK(graph.known(graph.cast(x, DataType::U8))->values == std::vector<double>{0, 7, 255, 0});
-    CHECK(graph.known(graph.cast(x, DataType::S32))->values == std::vector<double>{-3, 7, 300, 0});
+    CHECK(graph.known(graph.cast(x, DataType::U8))->values<double>() == std::vector<double>{0, 7, 255, 0});
+    CHECK(graph.known(graph.cast(x, DataType::S32))->values<double>() == std::vector<double>{-3, 7, 300, 0});
 }
 
 TEST_CASE("misuse is named") {

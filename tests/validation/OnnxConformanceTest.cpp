@@ -22,29 +22,29 @@ void check_onnx_case(const std::filesystem::path &folder) {
     };
     const graph::OnnxModel model(folder / "model.onnx");
     graph::OnnxOptions options;
-    std::map<std::string, std::vector<float>> inputs;
+    std::map<std::string, graph::Array> inputs;
     for (size_t i = 0; const std::string &name : model.input_names()) {
         const graph::Array array = read("input", i++);
         options.shapes[name] = array.shape;
-        if (array.type == DataType::S32) options.constants[name] = array;
-        inputs[name].assign(array.values.begin(), array.values.end());
+        if (array.type == DataType::S32 || array.type == DataType::S64) options.constants[name] = array;
+        inputs[name] = array;
     }
 
     graph::Network network = model.graph(options).build();
     for (const graph::TensorDescriptor &input : network.inputs())
-        write_tensor(network.tensor(input.name()), inputs.at(input.name()));
+        write_array(network.tensor(input.name()), inputs.at(input.name()));
     network.run();
     for (size_t i = 0; const graph::TensorDescriptor &output : network.outputs()) {
         const graph::Array expected = read("output", i++);
         REQUIRE(output.dimensions() == expected.shape);
         const std::vector<float> actual = read_tensor(network.tensor(output.name()));
-        const double error = relative_error(actual, [&](size_t index) { return expected.values[index]; });
+        const std::vector<double> wanted = expected.values<double>();
+        const double error = relative_error(actual, [&](size_t index) { return wanted[index]; });
         CAPTURE(error);
-        if (expected.type == DataType::S32)
+        if (!is_data_type_float(expected.type))
             CHECK(error == 0);
         else
-            CHECK((error <= tolerance_for(expected.type) ||
-                   std::ranges::equal(actual, expected.values, is_close_for_onnx)));
+            CHECK((error <= tolerance_for(expected.type) || std::ranges::equal(actual, wanted, is_close_for_onnx)));
     }
 }
 

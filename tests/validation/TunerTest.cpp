@@ -244,10 +244,9 @@ TEST_CASE("a kernel that the caller schedules is tuned once") {
     Increment data;
     const TensorInfo &info = *data.tensor.info();
     MapKernel kernel;
-    kernel.configure(tuned.scheduler.compile_context(), {.operation = "activate",
-                                                         .dst = View(ACL_DST, info),
-                                                         .sources = {View(ACL_SRC, info)},
-                                                         .activation = {ActivationFunction::LINEAR, 1, 1}});
+    kernel.configure(
+        tuned.scheduler.compile_context(),
+        {View(ACL_DST, info), {View(ACL_SRC, info)}, Expression::source(0, DataType::F32) + Expression::constant(1)});
     ITensorPack pack{{ACL_SRC, &data.tensor}, {ACL_DST, &data.tensor}};
     tuned.scheduler.enqueue_op(kernel, pack);
     spy.launches = 0;

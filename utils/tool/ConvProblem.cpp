@@ -119,7 +119,7 @@ public:
             {"sigmoid", ActivationFunction::LOGISTIC},
             {"silu", ActivationFunction::SWISH},
             {"softplus", ActivationFunction::SOFT_RELU}};
-        for (int i = 0; i <= int(ActivationFunction::GELU); ++i)
+        for (int i = 0; i <= int(ActivationFunction::HARD_SIGMOID); ++i)
             activations.emplace_back(string_from_activation_func(ActivationFunction(i)), ActivationFunction(i));
         add_choice(app, "--activation", _activation, activations, "Applied after the bias");
         using enum ConvMethodFlag;

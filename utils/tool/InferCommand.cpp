@@ -10,26 +10,14 @@
 namespace arm_like::tool {
 namespace {
 
-/// Indices beyond 2^24 would not survive read_tensor's floats.
-template <typename Element>
-std::vector<int64_t> read_integers(const ICLTensor &packed) {
-    std::vector<Element> elements(packed.info()->tensor_shape().total_size());
-    check_cl(CLScheduler::get().queue().enqueueReadBuffer(packed.cl_buffer(), CL_TRUE, 0,
-                                                          elements.size() * sizeof(Element), elements.data()),
-             "reading an output");
-    return {elements.begin(), elements.end()};
-}
-
-NpyArray read_output(graph::Network &network, const graph::TensorDescriptor &output) {
-    ICLTensor &tensor = network.tensor(output.name());
-    NpyArray array{{output.dimensions().begin(), output.dimensions().end()}, output.data_type()};
-    switch (array.type) {
-        case DataType::U8: array.integers = read_integers<uint8_t>(tensor); break;
-        case DataType::U32: array.integers = read_integers<uint32_t>(tensor); break;
-        case DataType::S32: array.integers = read_integers<int32_t>(tensor); break;
-        default: array.values = read_tensor(tensor);
-    }
-    return array;
+/// Integers of any type are saved as int64, unless that cannot hold them all.
+graph::Array read_output(graph::Network &network, const graph::TensorDescriptor &output) {
+    const graph::Array elements = read_array(network.tensor(output.name()));
+    const DataType type = elements.type;
+    const graph::Array shaped =
+        graph::Array::over(output.dimensions(), type, elements.data, elements.size() * data_size_from_type(type));
+    return is_data_type_float(type) || type == DataType::U64 || type == DataType::BOOL ? shaped
+                                                                                       : shaped.cast(DataType::S64);
 }
 
 struct Infer {
@@ -43,7 +31,8 @@ struct Infer {
 
     void run(const Settings &settings) const {
         const CLScheduler::Scope scope(settings.scheduler());
-        graph::Network network = model.load(settings, Model::MissingInputs::REFUSED);
+        Paths inputs;
+        graph::Network network = model.load(settings, Model::MissingInputs::REFUSED, &inputs);
         std::vector<std::string> names;
         for (const graph::TensorDescriptor &output : network.outputs()) names.push_back(output.name());
 
@@ -53,12 +42,12 @@ struct Infer {
             if (std::ranges::count(names, name) == 0)
                 throw Error(fmt::format("there is no output {}; there are {}", name, fmt::join(names, ", ")));
             if (is_tensor_proto(path)) throw Error(fmt::format("outputs are saved as .npy, so not in {}", path));
-            paths.push_back(path);
+            paths.emplace_back(path);
         }
-        require_safe_outputs(paths, {}, settings);
+        require_safe_outputs(paths, inputs, settings);
         network.run();
         for (const graph::TensorDescriptor &output : network.outputs())
-            if (files.contains(output.name())) write_npy(files.at(output.name()), read_output(network, output));
+            if (files.contains(output.name())) write_npy_array(files.at(output.name()), read_output(network, output));
     }
 
     Model model;

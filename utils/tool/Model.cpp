@@ -28,11 +28,24 @@ CLI::Option *Model::add_flags(CLI::App &app) {
 
 std::string Model::name() const { return "network/" + std::filesystem::path(_path).stem().string(); }
 
+namespace {
+
+/// Where the name ends in NAME=VALUE; npos if the text is all value.
+size_t end_of_name(const std::string &text, const std::vector<std::string> &names) {
+    for (size_t sign = text.rfind('='); sign != std::string::npos && sign > 0; sign = text.rfind('=', sign - 1))
+        if (std::ranges::count(names, text.substr(0, sign)) > 0) return sign;
+    const std::filesystem::path path(text);
+    std::error_code absent;
+    return exists(path, absent) || is_directory(path.parent_path(), absent) ? std::string::npos : text.find('=');
+}
+
+}  // namespace
+
 std::map<std::string, std::string> by_name(const std::string &flag, const std::vector<std::string> &given,
                                            const std::vector<std::string> &names) {
     std::map<std::string, std::string> values;
     for (const std::string &text : given) {
-        const size_t sign = text.find('=');
+        const size_t sign = end_of_name(text, names);
         if (sign == std::string::npos && names.size() != 1)
             throw Error(
                 fmt::format("{} {} needs NAME= before it; the names are {}", flag, text, fmt::join(names, ", ")));
@@ -48,13 +61,13 @@ bool is_tensor_proto(const std::filesystem::path &path) { return CLI::detail::to
 #ifdef ARM_LIKE_ONNX
 namespace {
 
-graph::Array read_input(const std::filesystem::path &path) {
-    if (is_tensor_proto(path)) return graph::read_onnx_tensor(path);
-    const NpyArray array = read_npy(path, NpyIntegers::ALLOWED);
-    graph::Array input{
-        {array.shape.begin(), array.shape.end()}, array.type, {array.values.begin(), array.values.end()}};
-    input.values.insert(input.values.end(), array.integers.begin(), array.integers.end());
-    return input;
+/// A file's values in an input's type. They may round only from F64, or to a type that the command line asks for.
+graph::Array as_input(const graph::Array &array, DataType type, const Settings &settings,
+                      const std::string &label) try {
+    const bool may_round = type == DataType::F16 ? settings.given_precision.has_value() : array.type == DataType::F64;
+    return array.converted(type, may_round ? graph::Array::Rounding::ALLOWED : graph::Array::Rounding::REFUSED);
+} catch (const Error &error) {
+    throw Error(fmt::format("{} is {}: its {}", label, string_from_data_type(array.type), error.what()));
 }
 
 std::vector<float> random_input(const graph::TensorDescriptor &input) {
@@ -67,7 +80,7 @@ std::vector<float> random_input(const graph::TensorDescriptor &input) {
 
 }  // namespace
 
-graph::Network Model::load(const Settings &settings, MissingInputs missing) const {
+graph::Network Model::load(const Settings &settings, MissingInputs missing, Paths *read) const {
     const graph::OnnxModel model(_path);
     const std::vector<std::string> names = model.input_names();
     graph::OnnxOptions options{.enable_fast_math = settings.fast_math(), .channels_last = true};
@@ -78,31 +91,41 @@ graph::Network Model::load(const Settings &settings, MissingInputs missing) cons
     }
 
     const std::map<std::string, std::string> files = by_name("--input", _inputs, names);
-    std::map<std::string, std::vector<float>> data;
+    std::map<std::string, graph::Array> data;
+    if (read) *read = model.files();
     for (const auto &[name, path] : files) {
-        const graph::Array array = read_input(path);
+        if (read) read->emplace_back(path);
+        const graph::Array &array = data[name] =
+            is_tensor_proto(path) ? graph::read_onnx_tensor(path) : read_npy_array(path);
         if (options.shapes.try_emplace(name, array.shape).first->second != array.shape)
             throw Error(fmt::format("--shape of {} differs from that of {}, which is {}", name, path, array.shape));
-        if (array.type == DataType::S32) options.constants[name] = array;
-        data[name].assign(array.values.begin(), array.values.end());
+        // These may be shapes, indices or lengths, which the graph must know.
+        if (const DataType type = model.input_type(name); type == DataType::S32 || type == DataType::S64)
+            options.constants[name] = array;
     }
-    const graph::Graph graph = model.graph(options);
-    for (const std::string &name : names)
-        if (missing == MissingInputs::REFUSED && !files.contains(name))
-            throw Error(fmt::format("the model needs --input {}=FILE", name));
+    graph::Network network = [&] {
+        const graph::Graph graph = model.graph(options);
+        for (const std::string &name : names)
+            if (missing == MissingInputs::REFUSED && !files.contains(name))
+                throw Error(fmt::format("the model needs --input {}=FILE", name));
+        return graph.build();
+    }();
 
-    graph::Network network = graph.build();
     for (const graph::TensorDescriptor &input : network.inputs()) {
-        ICLTensor &tensor =
-            network.tensor(input.name());  // The device refuses what is too large before the host fills it.
-        write_tensor(tensor, data.contains(input.name()) ? data[input.name()] : random_input(input));
+        const std::string &name = input.name();
+        ICLTensor &tensor = network.tensor(name);  // The device refuses what is too large before the host fills it.
+        if (data.contains(name))
+            write_array(tensor, as_input(data[name], input.data_type(), settings,
+                                         fmt::format("the file {} for input {}", files.at(name), name)));
+        else
+            write_tensor(tensor, random_input(input));
     }
     if (settings.verbose) fmt::print(stderr, "{}", network.describe());
     return network;
 }
 #else
-graph::Network Model::load(const Settings &, MissingInputs) const {
-    throw Error("this build reads no ONNX files: install protobuf, and configure with -DARM_LIKE_ONNX=ON");
+graph::Network Model::load(const Settings &, MissingInputs, Paths *) const {
+    throw Error("this build reads no ONNX files: install protozero, and configure with -DARM_LIKE_ONNX=ON");
 }
 #endif
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "utils/tool/Settings.h"
+#include "utils/tool/Outputs.h"
 
 namespace arm_like::tool {
 
@@ -14,8 +14,8 @@ public:
     std::string name() const;
 
     enum class MissingInputs { REFUSED, RANDOM };
-    /// Builds the network on the current scheduler, and fills its inputs.
-    graph::Network load(const Settings &settings, MissingInputs missing) const;
+    /// Builds the network on the current scheduler, and fills its inputs. Lists the files that it reads in `read`.
+    graph::Network load(const Settings &settings, MissingInputs missing, Paths *read = nullptr) const;
 
 private:
     std::string _path;
@@ -23,6 +23,7 @@ private:
 };
 
 /// The values of a flag that takes NAME=VALUE, by name. With only one name to choose from, NAME= may be left out.
+/// Names and paths may hold the sign too.
 std::map<std::string, std::string> by_name(const std::string &flag, const std::vector<std::string> &given,
                                            const std::vector<std::string> &names);
 

@@ -49,23 +49,17 @@ public:
     CLEntryPoint &operator()(const Arguments &...arguments) {
         _launch.settings.parameters.clear();
         _launch.settings.values.clear();
-        (bind(arguments), ...);
+        (append(arguments), ...);
         return *this;
     }
-    /// The next launch, for the caller to give it a range. Waits for the build.
-    CLLaunch &launch() {
-        kernel();
-        return _launch;
-    }
-
-private:
+    /// Takes one more.
     template <typename T>
-    void bind(const T &value) {
+    void append(const T &value) {
         if constexpr (std::is_same_v<T, TensorArgument>) {
-            bind(value.buffer);
-            bind(value.offset);
+            append(value.buffer);
+            append(value.offset);
         } else if constexpr (std::is_base_of_v<cl::Memory, T>) {
-            bind(value());
+            append(value());
         } else {
             constexpr bool is_memory = std::is_same_v<T, cl_mem>;
             static_assert(is_memory || (std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>));
@@ -74,7 +68,13 @@ private:
             _launch.settings.values.append(bytes.data(), bytes.size());
         }
     }
+    /// The next launch, for the caller to give it a range. Waits for the build.
+    CLLaunch &launch() {
+        kernel();
+        return _launch;
+    }
 
+private:
     CLProgram _program;
     std::string _name;
     CLLaunch _launch;

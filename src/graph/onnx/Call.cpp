@@ -3,7 +3,7 @@
 namespace arm_like::graph {
 namespace {
 
-constexpr size_t max_list_length = 1 << 18;
+constexpr int64_t max_list_length = 1 << 18;
 
 /// Slices say "to the end" with the largest integers. Nearer ones mean the same, and their sums cannot wrap.
 int64_t bounded_integer(double value) {
@@ -21,31 +21,31 @@ Value Call::operator[](size_t i) const {
 std::vector<double> Call::known(size_t i) const {
     if (!optional(i)) return {};
     const auto array = graph.known(inputs[i]);
-    require(array != nullptr, "its input \"{}\" must be a constant", node.inputs(int(i)));
-    require(array->values.size() <= max_list_length, "its input \"{}\" lists over {} numbers", node.inputs(int(i)),
+    require(array != nullptr, "its input \"{}\" must be a constant", node.inputs[i]);
+    require(array->size() <= max_list_length, "its input \"{}\" lists over {} numbers", node.inputs[i],
             max_list_length);
-    return array->values;
+    return array->values<double>();
 }
 
 const proto::Attribute *Call::find(std::string_view name) const {
-    const auto found = std::ranges::find(node.attributes(), name, &proto::Attribute::name);
-    return found == node.attributes().end() ? nullptr : &*found;
+    const auto found = std::ranges::find(node.attributes, name, &proto::Attribute::name);
+    return found == node.attributes.end() ? nullptr : &*found;
 }
 
 int64_t Call::integer(std::string_view name, int64_t otherwise) const {
-    return find(name) ? bounded_integer(double(find(name)->integer())) : otherwise;
+    return find(name) ? bounded_integer(double(find(name)->integer)) : otherwise;
 }
 
-float Call::real(std::string_view name, float otherwise) const { return find(name) ? find(name)->real() : otherwise; }
+float Call::real(std::string_view name, float otherwise) const { return find(name) ? find(name)->real : otherwise; }
 
 std::string Call::text(std::string_view name, const std::string &otherwise) const {
-    return find(name) ? find(name)->text() : otherwise;
+    return find(name) ? std::string(find(name)->text.value_or("")) : otherwise;
 }
 
 Shape Call::integers(std::string_view name, const Shape &otherwise) const {
     if (!find(name)) return otherwise;
     Shape list;
-    for (const int64_t value : find(name)->integers()) list.push_back(bounded_integer(double(value)));
+    for (const int64_t value : find(name)->integers) list.push_back(bounded_integer(double(value)));
     return list;
 }
 

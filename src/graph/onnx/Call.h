@@ -15,7 +15,8 @@ struct Call {
     Shape shape(size_t i = 0) const { return graph.shape((*this)[i]); }
     /// The elements of an input that must not depend on the model's inputs; none if it is absent.
     std::vector<double> known(size_t i) const;
-    bool wants_output(int i) const { return i < node.outputs_size() && !node.outputs(i).empty(); }
+    bool wants_output(size_t i) const { return i < node.outputs.size() && !node.outputs[i].empty(); }
+    DataType type(size_t i = 0) const { return graph.data_type((*this)[i]); }
 
     /// @name Attributes, with their defaults
     /// @{
@@ -28,7 +29,7 @@ struct Call {
     /// A list that older opsets have as an attribute, and newer ones as an input.
     Shape integers(std::string_view name, size_t input) const;
 
-    Value scalar(double value) const { return graph.constant({{}, DataType::F32, {value}}); }
+    Value scalar(double value, DataType of = DataType::F32) const { return graph.constant({{}, of, {value}}); }
 
     Graph &graph;
     const proto::Node &node;
@@ -47,10 +48,11 @@ struct Operator {
     std::function<Values(const Call &)> import;
 };
 
-using Operators = std::map<std::string, Operator>;
+using Operators = std::map<std::string, Operator, std::less<>>;
 
-/// Convolution, pooling, matrix products and the LSTM.
+/// Convolution, pooling and matrix products.
 Operators layer_operators();
+Operators recurrent_operators();
 /// Arithmetic, activations and normalisation.
 Operators elementwise_operators();
 /// Constants, shapes, and what moves elements.

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "src/core/DataTypes.h"
 #include "src/graph/onnx/Call.h"
 
 namespace arm_like::graph {
@@ -21,6 +22,20 @@ Operator arithmetic_operator(Arithmetic operation) {
     return {"broadcast axis", import};
 }
 
+/// The exponent may have another type than the base, whose type the result has.
+Values import_pow(const Call &call) {
+    Graph &graph = call.graph;
+    const DataType type = call.type();
+    const auto exponent = graph.known(call[1]);
+    const bool as_base = is_data_type_float(type) ? exponent || call.type(1) == type
+                         : exponent               ? bool(Status::of([&] { exponent->converted(type); }))
+                                                  : !is_data_type_float(call.type(1));
+    Call same = call;
+    if (!as_base) same.inputs[0] = graph.cast(call[0], DataType::F64);
+    if (!exponent || !is_data_type_float(type)) same.inputs[1] = graph.cast(call[1], same.type());
+    return {graph.cast(arithmetic_operator(Arithmetic::POWER).import(same)[0], type)};
+}
+
 /// `alpha` is the default of the attribute of that name, for a function that has it.
 Operator activation_operator(ActivationFunction function, std::optional<float> alpha = {}) {
     const auto import = [=](const Call &call) -> Values {
@@ -31,22 +46,30 @@ Operator activation_operator(ActivationFunction function, std::optional<float> a
 
 Values import_clip(const Call &call) {
     Graph &graph = call.graph;
-    const auto bound = [&](size_t i, const char *name, float otherwise) {
-        return call.optional(i) ? call[i] : call.scalar(call.real(name, otherwise));
+    const auto bound = [&](size_t i, const char *name) {
+        return call.find(name) ? call.scalar(call.real(name, 0)) : call.optional(i);
     };
-    const Value low = bound(1, "min", -INFINITY), high = bound(2, "max", INFINITY);
-    const auto is_number = [&](Value value) { return graph.known(value) && graph.known(value)->values.size() == 1; };
-    if (graph.known(call[0]) || !is_number(low) || !is_number(high))
-        return {graph.arithmetic(Arithmetic::MIN, graph.arithmetic(Arithmetic::MAX, call[0], low), high)};
-    return {graph.activation(call[0], {ActivationFunction::LU_BOUNDED_RELU, float(graph.known(high)->values[0]),
-                                       float(graph.known(low)->values[0])})};
+    const auto number = [&](Value value, float otherwise) -> std::optional<float> {
+        if (!value) return otherwise;
+        const auto array = graph.known(value);
+        return array && array->size() == 1 ? std::optional(array->values<float>()[0]) : std::nullopt;
+    };
+    const Value low = bound(1, "min"), high = bound(2, "max");
+    const std::optional<float> least = number(low, -INFINITY), most = number(high, INFINITY);
+    if (least && most && (call.type() == DataType::F16 || call.type() == DataType::F32))
+        return {graph.activation(call[0], {ActivationFunction::LU_BOUNDED_RELU, most, least})};
+    const Value raised = low ? graph.arithmetic(Arithmetic::MAX, call[0], low) : call[0];
+    return {high ? graph.arithmetic(Arithmetic::MIN, raised, high) : raised};
 }
 
 Values import_hard_sigmoid(const Call &call) {
-    Graph &graph = call.graph;
-    const Value scaled = graph.multiply(call[0], call.scalar(call.real("alpha", 0.2F)));
-    return {graph.activation(graph.add(scaled, call.scalar(call.real("beta", 0.5F))),
-                             {ActivationFunction::BOUNDED_RELU, 1})};
+    return {call.graph.activation(
+        call[0], {ActivationFunction::HARD_SIGMOID, call.real("alpha", 0.2F), call.real("beta", 0.5F)})};
+}
+
+Values import_relu(const Call &call) {
+    if (is_data_type_float(call.type())) return {call.graph.activation(call[0], ActivationFunction::RELU)};
+    return {call.graph.arithmetic(Arithmetic::MAX, call[0], call.scalar(0, call.type()))};
 }
 
 Values import_prelu(const Call &call) {
@@ -54,12 +77,18 @@ Values import_prelu(const Call &call) {
     Shape slopes = call.shape(1);
     // Before opset 7, a vector has one slope for each channel.
     if (call.opset < 7 && slopes.size() == 1 && call.shape().size() > 2) slopes.resize(call.shape().size() - 1, 1);
-    const Value below =
-        graph.multiply(graph.arithmetic(Arithmetic::MIN, call[0], call.scalar(0)), graph.reshape(call[1], slopes));
-    return {graph.add(below, graph.activation(call[0], ActivationFunction::RELU))};
+    const Value below = graph.multiply(graph.arithmetic(Arithmetic::MIN, call[0], call.scalar(0, call.type())),
+                                       graph.reshape(call[1], slopes));
+    return {graph.add(below, import_relu(call)[0])};
 }
 
-Values import_neg(const Call &call) { return {call.graph.activation(call[0], {ActivationFunction::LINEAR, -1})}; }
+Values import_neg(const Call &call) { return {call.graph.multiply(call[0], call.scalar(-1, call.type()))}; }
+
+Values import_abs(const Call &call) {
+    if (is_data_type_float(call.type())) return {call.graph.activation(call[0], ActivationFunction::ABS)};
+    if (traits_of(call.type()).kind != TypeTraits::Kind::SIGNED) return {call[0]};
+    return {call.graph.arithmetic(Arithmetic::MAX, call[0], import_neg(call)[0])};
+}
 
 Values import_batch_normalization(const Call &call) {
     return {call.graph.batch_normalisation(call[0], call[3], call[4], call[2], call[1], call.real("epsilon", 1e-5F))};
@@ -79,18 +108,13 @@ Operator softmax_operator(bool logarithm) {
 }
 
 Values import_cast(const Call &call) {
-    const int64_t to = call.integer("to", 0);
-    require(to != proto::Tensor::BOOL, "a cast to booleans is not supported");
-    const DataType type = type_from_onnx(to);
-    const bool overridden = is_float(type) && !call.graph.known(call[0]);
-    return {call.graph.cast(call[0], overridden ? call.options.type.value_or(type) : type)};
+    return {call.graph.cast(call[0], type_from_onnx(call.integer("to", 0)), ConvertPolicy::WRAP)};
 }
 
 Values import_dropout(const Call &call) {
     require(std::ranges::count(call.known(2), 1) == 0, "training mode is not supported");
-    return {call[0], call.wants_output(1)
-                         ? call.graph.broadcast(call.graph.constant({{}, DataType::U8, {1}}), call.shape())
-                         : Value{}};
+    return {call[0],
+            call.wants_output(1) ? call.graph.broadcast(call.scalar(1, DataType::BOOL), call.shape()) : Value{}};
 }
 
 }  // namespace
@@ -106,11 +130,11 @@ Operators elementwise_operators() {
         {"Min", arithmetic_operator(Arithmetic::MIN)},
         {"Max", arithmetic_operator(Arithmetic::MAX)},
         {"Neg", {"", import_neg}},
-        {"Pow", arithmetic_operator(Arithmetic::POWER)},
+        {"Pow", {"broadcast axis", import_pow}},
         {"Identity", activation_operator(IDENTITY)},
-        {"Abs", activation_operator(ABS)},
+        {"Abs", {"", import_abs}},
         {"Sqrt", activation_operator(SQRT)},
-        {"Relu", activation_operator(RELU)},
+        {"Relu", {"", import_relu}},
         {"LeakyRelu", activation_operator(LEAKY_RELU, 0.01F)},
         {"Elu", activation_operator(ELU, 1)},
         {"Sigmoid", activation_operator(LOGISTIC)},

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "src/core/Arithmetic.h"
 #include "src/graph/onnx/Call.h"
 
@@ -158,11 +160,10 @@ Value pooled_norm(const Call &call, Pooling3dLayerInfo info, int64_t taps) {
     require(p > 0, "p is {}", p);
     info.pool_type = p == 2 ? PoolingType::L2_NORM : PoolingType::AVG;
     if (p == 2) return graph.pooling(call[0], info);
-    // Powers soon leave the range of F16.
-    const Value sizes = graph.activation(graph.cast(call[0], DataType::F32), ActivationFunction::ABS);
+    const Value sizes = graph.activation(call[0], ActivationFunction::ABS);
     const Value means = graph.pooling(graph.arithmetic(Arithmetic::POWER, sizes, call.scalar(p)), info);
     const Value sums = graph.multiply(means, call.scalar(double(taps)));
-    return graph.cast(graph.arithmetic(Arithmetic::POWER, sums, call.scalar(1 / p)), graph.data_type(call[0]));
+    return graph.arithmetic(Arithmetic::POWER, sums, call.scalar(1 / p));
 }
 
 Values import_lp_pool(const Call &call) {
@@ -199,11 +200,14 @@ Operator reduction(PoolingType type) {
         for (const int64_t axis : order)
             if (is_kept(axis) || call.integer("keepdims", 1)) result.push_back(is_kept(axis) ? shape[axis] : 1);
 
+        if (count_of(shape) == 0) {
+            const double nothing = type == PoolingType::MAX ? -INFINITY : NAN;
+            return {graph.broadcast(graph.cast(call.scalar(nothing), call.type()), result)};
+        }
         std::ranges::sort(order, {}, [&](int64_t axis) { return std::pair(!is_kept(axis), axis); });
         const bool is_volume = std::ranges::count_if(order, is_kept) == 2 && shape.size() <= 5;
         Value x = graph.transpose(call[0], order);
-        if (!is_volume)
-            x = graph.reshape(x, {1, count_of(result), count_of(shape) / std::max<int64_t>(1, count_of(result))});
+        if (!is_volume) x = graph.reshape(x, {1, count_of(result), count_of(shape) / count_of(result)});
         return {graph.reshape(graph.pooling(x, Pooling3dLayerInfo(type)), result)};
     };
     return {"axes keepdims noop_with_empty_axes", import};
@@ -225,69 +229,11 @@ Values import_gemm(const Call &call) {
     };
     const Value a = call.integer("transA", 0) ? graph.transpose(call[0], {1, 0}) : call[0];
     const Value b = call.integer("transB", 0) ? call[1] : graph.transpose(call[1], {1, 0});
+    const Shape outputs{graph.shape(b).empty() ? 0 : graph.shape(b)[0]};
+    if (call.optional(2) && call.shape(2) == outputs && call.real("alpha", 1) == 1 && call.real("beta", 1) == 1)
+        return {graph.fully_connected(a, b, call[2], call.options.enable_fast_math)};
     const Value product = scaled(graph.fully_connected(a, b, {}, call.options.enable_fast_math), "alpha");
     return {call.optional(2) && call.real("beta", 1) != 0 ? graph.add(product, scaled(call[2], "beta")) : product};
-}
-
-/// One direction's part of an LSTM's parameter, or none.
-Value lstm_direction(const Call &call, size_t input, int64_t direction) {
-    if (!call.optional(input)) return {};
-    const Value part = call.graph.slice(call[input], 0, direction, 1);
-    const Shape shape = call.graph.shape(part);
-    return call.graph.reshape(part, {shape.begin() + 1, shape.end()});
-}
-
-/// Takes gates from among `count`. ONNX's order is input, output, forget, cell.
-Value lstm_gates(const Call &call, Value all, int64_t count, const Shape &gates) {
-    if (!all) return {};
-    Graph &graph = call.graph;
-    const Shape shape = graph.shape(all);
-    require(!shape.empty() && shape[0] % count == 0, "a parameter is {}, which is not {} gates", shape, count);
-    Values parts;
-    for (const int64_t gate : gates) parts.push_back(graph.slice(all, 0, gate * shape[0] / count, shape[0] / count));
-    // A coupled forget gate is 1 - sigmoid(x), which is sigmoid(-x).
-    if (call.integer("input_forget", 0)) parts[1] = graph.multiply(parts[0], call.scalar(-1));
-    return graph.concatenate(parts, 0);
-}
-
-Values import_lstm(const Call &call) {
-    enum { X, W, R, B, LENGTHS, HIDDEN, CELL, PEEPHOLES };
-    Graph &graph = call.graph;
-    const std::string direction = call.text("direction", "forward");
-    const bool batch_major = call.integer("layout", 0), reversed = direction == "reverse";
-    LSTMSequenceInfo info{.layout = batch_major ? SequenceLayout::BATCH_MAJOR : SequenceLayout::TIME_MAJOR,
-                          .bidirectional = direction == "bidirectional",
-                          .enable_fast_math = call.options.enable_fast_math};
-    for (const int64_t length : call.integers("", LENGTHS))
-        info.lengths.push_back(int(std::clamp<int64_t>(length, -1, INT32_MAX)));
-
-    const Shape x = call.shape(X), recurrent = call.shape(R);
-    const int64_t directions = info.bidirectional ? 2 : 1;
-    require(x.size() == 3 && recurrent.size() == 3 && recurrent[0] == directions &&
-                recurrent[2] == call.integer("hidden_size", recurrent[2]),
-            "X is {} and R is {}, which do not fit its direction and hidden_size", x, recurrent);
-    // Only the second direction of a layer runs backward, and it takes care of the lengths.
-    info.bidirectional |= reversed;
-    std::vector<LSTMDirection> weights;
-    for (int64_t d = 0; d < directions; ++d) {
-        const Value bias = lstm_direction(call, B, d);
-        weights.push_back({lstm_gates(call, lstm_direction(call, W, d), 4, {0, 2, 3, 1}),
-                           lstm_gates(call, lstm_direction(call, R, d), 4, {0, 2, 3, 1}),
-                           lstm_gates(call, bias, 8, {0, 2, 3, 1}), lstm_gates(call, bias, 8, {4, 6, 7, 5}),
-                           lstm_gates(call, lstm_direction(call, PEEPHOLES, d), 3, {0, 2, 1})});
-    }
-    if (reversed) weights.push_back(weights.front());
-
-    const auto reordered = [&](Value state) { return batch_major ? graph.transpose(state, {1, 0, 2}) : state; };
-    const auto initial = [&](size_t i) {
-        if (!call.optional(i)) return Value{};
-        return graph.concatenate(Values(reversed ? 2 : 1, reordered(call[i])), 0);
-    };
-    const LSTMResults results = graph.lstm(call[X], weights, info, initial(HIDDEN), initial(CELL));
-    const auto kept = [&](Value value, int64_t axis) { return graph.slice(value, axis, reversed, directions); };
-    const Value y = kept(graph.reshape(results.sequence, {x[0], x[1], std::ssize(weights), recurrent[2]}), 2);
-    return {batch_major ? y : graph.transpose(y, {0, 2, 1, 3}), reordered(kept(results.final_hidden, 0)),
-            reordered(kept(results.final_cell, 0))};
 }
 
 }  // namespace
@@ -307,10 +253,6 @@ Operators layer_operators() {
         {"ReduceMean", reduction(PoolingType::AVG)},
         {"MatMul", {"", import_mat_mul}},
         {"Gemm", {"alpha beta transA transB broadcast", import_gemm}},
-        {"LSTM",
-         {"hidden_size direction=forward|reverse|bidirectional layout=0|1 input_forget output_sequence "
-          "activations=Sigmoid,Tanh,Tanh|Sigmoid,Tanh,Tanh,Sigmoid,Tanh,Tanh",
-          import_lstm}},
     };
 }
 

@@ -7,19 +7,19 @@
 namespace arm_like::graph {
 namespace {
 
-template <typename List>
-Value constant_vector(const Call &call, const List &list, DataType type) {
-    return call.graph.constant({{int64_t(list.size())}, type, {list.begin(), list.end()}});
+template <typename Element>
+Value constant_vector(const Call &call, const std::vector<Element> &list) {
+    return call.graph.constant(Array::of({std::ssize(list)}, list));
 }
 
 Values import_constant(const Call &call) {
-    require(call.node.attributes_size() == 1, "it needs exactly one value");
-    const proto::Attribute &value = call.node.attributes(0);
-    if (value.name() == "value_float") return {call.scalar(value.real())};
-    if (value.name() == "value_int") return {call.graph.constant({{}, DataType::S32, {double(value.integer())}})};
-    if (value.name() == "value_floats") return {constant_vector(call, value.reals(), DataType::F32)};
-    if (value.name() == "value_ints") return {constant_vector(call, value.integers(), DataType::S32)};
-    return {call.graph.constant(call.tensors.read(value.tensor()))};
+    require(call.node.attributes.size() == 1, "it needs exactly one value");
+    const proto::Attribute &value = call.node.attributes[0];
+    if (value.name == "value_float") return {call.scalar(value.real)};
+    if (value.name == "value_int") return {call.graph.constant(Array::of({}, std::vector{value.integer}))};
+    if (value.name == "value_floats") return {constant_vector(call, value.reals)};
+    if (value.name == "value_ints") return {constant_vector(call, value.integers)};
+    return {call.graph.constant(call.tensors.read(value.tensor))};
 }
 
 Values import_constant_of_shape(const Call &call) {
@@ -32,13 +32,14 @@ Value python_slice(Graph &graph, Value x, int64_t axis, int64_t start, int64_t e
     require(step != 0, "a step is zero");
     const Shape shape = graph.shape(x);
     const int64_t size = shape[axis_of(axis, shape.size())], back = step < 0;
+    if (size == 0) return x;
     const auto bounded = [&](int64_t i) { return std::clamp(i < 0 ? i + size : i, -back, size - back); };
     const int64_t first = std::max<int64_t>(0, bounded(start)), distance = (bounded(end) - first) * (back ? -1 : 1);
     return graph.slice(x, axis, first, distance > 0 ? ceil_div(distance, std::abs(step)) : 0, step);
 }
 
 Values import_shape(const Call &call) {
-    const Value all = constant_vector(call, call.shape(), DataType::S32);
+    const Value all = constant_vector(call, call.shape());
     return {python_slice(call.graph, all, 0, call.integer("start", 0), call.integer("end", INT32_MAX), 1)};
 }
 
@@ -65,7 +66,7 @@ Values import_split(const Call &call) {
     const Shape shape = call.shape();
     const size_t axis = axis_of(call.integer("axis", 0), shape.size());
     Shape sizes = call.integers("split", 1);
-    const int64_t parts = call.node.outputs_size();
+    const int64_t parts = std::ssize(call.node.outputs);
     for (int64_t left = shape[axis]; std::ssize(sizes) < parts; left -= sizes.back())
         sizes.push_back(std::min(left, ceil_div(shape[axis], parts)));
     require(std::accumulate(sizes.begin(), sizes.end(), 0.0) == double(shape[axis]), "{} does not split axis {} of {}",
@@ -79,7 +80,7 @@ Values import_split(const Call &call) {
 Values import_gather(const Call &call) {
     Shape shape = call.shape();
     const size_t axis = axis_of(call.integer("axis", 0), shape.size());
-    Values pieces;
+    Values pieces{call.graph.slice(call[0], axis, 0, 0)};
     for (const int64_t index : call.integers("", 1))
         pieces.push_back(call.graph.slice(call[0], axis, index < 0 ? index + shape[axis] : index, 1));
     const Shape indices = call.shape(1);
@@ -148,6 +149,8 @@ Values import_pad(const Call &call) {
     }
     const std::string mode = call.text("mode", "constant");
     const std::vector<double> fill = call.known(2);
+    require(fill.empty() || is_data_type_float(call.type()) || std::abs(fill[0]) <= 1 << 24,
+            "it pads integers with {}, but the limit is 2^24", fmt::join(fill, ", "));
     return {call.graph.pad(x, before, after,
                            mode == "edge"      ? PaddingMode::REPLICATE
                            : mode == "reflect" ? PaddingMode::REFLECT
@@ -155,13 +158,20 @@ Values import_pad(const Call &call) {
                            fill.empty() ? call.real("value", 0) : float(fill[0]))};
 }
 
-/// The simplest fraction that rounds to this F32 number.
+/// A scale such as 0.6 stands for 3 / 5, which F32 cannot hold. So this is the first convergent of its continued
+/// fraction that rounds to it.
 std::pair<int64_t, int64_t> as_fraction(float value) {
-    for (int64_t denominator = 1; denominator <= 1 << 16 && value > 0 && value < 4096; ++denominator)
-        if (const int64_t numerator = std::llround(double(value) * denominator);
-            float(double(numerator) / denominator) == value)
-            return {numerator, denominator};
-    throw Error(fmt::format("a scale of {} is not supported", value));
+    require(value > 0 && std::isfinite(value), "a scale of {} is not a positive number", value);
+    // Beyond these, no tensor can have more than one element at both ends.
+    value = std::clamp(value, 0x1p-40F, 0x1p40F);
+    std::pair<double, double> before{0, 1}, fraction{1, 0};
+    for (double rest = value, unit = 1; float(fraction.first / fraction.second) != value;) {
+        const double remainder = std::fmod(rest, unit), whole = std::round((rest - remainder) / unit);
+        before =
+            std::exchange(fraction, {whole * fraction.first + before.first, whole * fraction.second + before.second});
+        rest = std::exchange(unit, remainder);
+    }
+    return {int64_t(fraction.first), int64_t(fraction.second)};
 }
 
 Values import_resize(const Call &call) {
@@ -180,8 +190,7 @@ Values import_resize(const Call &call) {
                         : roundings.at(call.text("nearest_mode", old ? "floor" : "round_prefer_floor"))};
 
     std::vector<double> scales = call.known(old ? 1 : 2);
-    if (const proto::Attribute *listed = call.find("scales"))
-        scales.assign(listed->reals().begin(), listed->reals().end());
+    if (const proto::Attribute *listed = call.find("scales")) scales.assign(listed->reals.begin(), listed->reals.end());
     Shape shape = call.shape();
     const Shape sizes = call.integers("", 3), axes = listed_axes(call, call.inputs.size(), shape.size());
     require(scales.size() + sizes.size() == axes.size() && (scales.empty() || sizes.empty()),
@@ -191,12 +200,22 @@ Values import_resize(const Call &call) {
     for (size_t i = 0; i < axes.size(); ++i) {
         int64_t &size = shape[axes[i]];
         info.scales[axes[i]] = sizes.empty() ? as_fraction(float(scales[i])) : std::pair(sizes[i], size);
-        size = sizes.empty() ? int64_t(float(size) * float(scales[i])) : sizes[i];
+        size = sizes.empty() ? int64_t(std::min(float(size) * float(scales[i]), 0x1p50F)) : sizes[i];
         if (size != 1 || grid != "pytorch_half_pixel") continue;
         x = call.graph.slice(x, axes[i], 0, 1);
         info.scales[axes[i]] = {1, 1};
     }
-    return {call.graph.resize(x, shape, info)};
+    if (!old || info.sampling == LINEAR) return {call.graph.resize(x, shape, info)};
+
+    // There, a nearest neighbour is rounded up along an axis that shrinks.
+    Shape shrunk = call.graph.shape(x);
+    ResizeInfo shrinking{ORIGINS, CEIL, decltype(info.scales)(shape.size(), {1, 1})};
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (info.scales[axis].first >= info.scales[axis].second) continue;
+        std::swap(info.scales[axis], shrinking.scales[axis]);
+        shrunk[axis] = shape[axis];
+    }
+    return {call.graph.resize(call.graph.resize(x, shrunk, shrinking), shape, info)};
 }
 
 }  // namespace

@@ -1,33 +1,39 @@
 #pragma once
 
-#include <format.pb.h>
-
-#include <filesystem>
 #include <map>
 
-#include "arm_like/graph/Array.h"
+#include "src/core/MappedFile.h"
+#include "src/graph/onnx/Format.h"
 
 namespace arm_like::graph {
 
-/// The type that stands for one of ONNX's. F64 becomes F32.
+/// The type that has this number in ONNX.
 DataType type_from_onnx(int64_t element);
 
-/// Parses a whole file, and says whether it held such a message. Throws if it cannot be read or is too long.
-bool parse_file(const std::filesystem::path &path, google::protobuf::MessageLite &message);
+/// The bytes of a .onnx or .pb file. Throws if it cannot be read or is too long.
+SharedBytes map_onnx_file(const std::filesystem::path &path);
 
-/// Gets the values of the tensors in one file, from there or from the external files that they name.
+/// Gives the tensors of one file as views of it, or of the external files that they name.
 class TensorReader {
 public:
-    explicit TensorReader(std::filesystem::path file) : _file(std::move(file)) {}
+    /// `file` is empty for bytes that are in no file.
+    TensorReader(SharedBytes bytes, std::filesystem::path file) : _bytes(std::move(bytes)), _file(std::move(file)) {}
 
     Array read(const proto::Tensor &tensor);
 
 private:
+    Array read_elements(const proto::Tensor &tensor);
+    Array read_external(const proto::Tensor &tensor, DataType type, uint64_t bytes);
     std::filesystem::path resolve(const std::filesystem::path &location) const;
-    std::string read_external(const proto::Tensor &tensor, uint64_t bytes);
 
+    struct External {
+        SharedBytes contents;
+        uint64_t bytes_read = 0;
+    };
+
+    SharedBytes _bytes;
     std::filesystem::path _file;
-    std::map<std::filesystem::path, uint64_t> _bytes_read;
+    std::map<std::filesystem::path, External> _externals;
 };
 
 }  // namespace arm_like::graph

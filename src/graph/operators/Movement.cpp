@@ -7,18 +7,31 @@ namespace {
 
 Value emit_pick(Program &program, Value x, const op::Pick &pick, const Shape &shape) {
     if (pick.is_copy() && shape == program[x].shape) return x;
-    if (const auto array = program[x].constant) {
-        const Shape strides = packed_strides(array->shape);
-        return program.add_folded(shape,
-                                  [&] { return gathered(*array, shape, pick.strides(strides), pick.offset(strides)); });
-    }
+    if (const auto array = program[x].constant)
+        return program.add_folded(
+            shape, [&] { return view_of(*array, shape, pick.strides(array->strides), pick.offset(array->strides)); });
     return program.emit(pick, {x}, shape, program[x].type);
+}
+
+/// Constant padding as a concatenation, for what the kernel does not take.
+Value pad_by_joining(Graph &graph, Value x, const Shape &before, const Shape &after, float fill) {
+    const Value element = graph.constant({{}, graph.data_type(x), {fill}});
+    for (int64_t axis = 0; axis < std::ssize(before); ++axis) {
+        const auto border = [&](int64_t amount) {
+            Shape shape = graph.shape(x);
+            shape[axis] = amount;
+            return graph.broadcast(element, shape);
+        };
+        if (before[axis] + after[axis] > 0) x = graph.concatenate({border(before[axis]), x, border(after[axis])}, axis);
+    }
+    return x;
 }
 
 Resampling::Axis resized_axis(int64_t inputs, int64_t outputs, std::pair<int64_t, int64_t> scale,
                               const ResizeInfo &info) {
     auto [up, down] = scale;
-    require(std::min(up, down) > 0 && std::max(up, down) < 1 << 28, "a scale of {} / {} is out of range", up, down);
+    require(std::min(up, down) > 0 && double(up) + double(down) * double(outputs + 1) < 0x1p58,
+            "a scale of {} / {} is out of range", up, down);
     if (inputs == outputs && up == down) return {};
     if (info.grid == ResizeInfo::Grid::CORNERS) {
         if (outputs == 1) return {};
@@ -49,17 +62,23 @@ Value Graph::pad(Value x, const Shape &before, const Shape &after, PaddingMode m
         pad.axes.push_back({.shift = -before[axis]});
         padded[axis] += before[axis] + after[axis];
     }
-    return padded == shape(x) ? x : _program->emit(pad, {x}, padded, _program->common_float_type({x}));
+    if (padded == shape(x)) return x;
+    if (mode == PaddingMode::CONSTANT && (known(x) || !is_data_type_float(data_type(x))))
+        return pad_by_joining(*this, x, before, after, fill);
+    return _program->emit(pad, {x}, padded, _program->common_float_type({x}));
 }
 
 Value Graph::resize(Value x, const Shape &to, const ResizeInfo &info) {
     const Shape from = shape(x);
     require(to.size() == from.size() && (info.scales.empty() || info.scales.size() == from.size()),
             "the input is {}, and needs a new size, and a scale if any, for each axis", from);
+    require_reasonable(to);
     op::Resample resample{{}, Border::REPLICATE, 0};
-    for (size_t i = 0; i < from.size(); ++i)
+    for (size_t i = 0; i < from.size() && count_of(to) > 0; ++i)
         resample.axes.push_back(
             resized_axis(from[i], to[i], info.scales.empty() ? std::pair(to[i], from[i]) : info.scales[i], info));
+    const auto keeps = [](const Resampling::Axis &axis) { return axis.scale == axis.divisor && axis.shift == 0; };
+    if (to == from && std::ranges::all_of(resample.axes, keeps)) return x;
     return _program->emit(resample, {x}, to, _program->common_float_type({x}));
 }
 
@@ -68,28 +87,29 @@ Value Graph::concatenate(const std::vector<Value> &parts, int64_t axis) {
     Shape whole = shape(parts.front());
     const size_t along = axis_of(axis, whole.size());
     whole[along] = 0;
-    std::vector<const Array *> constants;
+    const DataType type = _program->common_type(parts);
     std::vector<Value> filled;
     for (const Value part : parts) {
         Shape sizes = shape(part);
         const int64_t length = sizes.size() == whole.size() ? std::exchange(sizes[along], whole[along]) : 0;
         require(sizes == whole, "{} and {} cannot be joined along axis {}", shape(parts.front()), shape(part), axis);
         whole[along] += length;
-        if (known(part)) constants.push_back(known(part).get());
-        if (length > 0) filled.push_back(part);
+        if (length > 0) filled.push_back(known(part) ? cast(part, type) : part);
     }
-    if (constants.size() == parts.size())
-        return _program->add_folded(whole, [&] { return joined(constants, along, whole); });
     if (filled.size() == 1) return filled.front();
-    return _program->emit(op::Concatenate{along}, filled, whole, _program->common_type(parts));
+    if (filled.empty() || !std::ranges::all_of(filled, [&](Value part) { return known(part) != nullptr; }))
+        return _program->emit(op::Concatenate{along}, filled, whole, type);
+    std::vector<Array> constants(filled.size());
+    std::ranges::transform(filled, constants.begin(), [&](Value part) { return *known(part); });
+    return _program->add_folded(whole, [&] { return joined(constants, along, whole); });
 }
 
 Value Graph::reshape(Value x, const Shape &to) {
     require(count_of(to) == count_of(shape(x)), "{} cannot be reshaped to {}", shape(x), to);
     if (to == shape(x)) return x;
-    if (const auto array = known(x))
-        return _program->add_folded(to, [&] { return Array{to, array->type, array->values}; });
-    return _program->emit(op::Reshape{}, {x}, to, data_type(x));
+    const auto array = known(x);
+    if (!array) return _program->emit(op::Reshape{}, {x}, to, data_type(x));
+    return _program->add_folded(to, [&] { return view_of(array->packed(), to, packed_strides(to)); });
 }
 
 Value Graph::transpose(Value x, const Shape &order) {

@@ -58,7 +58,8 @@ std::string describe_strides(const Volume &volume) {
 }  // namespace
 
 ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
-                            const TensorInfo *dst, const Conv3dInfo &info, Weights order) {
+                            const TensorInfo *dst, const Conv3dInfo &info, Weights order,
+                            std::optional<DataType> dst_type) {
     const DataType type = require_float_tensor(src, "src").data_type();
     require(require_tensor(weights, "weights").data_type() == type, "weights are {}, but src is {}",
             string_from_data_type(weights->data_type()), string_from_data_type(type));
@@ -86,11 +87,11 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     require(size.space[2] == 1 || p.layout == DataLayout::NDHWC || p.layout == DataLayout::NCDHW,
             "the output has a depth of {}, but layout {} has no such axis", size.space[2],
             string_from_data_layout(p.layout));
-    const TensorInfo result = resolve_destination(dst, make_volume(size, type, p.layout));
+    const TensorInfo result = resolve_destination(dst, make_volume(size, dst_type.value_or(type), p.layout));
     p.dst = {Volume(result, p.layout, "dst"), result, ACL_DST};
 
     if (bias) {
-        require_like(bias, TensorInfo::vector(filters, type), "biases");
+        require_like(bias, TensorInfo::vector(filters, p.dst.type), "biases");
         p.bias = {Volume(*bias, DataLayout::NHWC, "biases"), *bias, ACL_SRC_2};
         // The two are packed together.
         if (!bias->are_values_constant()) p.weights.info.set_are_values_constant(false);
@@ -140,8 +141,8 @@ bool ConvProblem::is_pointwise() const {
 int64_t ConvProblem::src_pixel_step() const { return is_pointwise() ? pixel_step(src) : 0; }
 
 CLBuildOptions ConvProblem::options() const {
-    require(!residual || (residual->type == dst.type && residual->size == dst.size && residual->stride == dst.stride),
-            "the residual must have the type, shape and strides of dst");
+    require(!residual || (residual->size == dst.size && residual->stride == dst.stride),
+            "the residual must have the shape and strides of dst");
     CLBuildOptions options;
     // Tiles overhang the output, so a launch can count more work-items than there are elements.
     define_elements(options, src.type, {padded_span(), weights.span(), dst.span(), 4 * dst.elements()});
@@ -156,6 +157,7 @@ CLBuildOptions ConvProblem::options() const {
         .define("DST_PIXEL_STEP", pixel_step(dst))
         .define("DST_BYTES", dst.element_bytes())
         .define("HAS_RESIDUAL", residual.has_value())
+        .define("RESIDUAL_BYTES", residual.value_or(dst).element_bytes())
         .define("BLENDED", blend != nullptr)
         .define("HAS_BIAS", bias.has_value())
         .define("BIAS_STEP", bias ? bias->stride.channel : 0);
@@ -167,7 +169,11 @@ std::string ConvProblem::describe() const {
         string_from_data_type(src.type), dst.type == src.type ? "" : " to F32", fast_math ? " fast-math" : "",
         src.size.batch, src.size.channel, arm_like::describe(src.size.space), dst.size.channel, groups,
         geometry.describe(), arm_like::describe(dst.size.space),
-        std::string(bias ? "bias " : "") + (residual ? "residual " : "") + (blend ? "blend " : ""),
+        std::string(bias ? "bias " : "") +
+            (!residual                    ? ""
+             : residual->type == dst.type ? "residual "
+                                          : "F16-residual ") +
+            (blend ? "blend " : ""),
         string_from_activation_func(activation.activation()), weights_in_image ? " weights-image" : "",
         describe_strides(src), describe_strides(dst));
 }

@@ -38,7 +38,7 @@ struct ConvProblem {
     ConvTensor weights;              ///< A batch of filters, with the channels of one group
     ConvTensor dst;                  ///< Of src's type, or F32
     std::optional<ConvTensor> bias;  ///< Of dst's type, along the channel axis
-    /// Added before the activation. It has dst's type, sizes and strides, and may be dst itself.
+    /// Added before the activation. It has dst's sizes and strides, and its type or src's. It may be dst itself.
     std::optional<ConvTensor> residual;
     /// Alpha, which scales the convolution with its bias, and beta, which scales the residual: read at each run.
     /// Null stands for ones. With a beta of zero the residual is not read.
@@ -51,9 +51,11 @@ struct ConvProblem {
     bool fast_math = false;
     bool weights_in_image = false;
 
-    /// Checks a user's tensors and options, and throws what is wrong. `dst` may be empty.
+    /// Checks a user's tensors and options, and throws what is wrong. `dst` may be empty. It and the bias have the
+    /// type of src, unless `dst_type` says F32.
     static ConvProblem of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
-                          const TensorInfo *dst, const Conv3dInfo &info, Weights order = Weights::FILTERS);
+                          const TensorInfo *dst, const Conv3dInfo &info, Weights order = Weights::FILTERS,
+                          std::optional<DataType> dst_type = {});
 
     /// The same convolution with `count` groups taken as one.
     ConvProblem with_merged_groups(int64_t count) const;

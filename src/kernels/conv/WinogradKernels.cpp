@@ -12,13 +12,13 @@ int64_t winograd_points(const Geometry &window) {
 
 /// An F32 workspace tensor whose x is the tile and whose y is the plane. Planes of one tile stay together when
 /// channels are last, since work-items visit them in that order.
-ConvTensor points_tensor(int64_t tiles, int64_t planes, int64_t channels, bool channels_last, int role) {
+ConvTensor points_tensor(int64_t tiles, int64_t planes, int64_t channels, bool channels_last) {
     const TensorInfo info = channels_last ? TensorInfo::nhwc(1, tiles, planes, channels, DataType::F32)
                                           : TensorInfo::nchw(1, channels, planes, tiles, DataType::F32);
     Volume volume(info, info.data_layout(), "points");
     if (channels_last)
         for (Axes *axes : {&volume.size, &volume.stride}) std::swap(axes->space[0], axes->space[1]);
-    return {volume, info, role};
+    return {volume, info, WinogradLayout::POINTS};
 }
 
 /// The points of four channels make a cell. Of F16 inputs they are half of one, which must be aligned.
@@ -62,19 +62,30 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &fa
     tiles = product(counts) * out.batch;
     chunk = even_part(tiles, max_bytes / tile_bytes);
     const bool by_rows = run.length > 1 && window.kernel[1] > 1;
-    input_items = problem.groups * channel_places / run.length * (by_rows ? 6 : 1) * in.space[2];
+    const int64_t bands = by_rows ? 6 : 1, warp = channels_last && run.length == 1 ? 32 : 1;
+    // More parts would give each output more peaks to read, and fewer would make the work-items that note them slow.
+    part_channels = round_up(even_part(problem.channels(), 128), problem.src.channel_run(problem.channels()));
+    const int64_t plane_peaks = problem.groups * ceil_div(problem.channels(), part_channels) * round_up(points, 4);
+    peak_runs = round_up(ceil_div(plane_peaks, bands), warp);
+    input_items = (problem.groups * channel_places / run.length + peak_runs) * bands * in.space[2];
     output_items =
         problem.groups * ceil_div(problem.filters(), run.length) * (by_rows ? 7 - window.kernel[1] : 1) * out.space[2];
 
     TensorInfo filters = TensorInfo::nhwc(out_places, window.kernel[2], 1, channel_places, DataType::F32);
     filters.set_are_values_constant(problem.weights.info.are_values_constant());
     const auto z_as_y = [](const Xyz &values, int64_t neutral) { return Xyz{neutral, values[2], neutral}; };
-    products = {.src = points_tensor(chunk, in.space[2], in_places, channels_last, INPUTS),
+    products = {.src = points_tensor(chunk, in.space[2], in_places, channels_last),
                 .weights = {Volume(filters, DataLayout::NHWC, "points"), filters, FILTERS},
-                .dst = points_tensor(chunk, out.space[2], out_places, channels_last, OUTPUTS),
+                .dst = points_tensor(chunk, out.space[2], out_places, channels_last),
                 .geometry = {z_as_y(window.kernel, 1), z_as_y(window.stride, 1), z_as_y(window.dilation, 1),
                              z_as_y(window.pad_begin, 0), z_as_y(window.pad_end, 0)},
                 .groups = groups};
+
+    constexpr int64_t alignment = 256;
+    peaks_at = round_up(products.dst.elements(), alignment);
+    products.src.offset = peaks_at + round_up(chunk * in.space[2] * plane_peaks, alignment);
+    products.src.info = products.dst.info =
+        TensorInfo::vector(products.src.offset + products.src.elements(), DataType::F32);
 }
 
 int64_t WinogradLayout::chunks() const { return ceil_div(tiles, chunk); }
@@ -91,6 +102,11 @@ ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
     define_axes(plan.options, "POINTS_OUT_STEP", products.dst.stride);
     plan.options.define("CHUNK", chunk)
         .define("COLUMNS", plan.columns)
+        .define("PART_CHANNELS", part_channels)
+        .define("PEAK_RUN", problem.src.channel_run(problem.channels()))
+        .define("PEAK_RUNS", peak_runs)
+        .define("PEAKS_AT", peaks_at)
+        .define("POINTS_IN_AT", products.src.offset)
         .define("RUN", run.length)
         .define("CELL_ALIGNMENT", run.cell_alignment)
         .define("CHANNEL_PLACES", products.channels())
@@ -116,7 +132,7 @@ void WinogradTransformKernel::enqueue(const ITensorPack &tensors, const Window &
     if (_what == Of::FILTERS)
         _main(from, argument(tensors, WinogradLayout::FILTERS).buffer);
     else
-        _main(from, argument(tensors, WinogradLayout::INPUTS).buffer, cl_long{_first_tile});
+        _main(from, argument(tensors, WinogradLayout::POINTS).buffer, cl_long{_first_tile});
     launch_items(queue, _main, _items);
 }
 

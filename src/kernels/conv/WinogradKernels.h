@@ -8,13 +8,9 @@ namespace arm_like {
 
 /// A convolution cut into chunks of Winograd tiles; see winograd.cl.
 struct WinogradLayout {
-    /// The roles of the transformed tensors in a pack. The products are the partial sums of plan(), and the others
-    /// follow the roles of two plans.
-    enum Role {
-        OUTPUTS = ACL_INT_VEC + int{ConvPlan::PARTIALS},
-        FILTERS = ACL_INT_VEC + 2 * int{ConvPlan::NUM_ROLES},
-        INPUTS
-    };
+    /// The roles in a pack. POINTS holds a chunk's products, which plan() takes for its partial sums, then its peaks,
+    /// then its transformed inputs. The filters' points follow the roles of two plans.
+    enum Role { POINTS = ACL_INT_VEC + int{ConvPlan::PARTIALS}, FILTERS = ACL_INT_VEC + 2 * int{ConvPlan::NUM_ROLES} };
 
     /// With equal chunks whose transformed tensors take at most `max_bytes` each. Throws why Winograd does not apply.
     WinogradLayout(const ConvProblem &problem, const DeviceFacts &facts, int64_t max_bytes);
@@ -25,6 +21,8 @@ struct WinogradLayout {
 
     ChannelRun run;                     ///< What a work-item of a transform takes
     int64_t input_items, output_items;  ///< Those work-items for one tile
+    /// See winograd_peaks.h. `peaks_at` counts floats.
+    int64_t part_channels, peak_runs, peaks_at;
 
     Xyz spacing{1, 1, 1}, counts{1, 1, 1};
     int64_t tiles, chunk;

@@ -1,5 +1,6 @@
 #include "src/kernels/layers/MapKernel.h"
 
+#include "src/core/DataTypes.h"
 #include "src/kernels/Defines.h"
 
 namespace arm_like {
@@ -10,28 +11,65 @@ size_t contiguous_axis(const View &view) {
     return std::ranges::find(view.axes, 1, &View::Axis::step) - view.axes.begin();
 }
 
+/// What follows "decode_" and "encode_" in map.cl.
+const char *format_of(DataType type) {
+    return type == DataType::F16 ? "f16" : type == DataType::F32 ? "f32" : type == DataType::BOOL ? "bool" : "integer";
+}
+
+/// The constants of map.cl that say what is computed. `views` are the destination, then the sources.
+void define_expression(CLBuildOptions &options, const Mapping &mapping, const std::vector<View> &views, int64_t run) {
+    std::string sources;
+    bool has_long = false;
+    for (size_t i = 0; i < views.size(); ++i) {
+        const DataType type = views[i].info.data_type();
+        has_long |= data_size_from_type(type) == 8;
+        const int64_t width = views[i].width(std::min<int64_t>(run, 16 / data_size_from_type(type)));
+        if (i > 0)
+            sources += fmt::format("X({}, {}, {}, decode_{}) ", i - 1, views[i].initialiser(width),
+                                   traits_of(type).opencl, format_of(type));
+    }
+    for (const Expression &step : mapping.expression.steps()) has_long |= data_size_from_type(step.type()) == 8;
+    if (has_long) options.define("LONG_ELEMENTS", true);
+
+    const DataType result = mapping.dst.info.data_type();
+    options.define_token("FOR_EACH_SOURCE(X)", sources)
+        .define("SOURCES", mapping.sources.size())
+        .define_token("DST", views[0].initialiser(run))
+        .define_token("EXPRESSION", mapping.expression.code())
+        .define_token("RESULT", traits_of(result).opencl)
+        .define_token("ENCODE", fmt::format("encode_{}", format_of(result)))
+        .define("IS_COPY", mapping.is_copy());
+}
+
 }  // namespace
 
+bool Mapping::is_copy() const {
+    return expression.is(Operation::SOURCE) && sources.size() == 1 &&
+           sources[0].info.data_type() == dst.info.data_type();
+}
+
 std::string Mapping::describe() const {
-    std::vector<std::string> tensors;
-    for (const View &source : sources)
-        if (!source.absent()) tensors.push_back(source.info.describe());
-    return fmt::format("{} {} to {}{}", operation, fmt::join(tensors, " and "), dst.info.describe(),
-                       activation.enabled() ? " " + string_from_activation_func(activation.activation()) : "");
+    std::vector<std::string> tensors(sources.size());
+    std::ranges::transform(sources, tensors.begin(), [](const View &source) { return source.info.describe(); });
+    // A last activation is named after the destination.
+    const bool activates = expression.operation() == Operation::ACTIVATE;
+    const Expression &before = activates && !expression.is(Operation::ACTIVATE) ? expression.operands()[0] : expression;
+    return fmt::format("{} {} to {}{}", name.empty() ? before.name() : name, fmt::join(tensors, " and "),
+                       dst.info.describe(),
+                       activates ? " " + string_from_activation_func(expression.activation().activation()) : "");
 }
 
 void MapKernel::configure(const CLCompileContext &context, const Mapping &mapping) {
     _mapping = mapping;
     specialise(context, mapping.dst.shape());
     expect(mapping.dst.role, &mapping.dst.info);
-    for (const View &source : mapping.sources)
-        if (!source.absent()) expect(source.role, &source.info);
+    for (const View &source : mapping.sources) expect(source.role, &source.info);
 }
 
 BoxKernel::Launch MapKernel::plan(const Window &box) const {
-    const TensorShape shape = _mapping.dst.shape();
-    std::vector<View> views{_mapping.dst};
-    std::ranges::copy_if(_mapping.sources, std::back_inserter(views), [](const View &v) { return !v.absent(); });
+    const TensorShape shape = _mapping->dst.shape();
+    std::vector<View> views{_mapping->dst};
+    views.insert(views.end(), _mapping->sources.begin(), _mapping->sources.end());
     if (std::ranges::all_of(views, [&](const View &view) { return view.shape() == shape; })) {
         for (View &view : views) view = view.within(box);
         simplify_together(views);
@@ -39,42 +77,36 @@ BoxKernel::Launch MapKernel::plan(const Window &box) const {
         require(box == Window(shape), "a part of a reshape has no box in its source: run the whole window");
     }
 
+    // A source that is repeated comes from the cache, so the others decide how long a run is.
     const int64_t elements = views[0].elements();
     int64_t span = elements, widest = 1;
     for (const View &view : views) {
         span = std::max(span, view.span());
-        widest = std::max<int64_t>(widest, view.info.element_size());
+        if (view.span() >= elements) widest = std::max<int64_t>(widest, view.info.element_size());
     }
     // Memory is busy once each work-item has 16 bytes on their way. A small tensor gains more from more work-items.
-    const int64_t run = views[0].width(16 / widest);
+    const int64_t run = views[0].width(16 / std::max<int64_t>(widest, views[0].info.element_size()));
     const bool large = elements >= _context.facts().compute_units * run * 4096;
-    const int64_t repeat = large ? std::min<int64_t>(8, 16 / (run * views[1].info.element_size())) : 1;
+    const int64_t repeat = large ? std::clamp<int64_t>(16 / (run * views[1].info.element_size()), 1, 8) : 1;
 
     CLBuildOptions options;
     define_elements(options, views[0].info.data_type(), {span});
-    define_activation(options, _mapping.activation);
-    options.define_token("OPERATION", "map_" + _mapping.operation)
-        .define("PARAMETER", _mapping.parameter)
-        .define("RUN", run)
-        .define("REPEAT", repeat)
-        .define_token("DST", views[0].initialiser(run));
-    for (size_t i = 0, present = 0; i < _mapping.sources.size(); ++i) {
-        const View view = _mapping.sources[i].absent() ? View() : views[++present];
-        options.define_token(fmt::format("SRC_{}", i), view.initialiser(view.width(run)));
-    }
+    define_expression(options, *_mapping, views, run);
+    options.define("RUN", run).define("REPEAT", repeat);
     return {"layers/map.cl", "map", options, elements / (run * repeat) + elements % (run * repeat)};
 }
 
 void MapKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const {
-    const auto source = [&](size_t i) { return _mapping.sources[i].argument(tensors, box); };
-    function(_mapping.dst.argument(tensors, box), source(0), source(1), source(2), source(3), source(4),
-             cl_ulong{box.num_iterations_total()});
+    const TensorArgument dst = _mapping->dst.argument(tensors, box);
+    function(cl_ulong{box.num_iterations_total()}, dst);
+    for (const View &source : _mapping->sources) function.append(source.argument(tensors, box).beside(dst));
 }
 
 bool TransposeKernel::suits(const Mapping &mapping) {
     const size_t a = contiguous_axis(mapping.dst), b = contiguous_axis(mapping.sources[0]);
-    return mapping.operation == "copy" && mapping.dst.shape() == mapping.sources[0].shape() &&
-           std::max(a, b) < MAX_DIMS && mapping.sources[0].axes[a].step != 1;
+    return mapping.is_copy() && mapping.dst.info.element_size() <= 4 &&
+           mapping.dst.shape() == mapping.sources[0].shape() && std::max(a, b) < MAX_DIMS &&
+           mapping.sources[0].axes[a].step != 1;
 }
 
 void TransposeKernel::configure(const CLCompileContext &context, const Mapping &copy) {

@@ -1,21 +1,25 @@
 #pragma once
 
-#include "arm_like/function_info/ActivationLayerInfo.h"
+#include <optional>
+
 #include "src/kernels/BoxKernel.h"
+#include "src/kernels/layers/Expression.h"
 #include "src/kernels/layers/View.h"
 
 namespace arm_like {
 
 /// One pass that makes each element of `dst` from the same element of each source.
 struct Mapping {
-    /// A function of layers/map.cl, without "map_".
-    std::string operation = "copy";
-    View dst;
-    std::array<View, 5> sources;
-    ActivationLayerInfo activation{};
-    float parameter = 0;
-
+    /// Whether the elements keep their type and their bits.
+    bool is_copy() const;
     std::string describe() const;
+
+    View dst;
+    std::vector<View> sources;
+    /// The views' types say how elements are stored, so either may be F16 where the expression has F32, or the reverse.
+    Expression expression = Expression::source(0, sources.at(0).info.data_type());
+    /// For describe(), in place of the expression's.
+    std::string name;
 };
 
 class MapKernel : public BoxKernel {
@@ -27,7 +31,7 @@ private:
     Launch plan(const Window &box) const override;
     void bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &box) const override;
 
-    Mapping _mapping;
+    std::optional<Mapping> _mapping;
 };
 
 /// A copy through local memory, for tensors that are contiguous along different axes.

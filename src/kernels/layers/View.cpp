@@ -108,12 +108,11 @@ std::string View::initialiser(int64_t access_width) const {
         sizes[d] = d + 1 < rank ? flat.axes[d].size : 0;
         steps[d] = flat.axes[d].step;
     }
-    return fmt::format("((View){{{}, {}, {}, {{{}}}, {{{}}}}})", static_cast<int>(info.data_type()), access_width, rank,
+    return fmt::format("((View){{{}, {}, {}, {{{}}}, {{{}}}}})", info.element_size(), access_width, rank,
                        fmt::join(sizes, ", "), fmt::join(steps, ", "));
 }
 
 TensorArgument View::argument(const ITensorPack &tensors, const Window &box) const {
-    if (absent()) return {};
     TensorArgument tensor = ICLKernel::argument(tensors, role);
     tensor.offset += origin;
     for (size_t d = 0; d < MAX_DIMS; ++d) tensor.offset += box[d].start() * axes[d].step;

@@ -15,12 +15,10 @@ struct View {
         int64_t size = 1, step = 0;
     };
 
-    /// An absent tensor.
     View() = default;
     /// All of the tensor in this role of a pack.
     View(int pack_role, const TensorInfo &tensor);
 
-    bool absent() const { return info.total_size() == 0; }
     int64_t elements() const;
     /// The distance between the two elements that lie furthest apart, plus one.
     int64_t span() const;

@@ -18,6 +18,8 @@ CLBuildOptions LstmShape::defines(int64_t span) const {
     CLBuildOptions options;
     define_elements(options, type, {span, planes * plane_weights(), planes * batch * 4 * (units + outputs)});
     define_activation(options, activation);
+    define_activation(options, gate_activation, "GATE_ACTIVATION");
+    options.define("PLAIN_GATES", has_plain_gates());
     options.define("BATCH", batch).define("UNITS", units).define("INPUTS", inputs).define("OUTPUTS", outputs);
     options.define("PLANES", planes).define("STACKED", stacked).define("PLAIN_TANH", plain_tanh);
     options.define("COUPLED", coupled).define("PEEPHOLES", peepholes).define("NORMALISED", normalised);
@@ -35,6 +37,9 @@ std::string LstmShape::describe() const {
     if (peepholes) text += " peepholes";
     if (normalised) text += " normalised";
     if (cell_clip > 0) text += fmt::format(" cell-clip {}", cell_clip);
+    if (!has_plain_gates())
+        text += fmt::format(" gates {} {} {}", string_from_activation_func(gate_activation.activation()),
+                            gate_activation.a(), gate_activation.b());
     return text + fmt::format(" {} {} {}", string_from_activation_func(activation.activation()), activation.a(),
                               activation.b());
 }

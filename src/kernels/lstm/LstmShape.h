@@ -46,13 +46,14 @@ struct LstmShape {
     bool stacked = false;  ///< Whether the planes are layers rather than directions
 
     bool coupled = false, peepholes = false, normalised = false, projected = false;
-    ActivationLayerInfo activation;
+    ActivationLayerInfo activation, gate_activation{ActivationFunction::LOGISTIC};
     float cell_clip = 0, projection_clip = 0;
 
     DataType operand = DataType::F32;  ///< The type of the packed weights
     bool tensor_cores = false;
     bool product_apart = false;  ///< Whether a matrix product applies the recurrent weights before each step
 
+    bool has_plain_gates() const { return gate_activation.activation() == ActivationFunction::LOGISTIC; }
     int64_t chunk() const { return 16 / data_size_from_type(operand); }
     int64_t input_chunks() const { return ceil_div(inputs, chunk()); }
     int64_t hidden_chunks() const { return ceil_div(outputs, chunk()); }

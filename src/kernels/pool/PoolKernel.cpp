@@ -76,7 +76,7 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
 TensorInfo PoolKernel::mailboxes(const PoolProblem &problem, const PoolPlan &plan) {
     // The last run of channels may overlap its neighbour.
     const Axes &size = problem.dst.size;
-    const int64_t channels = round_up(size.channel, 16 / problem.dst.element_bytes());
+    const int64_t channels = round_up(size.channel, 16 / problem.src.element_bytes());
     return TensorInfo::vector(product(size.space) * size.batch * channels * 2 * plan.splits, DataType::U32);
 }
 
@@ -128,6 +128,7 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
 
     const float lowest = p.src.type == DataType::F16 ? -65504 : -FLT_MAX;
     options.define("MODE", static_cast<int>(p.options.pool_type))
+        .define("DST_BYTES", p.dst.element_bytes())
         .define("ADAPTIVE", p.adaptive)
         .define("EXCLUDE_PADDING", p.options.exclude_padding)
         .define("LOWEST", p.options.use_inf_as_limit ? -INFINITY : lowest)

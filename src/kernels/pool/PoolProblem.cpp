@@ -14,7 +14,7 @@ constexpr uint64_t max_pool_taps = uint64_t{1} << 30;
 }  // namespace
 
 PoolProblem::PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_given, const Pooling3dLayerInfo &given,
-                         const TensorInfo *indices_given, DataLayout layout_given)
+                         const TensorInfo *indices_given, DataLayout layout_given, std::optional<DataType> dst_type)
     : options(given), layout(layout_given), src_info(require_float_tensor(src_given, "src")) {
     if (layout == DataLayout::UNKNOWN) layout = src_info.data_layout();
     src = Volume(src_info, layout, "src");
@@ -25,7 +25,7 @@ PoolProblem::PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_give
             "a window of {} is too large; the limit is 2^30 elements", arm_like::describe(kernel));
     require(size.space[2] == 1 || layout == DataLayout::NDHWC || layout == DataLayout::NCDHW,
             "the output has depth {}, but layout {} has no depth", size.space[2], string_from_data_layout(layout));
-    dst_info = resolve_destination(dst_given, make_volume(size, src.type, layout));
+    dst_info = resolve_destination(dst_given, make_volume(size, dst_type.value_or(src.type), layout));
     dst = Volume(dst_info, layout, "dst");
 
     if (indices_given) {
@@ -91,7 +91,8 @@ std::string PoolProblem::describe() const {
         "pool {} {}{} to {}{} {}{}{}", std::array{"max", "avg", "rms", "l2"}.at(static_cast<size_t>(options.pool_type)),
         TensorInfo(src_info).set_data_layout(layout).describe(), strides(src_info), arm_like::describe(dst.size.space),
         strides(dst_info), adaptive ? "adaptive" : geometry.describe(),
-        options.exclude_padding ? " exclude-padding" : "", indices_info ? " indices" : "");
+        options.exclude_padding ? " exclude-padding" : "",
+        std::string(indices_info ? " indices" : "") + (converts() ? " to " + string_from_data_type(dst.type) : ""));
 }
 
 }  // namespace arm_like

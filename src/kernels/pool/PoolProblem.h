@@ -11,10 +11,12 @@ namespace arm_like {
 /// ones, and one window over a dense volume runs along a single axis.
 struct PoolProblem {
     /// Throws unless the arguments make sense. `dst_given` and `indices_given` may be empty; UNKNOWN stands for the
-    /// source's layout.
+    /// source's layout. The destination has the source's type, unless `dst_type` names the other float type.
     PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_given, const Pooling3dLayerInfo &given,
-                const TensorInfo *indices_given, DataLayout layout_given = DataLayout::UNKNOWN);
+                const TensorInfo *indices_given, DataLayout layout_given = DataLayout::UNKNOWN,
+                std::optional<DataType> dst_type = {});
 
+    bool converts() const { return dst.type != src.type; }
     bool channels_last() const { return layout == DataLayout::NHWC || layout == DataLayout::NDHWC; }
     /// Whether neighbouring channels lie closer in the source than neighbouring pixels.
     bool channels_are_inner() const;

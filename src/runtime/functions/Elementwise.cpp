@@ -15,10 +15,13 @@ namespace {
 
 Mapping activation_mapping(const TensorInfo *src, const TensorInfo *dst, const ActivationLayerInfo &activation) {
     const TensorInfo &in = require_float_tensor(src, "src");
-    return {"activate", destination_view(dst ? dst : src, in.tensor_shape(), in), {View(ACL_SRC, in)}, activation};
+    return {destination_view(dst ? dst : src, in.tensor_shape(), in),
+            {View(ACL_SRC, in)},
+            Expression::source(0, in.data_type())
+                .activated(activation.enabled() ? activation : ActivationFunction::IDENTITY)};
 }
 
-Mapping binary_mapping(const char *operation, const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
+Mapping binary_mapping(Operation operation, const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
                        const ActivationLayerInfo &activation, float scale = 1) {
     require_float_tensor(a, "a");
     require(require_tensor(b, "b").data_type() == a->data_type(), "a is {}, but b is {}: the types must agree",
@@ -30,23 +33,25 @@ Mapping binary_mapping(const char *operation, const TensorInfo *a, const TensorI
                 a->describe(), b->describe(), small, large);
         shape.set(d, large);
     }
-    return {operation,
-            destination_view(dst, shape, b->tensor_shape() == shape && a->tensor_shape() != shape ? *b : *a),
+    Expression result(operation, {Expression::source(0, a->data_type()), Expression::source(1, b->data_type())});
+    if (scale != 1) result = result * Expression::constant(scale);
+    return {destination_view(dst, shape, b->tensor_shape() == shape && a->tensor_shape() != shape ? *b : *a),
             {View(ACL_SRC_0, *a).broadcast(shape), View(ACL_SRC_1, *b).broadcast(shape)},
-            activation,
-            scale};
+            result.activated(activation),
+            name_of(operation)};
 }
 
-const char *map_function(ArithmeticOperation operation) {
-    return std::array{"add", "subtract", "divide", "min", "max"}.at(static_cast<size_t>(operation));
+Operation operation_of(ArithmeticOperation operation) {
+    using enum Operation;
+    return std::array{ADD, SUBTRACT, DIVIDE, MIN, MAX}.at(static_cast<size_t>(operation));
 }
 
 Mapping cast_mapping(const TensorInfo *src, const TensorInfo *dst, ConvertPolicy policy) {
     const TensorInfo &in = require_tensor(src, "src");
     require(dst && dst->data_type() != DataType::UNKNOWN, "dst needs the data type to cast to");
-    return {policy == ConvertPolicy::WRAP ? "cast_wrapping" : "cast_saturating",
-            destination_view(dst, in.tensor_shape(), TensorInfo(in).set_data_type(dst->data_type())),
-            {View(ACL_SRC, in)}};
+    return {destination_view(dst, in.tensor_shape(), TensorInfo(in).set_data_type(dst->data_type())),
+            {View(ACL_SRC, in)},
+            Expression::source(0, in.data_type()).cast(dst->data_type(), policy)};
 }
 
 /// The parameters of a batch normalisation, in the roles from ACL_SRC_1 on.
@@ -54,24 +59,28 @@ struct Normalisation {
     const TensorInfo *mean, *var, *beta, *gamma;
     float epsilon;
 
-    /// Normalises `x`, whose channels lie along `axis` of `dst`.
-    Mapping mapping(const View &x, const View &dst, size_t axis, const ActivationLayerInfo &activation = {}) const {
+    /// Normalises `x`, whose channels lie along `axis` of `dst`. An absent `x`, mean or beta counts as zero.
+    Mapping mapping(const std::optional<View> &x, const View &dst, size_t axis,
+                    const ActivationLayerInfo &activation = {}) const {
         require(epsilon >= 0, "epsilon is {}, but must not be negative", epsilon);
-        require_tensor(mean, "mean");
-        require_tensor(var, "var");
-        const auto parameter = [&](int role, const TensorInfo *info, std::string_view name) {
-            return per_channel(role, info, name, dst.shape(), axis);
+        std::vector<View> sources;
+        const auto operand = [&](const std::optional<View> &view, float otherwise) {
+            if (!view) return Expression::constant(otherwise);
+            sources.push_back(*view);
+            return Expression::source(sources.size() - 1, view->info.data_type());
         };
-        return {"normalise",
-                dst,
-                {x, parameter(ACL_SRC_1, mean, "mean"), parameter(ACL_SRC_2, var, "var"),
-                 parameter(ACL_SRC_3, beta, "beta"), parameter(ACL_SRC_4, gamma, "gamma")},
-                activation,
-                epsilon};
+        const auto parameter = [&](int role, const TensorInfo *info, std::string_view name, float otherwise = 0) {
+            return operand(per_channel(role, info, name, dst.shape(), axis), otherwise);
+        };
+        const Expression value = operand(x, 0), centre = parameter(ACL_SRC_1, mean, "mean"),
+                         variance = parameter(ACL_SRC_2, &require_tensor(var, "var"), "var"),
+                         shift = parameter(ACL_SRC_3, beta, "beta"), gain = parameter(ACL_SRC_4, gamma, "gamma", 1);
+        const Expression scale = gain * Expression(Operation::RSQRT, {variance + Expression::constant(epsilon)});
+        return {dst, sources, ((value - centre) * scale + shift).activated(activation), "normalise"};
     }
 
-    static View per_channel(int role, const TensorInfo *info, std::string_view name, const TensorShape &shape,
-                            size_t axis) {
+    static std::optional<View> per_channel(int role, const TensorInfo *info, std::string_view name,
+                                           const TensorShape &shape, size_t axis) {
         if (!info) return {};
         require(require_float_tensor(info, name).tensor_shape() == TensorShape(shape[axis]),
                 "{} is {}, but must be a vector of the {} channels", name, info->describe(), shape[axis]);
@@ -82,6 +91,7 @@ struct Normalisation {
 Mapping normalisation_mapping(const TensorInfo *src, const TensorInfo *dst, const Normalisation &parameters,
                               const ActivationLayerInfo &activation) {
     const TensorInfo &in = require_float_tensor(src, "src");
+    require_tensor(parameters.mean, "mean");
     return parameters.mapping(View(ACL_SRC, in), destination_view(dst ? dst : src, in.tensor_shape(), in),
                               get_data_layout_dimension_index(in.data_layout(), DataLayoutDimension::CHANNEL),
                               activation);
@@ -101,10 +111,10 @@ std::vector<Mapping> folding_mappings(const TensorInfo *weights, const TensorInf
         vector = TensorInfo::vector(in.dimension(axis), in.data_type());
     require(fused_bias || bias, "fused_bias is null, and there is no bias to overwrite");
 
-    Mapping scale = parameters.mapping(
+    require_tensor(parameters.mean, "mean");
+    const Mapping scale = Normalisation{nullptr, parameters.var, nullptr, parameters.gamma, parameters.epsilon}.mapping(
         View(ACL_SRC, in),
         View(ACL_DST_0, resolve_destination(fused_weights ? fused_weights : weights, dense, "fused_weights")), axis);
-    scale.sources[1] = scale.sources[3] = {};
     return {scale, parameters.mapping(
                        Normalisation::per_channel(ACL_SRC_5, bias, "bias", vector.tensor_shape(), 0),
                        View(ACL_DST_1, resolve_destination(fused_bias ? fused_bias : bias, vector, "fused_bias")), 0)};
@@ -130,17 +140,17 @@ Status CLActivationLayer::validate(const TensorInfo *src, const TensorInfo *dst,
     return Status::of([&] { activation_mapping(src, dst, activation); });
 }
 
-template <ArithmeticOperation Operation>
-void CLArithmeticLayer<Operation>::configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst,
-                                             const ActivationLayerInfo &activation) {
-    const Mapping mapping = binary_mapping(map_function(Operation), info_of(a), info_of(b), info_of(dst), activation);
+template <ArithmeticOperation Which>
+void CLArithmeticLayer<Which>::configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst,
+                                         const ActivationLayerInfo &activation) {
+    const Mapping mapping = binary_mapping(operation_of(Which), info_of(a), info_of(b), info_of(dst), activation);
     this->adopt(select_mappings({mapping}, this->compile_context().facts()), layer_pack({a, b}, dst, mapping.dst));
 }
 
-template <ArithmeticOperation Operation>
-Status CLArithmeticLayer<Operation>::validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
-                                              const ActivationLayerInfo &activation) {
-    return Status::of([&] { binary_mapping(map_function(Operation), a, b, dst, activation); });
+template <ArithmeticOperation Which>
+Status CLArithmeticLayer<Which>::validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
+                                          const ActivationLayerInfo &activation) {
+    return Status::of([&] { binary_mapping(operation_of(Which), a, b, dst, activation); });
 }
 
 template class CLArithmeticLayer<ArithmeticOperation::ADD>;
@@ -151,13 +161,14 @@ template class CLArithmeticLayer<ArithmeticOperation::MAX>;
 
 void CLPixelWiseMultiplication::configure(const ICLTensor *a, const ICLTensor *b, ICLTensor *dst, float scale,
                                           ConvertPolicy, RoundingPolicy, const ActivationLayerInfo &activation) {
-    const Mapping mapping = binary_mapping("multiply", info_of(a), info_of(b), info_of(dst), activation, scale);
+    const Mapping mapping =
+        binary_mapping(Operation::MULTIPLY, info_of(a), info_of(b), info_of(dst), activation, scale);
     adopt(select_mappings({mapping}, compile_context().facts()), layer_pack({a, b}, dst, mapping.dst));
 }
 
 Status CLPixelWiseMultiplication::validate(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst, float scale,
                                            ConvertPolicy, RoundingPolicy, const ActivationLayerInfo &activation) {
-    return Status::of([&] { binary_mapping("multiply", a, b, dst, activation, scale); });
+    return Status::of([&] { binary_mapping(Operation::MULTIPLY, a, b, dst, activation, scale); });
 }
 
 void CLCast::configure(const ICLTensor *src, ICLTensor *dst, ConvertPolicy policy) {

@@ -28,6 +28,7 @@ struct Activation {
         if (name == "hard_swish") return x * std::fmin(6, std::fmax(0, x + 3)) / 6;
         if (name == "swish") return x / (1 + std::exp(-a * x));
         if (name == "gelu") return x * (1 + std::erf(x / std::sqrt(2.0))) / 2;
+        if (name == "hard_sigmoid") return std::fmin(1, std::fmax(0, a * x + b));
         throw std::invalid_argument("no reference for activation " + name);
     }
 };

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "src/core/Text.h"
 #include "src/operators/ConvSelection.h"
 #include "src/runtime/BoundOperator.h"
+#include "tests/validation/support/Specimens.h"
 
 namespace arm_like::test {
 namespace {
@@ -103,6 +106,39 @@ void ConvFixture::check_blended(const std::string &text) {
     }
     CHECK(relative_error(dst.read(), [&](size_t i) { return -5 * expected.at(int64_t(i)); }) <=
           tolerance_for(options.type));
+}
+
+void ConvFixture::check_widened() {
+    const auto like_dst = [&](DataType type, const std::vector<float> &values = {}) {
+        return GuardedTensor(info_for(expected.output(), type, is_volumetric(expected)), values, options.fit);
+    };
+    const std::vector<float> addends = reference::Random(1).integers(expected.output().count(), 9);
+    GuardedTensor wide_dst = like_dst(DataType::F32),
+                  wide_bias(TensorInfo::vector(expected.filters, DataType::F32), expected.bias, options.fit);
+    cl::CommandQueue &queue = CLScheduler::get().queue();
+    for (const DataType type : {DataType::F16, DataType::F32}) {
+        GuardedTensor residual = like_dst(type, addends);
+        ConvProblem problem = ConvProblem::of(src.info(), weights.info(), wide_bias.info(), wide_dst.info(), info,
+                                              ConvProblem::Weights::FILTERS, DataType::F32);
+        problem.residual = {Volume(*residual.info(), problem.layout, "residual"), *residual.info(), ACL_SRC_3};
+        Selection selection = select_conv(problem, CLScheduler::get().facts());
+        selection.rank();
+        const ITensorPack tensors{{ACL_SRC_0, &src},
+                                  {ACL_SRC_1, &weights},
+                                  {ACL_SRC_2, &wide_bias},
+                                  {ACL_SRC_3, &residual},
+                                  {ACL_DST, &wide_dst}};
+        for (std::set<std::string> kinds; const Candidate &candidate : selection.candidates) {
+            if (!kinds.insert(kind_of(candidate.name)).second) continue;
+            INFO(candidate.name);
+            BoundOperator bound(candidate.make(CLScheduler::get().compile_context()), tensors, nullptr, queue);
+            wide_dst.poison();
+            bound.prepare(queue);
+            bound.run(queue);
+            CHECK(relative_error(wide_dst.read(), [&](size_t i) { return expected.at(int64_t(i)) + addends[i]; }) <=
+                  tolerance_for(DataType::F32));
+        }
+    }
 }
 
 reference::Convolution random_convolution(reference::Random &random) {

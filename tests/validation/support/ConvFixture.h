@@ -37,6 +37,8 @@ struct ConvFixture {
     void check_window(const Window &window);
     /// Checks the first candidate with this text in its name, scaled and with dst as its residual.
     void check_blended(const std::string &text);
+    /// Checks each kind of candidate with an F32 destination and bias, and a residual of either type.
+    void check_widened();
 
     Options options;
     reference::Convolution expected;

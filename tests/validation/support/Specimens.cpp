@@ -49,7 +49,8 @@ struct LoneCell : CLLSTMLayer {
     CLTensor hidden, state;
 };
 
-/// The first two words of a candidate's name that hold no number, and the traits that change which code runs.
+}  // namespace
+
 std::string kind_of(const std::string &candidate) {
     std::istringstream words(candidate);
     std::string kind, word;
@@ -61,8 +62,6 @@ std::string kind_of(const std::string &candidate) {
             kind += " " + word;
     return kind;
 }
-
-}  // namespace
 
 Specimen Specimen::with_items(size_t count) const {
     Specimen resized = *this;

@@ -49,6 +49,8 @@ Specimen small_specimen(const std::string &name);
 
 /// Runs `test` on each specimen, as a subcase with its name.
 void for_each_specimen(const std::vector<Specimen> &list, const std::function<void(const Specimen &)> &test);
+/// The first two words of a candidate's name that hold no number, and the traits that change which code runs.
+std::string kind_of(const std::string &candidate);
 /// Runs `test` with the best-predicted candidate of each method and kind of kernel.
 void for_each_method(CLFunction &function, const std::function<void()> &test);
 

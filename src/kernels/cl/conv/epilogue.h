@@ -20,6 +20,12 @@ kernel void pack_bias(TENSOR(const output, bias), global char *packed) {
 #define store_outputs store_floats
 #endif
 
+#if RESIDUAL_BYTES == ELEMENT_BYTES
+#define load_residuals(values, from, count, present) load_run_or(values, from, count, present, 0)
+#else
+#define load_residuals load_floats
+#endif
+
 // `filter` counts within the group, and may lie beyond its last.
 INLINE float initial_sum(const Launch *launch, int group, int filter) {
     const offset_t channel = group * FILTERS + min(filter, FILTERS - 1);
@@ -89,8 +95,8 @@ INLINE void blend_sums(const Launch *launch, Outputs outputs, float *sums) {
     UNROLL for (int first = 0; first < 16; first += width) {
         if (first >= outputs.count) break;
         float residual[8];
-        load_outputs(residual, launch->residual + offset_of(outputs, first) + outputs.pixel_offset, width,
-                     HAS_RESIDUAL && beta != 0 && is_wanted(launch, outputs, first));
+        load_residuals(residual, launch->residual + offset_of(outputs, first) + outputs.pixel_offset, width,
+                       HAS_RESIDUAL && beta != 0 && is_wanted(launch, outputs, first));
         UNROLL for (int i = 0; i < 8; ++i)
             if (i < width) sums[first + i] = alpha * sums[first + i] + beta * residual[i];
     }

@@ -15,9 +15,16 @@ typedef element output;
 typedef float output;
 #endif
 
+#if RESIDUAL_BYTES == ELEMENT_BYTES
+typedef element addend;
+#else
+typedef float addend;
+#endif
+
 typedef struct {
     global const element *src, *weights;
-    global const output *bias, *residual;
+    global const output *bias;
+    global const addend *residual;
     global const int *table;
     global output *dst;
     global float4 *partials;
@@ -35,7 +42,7 @@ typedef struct {
 #define USUAL_PARAMETERS global const element *src, global const element *weights, global output *dst, long8 numbers
 #if MORE_PARAMETERS
 #define LAUNCH_PARAMETERS                                                                                \
-    USUAL_PARAMETERS, global const output *bias, global const output *residual, global const int *table, \
+    USUAL_PARAMETERS, global const output *bias, global const addend *residual, global const int *table, \
         global float4 *partials, long2 offsets, int16 window
 #define IF_PASSED(value) (value)
 #else
@@ -47,7 +54,7 @@ typedef struct {
     {.src = OR_SHARED(element, src, dst) + numbers.s0,                                                    \
      .weights = weights + numbers.s1,                                                                     \
      .bias = WEIGHTS == WEIGHTS_RAW ? IF_PASSED(bias + offsets.x) : KEPT(const output, weights, BIAS_AT), \
-     .residual = IF_PASSED(OR_SHARED(output, residual, dst) + numbers.s3),                                \
+     .residual = IF_PASSED(OR_SHARED(addend, residual, dst) + numbers.s3),                                \
      .table = IF_PASSED(table + offsets.y),                                                               \
      .dst = dst + numbers.s2,                                                                             \
      .partials = IF_PASSED(partials),                                                                     \

@@ -12,11 +12,8 @@
 // tile. Four channels, as a mobile GPU loads them, leave registers for one row, which needs three to five of the six.
 #include "conv/plain.h"
 #include "conv/winograd_matrices.h"
+#include "conv/winograd_peaks.h"
 
-#define POINTS_X (KERNEL_X > 1 ? 6 : 1)
-#define POINTS_Y (KERNEL_Y > 1 ? 6 : 1)
-#define TILE_X (POINTS_X - KERNEL_X + 1)
-#define TILE_Y (POINTS_Y - KERNEL_Y + 1)
 #define WHOLE_TILES (RUN == 1)
 #define BAND(rows) (WHOLE_TILES ? rows : 1)
 #define BANDS(rows) (WHOLE_TILES ? 1 : rows)
@@ -47,14 +44,6 @@ INLINE void add_along_x(float *sums, Transform transform, int to, Row row) {
     UNROLL for (int x = 0; x < POINTS_X; ++x)
         add_multiple(sums, coefficient(transform, KERNEL_X, to, x), row[x]);
 }
-
-// The first output of a tile. Tiles are numbered through x, y and the batch, for all planes at once.
-INLINE int4 tile_corner(offset_t tile, int z) {
-    const int4 at = unravel(tile, XYZ(TILES, 1)), spacing = XYZ(SPACING, 1);
-    return at / spacing * spacing * (int4)(TILE_X, TILE_Y, 1, 1) + at % spacing + (int4)(0, 0, z, 0);
-}
-
-INLINE int4 from_corner(int x, int y) { return (int4)(x * SPACING_X, y * SPACING_Y, 0, 0); }
 
 // The channel whose points lie at a place of its group; `channels` if there is none.
 INLINE int channel_at(int place, int channels) {
@@ -88,18 +77,26 @@ kernel void transform_filters(TENSOR(const element, weights), global float *poin
 #define IN_AT(x, y, place) (((offset_t)((y) * POINTS_X + (x)) * GROUPS * CHANNEL_PLACES + (place)) * POINTS_IN_STEP_C)
 #define OUT_AT(x, y, place) (((offset_t)((y) * POINTS_X + (x)) * GROUPS * FILTER_PLACES + (place)) * POINTS_OUT_STEP_C)
 
-// Writes the volume POINTS_IN for CHUNK tiles. Neighbouring work-items share a tile if channels are last.
-kernel void transform_inputs(TENSOR(const element, src), global float *points, long first_tile) {
-    const int runs = GROUPS * CHANNEL_PLACES / RUN;
-    if (get_global_id(0) >= (size_t)CHUNK * SRC_Z * BANDS(POINTS_Y) * runs) return;
+// Writes the volume POINTS_IN for CHUNK tiles. Neighbouring work-items share a tile if channels are last. After those
+// for a tile's runs come PEAK_RUNS more, which note its peaks while its inputs are in the cache.
+kernel void transform_inputs(TENSOR(const element, src), global float *workspace, long first_tile) {
+    const int runs = GROUPS * CHANNEL_PLACES / RUN, bands = BANDS(POINTS_Y);
+    if (get_global_id(0) >= (size_t)CHUNK * SRC_Z * bands * (runs + PEAK_RUNS)) return;
     const bool tiles_fastest = POINTS_IN_STEP_C > 1;
-    const int4 item = unravel(get_global_id(0), (int4)(tiles_fastest ? CHUNK : runs, BANDS(POINTS_Y), SRC_Z, 1));
-    const int tile = tiles_fastest ? item.x : item.w, first = item.y;
-    const uint place = (tiles_fastest ? item.w : item.x) * RUN;
-    const int channel = channel_at(place % CHANNEL_PLACES, CHANNELS);
+    const int4 item = unravel(get_global_id(0), (int4)(tiles_fastest ? CHUNK : runs + PEAK_RUNS, bands, SRC_Z, 1));
+    const int tile = tiles_fastest ? item.x : item.w, run = tiles_fastest ? item.w : item.x, first = item.y;
     int4 corner = first_input(tile_corner(first_tile + tile, 0));
     corner.z = item.z;
+    if (run >= runs) {
+        const int index = first * PEAK_RUNS + run - runs;
+        if (index < PLANE_PEAKS)
+            note_peak(workspace + PEAKS_AT + ((offset_t)tile * SRC_Z + corner.z) * PLANE_PEAKS, src + src_offset,
+                      corner, index);
+        return;
+    }
 
+    const uint place = run * RUN;
+    const int channel = channel_at(place % CHANNEL_PLACES, CHANNELS);
     src += src_offset + (offset_t)(place / CHANNEL_PLACES * CHANNELS + channel) * SRC_STEP_C;
     Row band[BAND(POINTS_Y)] = {0};
     UNROLL for (int y = 0; y < POINTS_Y; ++y) {
@@ -112,7 +109,8 @@ kernel void transform_inputs(TENSOR(const element, src), global float *points, l
         add_row(band, INPUTS_TO_POINTS, first, BAND(POINTS_Y), y, row);
     }
 
-    points += OFFSET(POINTS_IN, (int4)(tile, corner.z, 0, 0)) + IN_AT(0, first, place);
+    global float *points =
+        workspace + POINTS_IN_AT + OFFSET(POINTS_IN, (int4)(tile, corner.z, 0, 0)) + IN_AT(0, first, place);
     UNROLL for (int i = 0; i < BAND(POINTS_Y) * POINTS_X; ++i) {
         const int x = i % POINTS_X, r = i / POINTS_X;
         float point[RUN] = {0};
@@ -127,7 +125,8 @@ kernel void pack_weights(TENSOR(const element, weights), TENSOR(element, packed)
 
 #define BAND_OUTPUTS (BAND(TILE_Y) * TILE_X)
 
-// The transforms spread a NaN or an infinity over the whole tile, so a band that holds one is done again the plain way.
+// The transforms spread a NaN, an infinity or an outlier's rounding error over the whole tile. A band that one has
+// reached is done again the plain way.
 INLINE void redo_band(const Launch *launch, int4 corner, Outputs run) {
     NO_UNROLL for (int i = 0; i < BAND_OUTPUTS; ++i) {
         const int4 pixel = corner + from_corner(i % TILE_X, i / TILE_X);
@@ -150,10 +149,12 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     const int4 item = unravel(column, (int4)(planes_fastest ? DST_Z : GROUPS * runs, BANDS(TILE_Y), INT_MAX, 1));
     const int index = planes_fastest ? item.z : item.x, group = index / runs, run = index % runs, first = item.y;
     Outputs outputs = output_run(group * FILTERS, FILTERS, run, RUN);
-    const int4 corner = tile_corner(tile, planes_fastest ? item.x : item.z) + from_corner(0, first);
+    const int4 origin = tile_corner(tile, planes_fastest ? item.x : item.z), corner = origin + from_corner(0, first);
+    global const float *workspace = (global const float *)launch.partials;
+    const Windows windows =
+        examine_windows(workspace + PEAKS_AT + (tile - launch.first_tile) * SRC_Z * PLANE_PEAKS, origin, group);
 
-    global const float *points = (global const float *)launch.partials +
-                                 OUT_AT(0, 0, group * FILTER_PLACES + run * RUN) +
+    global const float *points = workspace + OUT_AT(0, 0, group * FILTER_PLACES + run * RUN) +
                                  OFFSET(POINTS_OUT, (int4)((int)(tile - launch.first_tile), corner.z, 0, 0));
     Row band[BAND(TILE_Y)] = {0};
     UNROLL for (int y = 0; y < POINTS_Y; ++y) {
@@ -168,10 +169,13 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     initial_run(biases, &launch, outputs.channel, RUN);
     UNROLL for (int i = 0; i < BAND_OUTPUTS; ++i) {
         add_along_x(sums[i], POINTS_TO_OUTPUTS, i % TILE_X, band[i / TILE_X]);
-        UNROLL for (int c = 0; c < RUN; ++c)
-            total += sums[i][c] += biases[c];
+        const bool all_zeros = windows.all_zeros >> (first * TILE_X + i) & 1;
+        UNROLL for (int c = 0; c < RUN; ++c) {
+            total += sums[i][c];
+            sums[i][c] = (all_zeros ? 0 : sums[i][c]) + biases[c];
+        }
     }
-    if (!isfinite(total)) {
+    if (!isfinite(total) || (windows.swamped >> first * TILE_X) % (1u << BAND_OUTPUTS) != 0) {
         redo_band(&launch, corner, outputs);
         return;
     }

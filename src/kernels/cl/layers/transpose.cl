@@ -8,8 +8,8 @@ kernel WORK_GROUP(GROUP) void transpose(UNALIASED_TENSOR(uchar, dst), UNALIASED_
     index_t rest = get_group_id(0);
     const offset_t first_a = take_digit(&rest, CEIL_DIV(SIZE_A, TILE_A)) * TILE_A;
     const offset_t first_b = take_digit(&rest, CEIL_DIV(SIZE_B, TILE_B)) * TILE_B;
-    src += (src_offset + offset_of(SRC, rest) + first_a * SRC_STEP_A + first_b) * bytes_of(SRC.type);
-    dst += (dst_offset + offset_of(DST, rest) + first_b * DST_STEP_B + first_a) * bytes_of(DST.type);
+    src += (src_offset + offset_of(SRC, rest) + first_a * SRC_STEP_A + first_b) * SRC.bytes;
+    dst += (dst_offset + offset_of(DST, rest) + first_b * DST_STEP_B + first_a) * DST.bytes;
     const int size_a = MIN(SIZE_A - first_a, TILE_A), size_b = MIN(SIZE_B - first_b, TILE_B);
 
     uint bits[16];
@@ -17,7 +17,7 @@ kernel WORK_GROUP(GROUP) void transpose(UNALIASED_TENSOR(uchar, dst), UNALIASED_
         const uint place = (pass * GROUP + get_local_id(0)) * WIDTH_B;
         const int a = place / TILE_B, b = place % TILE_B;
         // Past the edge, any element will do: it is never stored.
-        load_bits(bits, src, a < size_a && b < size_b ? (offset_t)a * SRC_STEP_A + b : 0, SRC.type, WIDTH_B);
+        load_bits(bits, src, a < size_a && b < size_b ? (offset_t)a * SRC_STEP_A + b : 0, SRC.bytes, WIDTH_B);
         UNROLL for (int i = 0; i < WIDTH_B; ++i)
             tile[b + i][a] = bits[i];
     }
@@ -27,6 +27,6 @@ kernel WORK_GROUP(GROUP) void transpose(UNALIASED_TENSOR(uchar, dst), UNALIASED_
         const int a = place % TILE_A, b = place / TILE_A;
         UNROLL for (int i = 0; i < WIDTH_A; ++i)
             bits[i] = tile[b][a + i];
-        if (a < size_a && b < size_b) store_bits(dst, (offset_t)b * DST_STEP_B + a, bits, DST.type, WIDTH_A);
+        if (a < size_a && b < size_b) store_bits(dst, (offset_t)b * DST_STEP_B + a, bits, DST.bytes, WIDTH_A);
     }
 }

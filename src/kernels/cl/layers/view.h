@@ -6,18 +6,25 @@
 
 #define MAX_DIMS 6
 
-// In the order of DataType.
-enum { ABSENT, U8, U32, S32, F16, F32 };
+// A word holds the bits of any element. It has 64 only if the host says that some element needs them.
+#ifdef LONG_ELEMENTS
+typedef long integer;
+typedef ulong natural;
+#else
+typedef int integer;
+typedef uint natural;
+#endif
+typedef natural word;
 
 // Written by View::initialiser, so every field is a constant. From each multiple of `width` on, that many elements of
 // the sequence are either one aligned access or, where step[0] is zero, the same element.
 typedef struct {
-    int type, width, rank;
+    int bytes, width, rank;
     index_t size[MAX_DIMS];
     offset_t step[MAX_DIMS];
 } View;
 
-INLINE int bytes_of(int type) { return type == U8 ? 1 : type == F16 ? 2 : 4; }
+INLINE word low_bytes(int count) { return ~(word)0 >> 8 * (sizeof(word) - count); }
 
 // Where element i of the sequence lies. The outermost size plays no part, so tensors of any length share a program.
 INLINE offset_t offset_of(View view, index_t i) {
@@ -28,24 +35,28 @@ INLINE offset_t offset_of(View view, index_t i) {
 }
 
 // Reads `count` neighbouring elements in one aligned access, each into the low bits of a word.
-INLINE void load_bits(uint *bits, global const uchar *tensor, offset_t offset, int type, int count) {
-    const int bytes = bytes_of(type);
+INLINE void load_bits(word *bits, global const uchar *tensor, offset_t offset, int bytes, int count) {
     global const uchar *from = tensor + (long)offset * bytes;
     uint words[4];
     if (count * bytes >= 4)
         load_words(words, from, count * bytes / 4);
     else
         words[0] = count * bytes == 2 ? *(global const ushort *)from : *from;
-    UNROLL for (int i = 0; i < 16; ++i)
-        if (i < count) bits[i] = words[i * bytes / 4] >> (i * bytes % 4 * 8) & ~0u >> (32 - 8 * bytes);
+    UNROLL for (int i = 0; i < 16; ++i) {
+        if (i >= count) continue;
+        bits[i] = words[i * bytes / 4] >> (i * bytes % 4 * 8) & low_bytes(bytes);
+        if (bytes == 8) bits[i] |= (word)words[2 * i + 1] << 4 * sizeof(word);
+    }
 }
 
-INLINE void store_bits(global uchar *tensor, offset_t offset, const uint *bits, int type, int count) {
-    const int bytes = bytes_of(type);
+INLINE void store_bits(global uchar *tensor, offset_t offset, const word *bits, int bytes, int count) {
     global uchar *to = tensor + (long)offset * bytes;
     uint words[4] = {0, 0, 0, 0};
-    UNROLL for (int i = 0; i < 16; ++i)
-        if (i < count) words[i * bytes / 4] |= bits[i] << (i * bytes % 4 * 8);
+    UNROLL for (int i = 0; i < 16; ++i) {
+        if (i >= count) continue;
+        words[i * bytes / 4] |= (uint)bits[i] << (i * bytes % 4 * 8);
+        if (bytes == 8) words[2 * i + 1] = bits[i] >> 4 * sizeof(word);
+    }
     if (count * bytes >= 4)
         store_words(to, words, count * bytes / 4);
     else if (count * bytes == 2)

@@ -50,6 +50,10 @@ INLINE float sigmoid(float x) { return activation_logistic(x, 0, 0); }
 INLINE float squash(float x) { return activate(x); }
 #endif
 
+INLINE float gate(float x) {
+    return PLAIN_GATES ? sigmoid(x) : GATE_ACTIVATION(x, GATE_ACTIVATION_A, GATE_ACTIVATION_B);
+}
+
 // A limit of zero means none.
 INLINE float clip(float x, float limit) { return limit > 0 ? at_most(at_least(x, -limit), limit) : x; }
 
@@ -65,15 +69,15 @@ INLINE float peep_at_new(float4 sums, Unit unit, float cell) {
 
 // The first half of a step: the new cell state.
 INLINE Update remember(float4 sums, float cell) {
-    Update update = {0, sigmoid(sums.y), 0, 0, 0};
-    update.input = COUPLED ? 1 - update.forget : sigmoid(sums.x);
+    Update update = {0, gate(sums.y), 0, 0, 0};
+    update.input = COUPLED ? 1 - update.forget : gate(sums.x);
     update.cell = clip(update.forget * cell + update.input * squash(sums.z), CELL_CLIP);
     return update;
 }
 
 // The second half: what the unit shows of it.
 INLINE Update reveal(Update update, float output_sum) {
-    update.output = sigmoid(output_sum);
+    update.output = gate(output_sum);
     update.hidden = update.output * squash(update.cell);
     return update;
 }

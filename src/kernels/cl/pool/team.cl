@@ -73,12 +73,28 @@ INLINE bool climb(Partial *total, global uint *level, offset_t word_stride, int 
     return true;
 }
 
-INLINE void store(global element *dst, global uint *indices, const Partial *totals, Place first, int channels) {
+// The results may be F32 where the inputs are F16, or the reverse. They are few, so then they are stored one by one.
+#if DST_BYTES == ELEMENT_BYTES
+typedef element output;
+#elif DST_BYTES == 2
+typedef ushort output;
+#define to_output half_from_float
+#else
+typedef float output;
+#define to_output
+#endif
+
+INLINE void store(global output *dst, global uint *indices, const Partial *totals, Place first, int channels) {
+#if DST_BYTES == ELEMENT_BYTES
     store_results(dst + OFFSET(DST, first), totals, first, channels, 1);
+#else
+    UNROLL for (int c = 0; c < RUN; ++c)
+        if (c < channels) dst[OFFSET(DST, first) + c * DST_STEP_C] = to_output(result_of(totals[c].value, first));
+#endif
     store_indices(indices, totals, first, channels, 1);
 }
 
-kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UNALIASED_TENSOR(element, dst),
+kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UNALIASED_TENSOR(output, dst),
                                         UNALIASED_TENSOR(uint, indices), TENSOR(uint, mailboxes)) {
     src += src_offset, dst += dst_offset, indices += indices_offset, mailboxes += mailboxes_offset;
     // Neighbouring work-items read neighbouring memory: the next channels if those are inner, else the next taps.

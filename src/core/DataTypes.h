@@ -1,0 +1,51 @@
+#pragma once
+
+#include <type_traits>
+
+#include "arm_like/core/CoreTypes.h"
+#include "src/core/Require.h"
+
+namespace arm_like {
+
+/// What the library knows of a data type.
+struct TypeTraits {
+    enum class Kind { NONE, FLOAT, SIGNED, UNSIGNED, BOOL };
+
+    DataType type;
+    const char *name;
+    Kind kind;
+    size_t bytes;
+    const char *opencl;  ///< The type that holds one in a kernel's registers
+    const char *numpy;   ///< As in a .npy header, after the byte order
+};
+
+const TypeTraits &traits_of(DataType type);
+/// UNKNOWN if no type has this name in NumPy.
+DataType type_from_numpy(std::string_view name);
+
+/// An element of a BOOL tensor. Unlike a `bool`, it may hold any byte.
+struct Boolean {
+    uint8_t byte;
+};
+
+/// Calls `visit` with a zero of the host's type for such elements.
+template <typename Visit>
+decltype(auto) visit_type(DataType type, const Visit &visit) {
+    switch (type) {
+        case DataType::BOOL: return visit(Boolean{});
+        case DataType::U8: return visit(uint8_t{});
+        case DataType::S8: return visit(int8_t{});
+        case DataType::U16: return visit(uint16_t{});
+        case DataType::S16: return visit(int16_t{});
+        case DataType::U32: return visit(uint32_t{});
+        case DataType::S32: return visit(int32_t{});
+        case DataType::U64: return visit(uint64_t{});
+        case DataType::S64: return visit(int64_t{});
+        case DataType::F16: return visit(half{});
+        case DataType::F32: return visit(float{});
+        case DataType::F64: return visit(double{});
+        default: throw Error("the data type is unknown");
+    }
+}
+
+}  // namespace arm_like

@@ -1,0 +1,244 @@
+// Whoever asks for F16 vouches that the operands and results of the products fit it, and for nothing else. So a tensor
+// is stored in F16 in only three cases, and otherwise in F32, even if the graph says F16:
+//
+//   1. A product reads it, or reads a copy that holds all of it.
+//   2. It is a product's result, or follows from F16 tensors by steps that keep both their range and their digits.
+//   3. It would be rounded anyway: all its readers only pass elements on, to tensors that are F16.
+//
+// A square, a sum or a mean that feeds more arithmetic is none of these.
+#include "src/graph/Precision.h"
+
+#include <cfloat>
+#include <cmath>
+#include <ranges>
+
+#include "src/graph/Folding.h"
+
+namespace arm_like::graph {
+namespace {
+
+constexpr float largest_half = 65504;
+
+/// Whether every element of the result is an element of an operand, or a constant that F16 holds.
+bool only_selects(const Node &node) {
+    if (const auto *pooling = node.as<op::Pooling>()) return pooling->info.pool_type == PoolingType::MAX;
+    if (const auto *resample = node.as<op::Resample>())
+        return std::ranges::none_of(resample->axes, &Resampling::Axis::linear) &&
+               float(half(resample->fill)) == resample->fill;
+    return node.as<op::Pick>() || node.as<op::Reshape>() || node.as<op::Concatenate>();
+}
+
+/// Whether an F16 tensor stays within F16's range, and loses no more digits by being rounded after the function than
+/// before it. A logistic function fails the second: F16 would flush its small results to zero.
+bool is_gentle(const ActivationLayerInfo &info) {
+    using enum ActivationFunction;
+    const float a = std::abs(info.a());
+    switch (info.activation()) {
+        case RELU:
+        case ABS:
+        case HARD_SWISH:
+        case GELU:
+        case SWISH: return true;
+        case LEAKY_RELU: return a <= 1;
+        case TANH:
+        case ELU:
+        case BOUNDED_RELU: return a <= largest_half;
+        case LU_BOUNDED_RELU: return info.b() <= largest_half && info.a() >= -largest_half;
+        default: return false;
+    }
+}
+
+/// Whether operands within F16's range give a result within it.
+bool keeps_range(const Node &node) {
+    if (node.is_map(Operation::ACTIVATE)) {
+        const ActivationLayerInfo &info = node.as<op::Map>()->expression.activation();
+        using enum ActivationFunction;
+        return is_gentle(info) ||
+               std::ranges::count(std::array{LOGISTIC, HARD_SIGMOID, SOFT_RELU, SQRT}, info.activation()) > 0;
+    }
+    if (const auto *pooling = node.as<op::Pooling>()) return pooling->info.pool_type != PoolingType::L2_NORM;
+    if (const auto *softmax = node.as<op::Softmax>()) return !softmax->logarithm;
+    if (const auto *resample = node.as<op::Resample>()) return std::abs(resample->fill) <= largest_half;
+    return only_selects(node);
+}
+
+class Narrower {
+public:
+    explicit Narrower(Program &program)
+        : _program(program), _facts(program.tensors.size()), _producers(program.producers()) {}
+
+    void run() {
+        find_candidates();
+        for (Node &node : _program.nodes)
+            if (node.is_product())
+                node.precision = of(node.outputs[0]).may_be_half && constants_fit(node) ? DataType::F16 : DataType::F32;
+        look_backward();
+        for (const Node &node : _program.nodes) look_forward(node);
+        look_backward();
+
+        for (size_t i = 0; i < _facts.size(); ++i)
+            if (_facts[i].may_be_half) _program.tensors[i].type = _facts[i].is_half ? DataType::F16 : DataType::F32;
+    }
+
+private:
+    struct Facts {
+        bool may_be_half = false;  ///< It is a float that the graph or its float type lets be F16
+        bool is_half = false;
+        bool is_operand = false;  ///< Case 1
+        bool in_range = false;    ///< Its elements cannot overflow F16
+    };
+
+    Facts &of(Value value) { return _facts[value.index]; }
+
+    /// An F32 tensor that comes of a cast from F16 is what its author meant, and so is all that is computed from it.
+    void find_candidates() {
+        std::vector<bool> meant(_facts.size());
+        for (const Node &node : _program.nodes) {
+            const bool widens = node.is_map(Operation::CAST) && _program[node.inputs[0]].type == DataType::F16;
+            const bool follows =
+                std::ranges::any_of(node.inputs, [&](Value input) { return input && meant[input.index]; });
+            for (const Value output : node.outputs)
+                meant[output.index] = _program[output].type == DataType::F32 && (widens || follows);
+            if (node.as<op::Recurrence>()) meant[node.outputs.back().index] = true;  // The cell state
+        }
+        for (size_t i = 0; i < _facts.size(); ++i) {
+            const Tensor &tensor = _program.tensors[i];
+            if (tensor.constant || (tensor.port && tensor.port->is_by_value())) continue;
+            const bool declared = tensor.type == DataType::F16;
+            _facts[i].may_be_half =
+                declared || (tensor.type == DataType::F32 && _program.float_type == DataType::F16 && !meant[i]);
+            _facts[i].is_half = _facts[i].in_range = declared && tensor.port;
+        }
+    }
+
+    bool constants_fit(const Node &product) const {
+        for (size_t i = 0; i < product.inputs.size(); ++i) {
+            const auto constant = product.inputs[i] ? _program[product.inputs[i]].constant : nullptr;
+            if (!constant || constant->type == DataType::F16) continue;
+            const float largest = largest_magnitudes(*constant)[0];
+            // Only matrices are scaled by what they multiply. A small bias may vanish.
+            if (constant->shape.size() > 1 ? !weights_fit(largest, DataType::F16) : !(largest <= largest_half))
+                return false;
+        }
+        return true;
+    }
+
+    bool holds_all_of(const Node &node, Value input) const {
+        if (const auto *pick = node.as<op::Pick>())
+            return std::ranges::count(pick->steps, 0) > 0 ||
+                   count_of(_program[node.outputs[0]].shape) == count_of(_program[input].shape);
+        return !node.as<op::Pooling>() && count_of(_program[node.outputs[0]].shape) >= count_of(_program[input].shape);
+    }
+
+    /// Cases 1 and 3.
+    void look_backward() {
+        std::vector<bool> is_read(_facts.size()), is_read_in_full(_facts.size());
+        const auto settle = [&](Value value) {
+            Facts &facts = of(value);
+            facts.is_half |=
+                facts.may_be_half && (facts.is_operand || (is_read[value.index] && !is_read_in_full[value.index]));
+        };
+        for (const Node &node : std::views::reverse(_program.nodes)) {
+            for (const Value output : node.outputs) settle(output);
+            const bool selects = only_selects(node) && node.outputs.size() == 1;
+            const Facts &result = of(node.outputs[0]);
+            for (size_t i = 0; i < node.inputs.size(); ++i) {
+                const Value input = node.inputs[i];
+                if (!input) continue;
+                const bool multiplied = node.is_product() && node.precision == DataType::F16 &&
+                                        !(node.as<op::Recurrence>() && i == op::Recurrence::CELL);
+                of(input).is_operand |= multiplied || (selects && result.is_operand && holds_all_of(node, input));
+                is_read[input.index] = true;
+                if (!selects || !result.is_half) is_read_in_full[input.index] = true;
+            }
+        }
+        for (int i = 0; i < std::ssize(_facts); ++i)
+            if (!_producers[i]) settle({i});
+    }
+
+    /// Whether it adds a constant to a product's result, too small to carry F16's largest number over to infinity.
+    bool adds_bias(const Node &node) const {
+        if (!node.is_map(Operation::ADD)) return false;
+        const Node *product = _producers[node.inputs[0].index];
+        const auto bias = _program[node.inputs[1]].constant;
+        return product && product->is_product() && product->precision == DataType::F16 && bias &&
+               largest_magnitudes(*bias)[0] < 16;
+    }
+
+    bool yields_halves(const Node &node) {
+        if (node.is_product()) return node.precision == DataType::F16;
+        if (node.is_map(Operation::CAST)) {
+            const Expression &cast = node.as<op::Map>()->expression;
+            return cast.type() == DataType::F16 || data_size_from_type(cast.operands()[0].type()) == 1;
+        }
+        const bool gentle = node.is_map(Operation::ACTIVATE) && is_gentle(node.as<op::Map>()->expression.activation());
+        return adds_bias(node) || ((gentle || only_selects(node)) && all_inputs(node, &Facts::is_half));
+    }
+
+    bool all_inputs(const Node &node, bool Facts::*fact) {
+        return std::ranges::all_of(node.inputs, [&](Value input) {
+            const auto constant = _program[input].constant;
+            return constant ? constant->type == DataType::F16 : of(input).*fact || of(input).is_half;
+        });
+    }
+
+    /// Case 2. An output is rounded only once, so its range is all that matters.
+    void look_forward(const Node &node) {
+        const bool halves = yields_halves(node),
+                   in_range = halves || (keeps_range(node) && all_inputs(node, &Facts::in_range));
+        for (const Value output : node.outputs) {
+            Facts &facts = of(output);
+            facts.in_range |= in_range;
+            facts.is_half |= facts.may_be_half && (_program[output].port ? in_range : halves);
+        }
+    }
+
+    Program &_program;
+    std::vector<Facts> _facts;
+    std::vector<Node *> _producers;
+};
+
+void widen_everything(Program &program) {
+    for (Tensor &tensor : program.tensors)
+        if (tensor.type == DataType::F16 && !tensor.constant) tensor.type = DataType::F32;
+    for (Node &node : program.nodes) {
+        if (node.precision == DataType::F16) node.precision = DataType::F32;
+        if (Expression *cast = node.is_map(Operation::CAST) ? &node.as<op::Map>()->expression : nullptr;
+            cast && cast->type() == DataType::F16)
+            *cast = cast->operands()[0].cast(DataType::F32);
+    }
+}
+
+void retype_ports(Program &program) {
+    for (Tensor &tensor : program.tensors) {
+        if (!tensor.port || tensor.port->data_type() == tensor.type) continue;
+        tensor.port = TensorDescriptor::Builder(*tensor.port).data_type(tensor.type).build();
+        for (auto *ports : {&program.inputs, &program.outputs})
+            for (TensorDescriptor &port : *ports)
+                if (port.id() == tensor.port->id()) port = *tensor.port;
+    }
+}
+
+}  // namespace
+
+bool weights_fit(double largest, DataType type) {
+    const auto [least, most] = type == DataType::F16 ? std::pair(0x1p-14F, largest_half) : std::pair(FLT_MIN, FLT_MAX);
+    return largest == 0 || (largest >= least && largest <= most);
+}
+
+void choose_precisions(Program &program) {
+    if (program.float_type == DataType::F32)
+        widen_everything(program);
+    else
+        Narrower(program).run();
+    retype_ports(program);
+
+    for (Node &node : program.nodes) {
+        if (node.is_product() || !is_data_type_float(node.precision)) continue;
+        const bool halves =
+            program[node.inputs[0]].type == DataType::F16 && program[node.outputs[0]].type == DataType::F16;
+        node.precision = halves ? DataType::F16 : DataType::F32;
+    }
+}
+
+}  // namespace arm_like::graph

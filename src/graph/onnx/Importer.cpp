@@ -1,0 +1,229 @@
+#include "src/graph/onnx/Importer.h"
+
+#include <set>
+#include <sstream>
+
+#include "src/core/Text.h"
+#include "src/graph/onnx/Call.h"
+
+namespace arm_like::graph {
+namespace {
+
+using proto::Text;
+
+constexpr int64_t oldest_opset = 6;
+constexpr size_t max_failures = 20;
+
+bool is_standard(Text domain) { return domain.empty() || domain == "ai.onnx"; }
+
+const Operator *find_operator(const proto::Node &node) {
+    static const Operators operators = [] {
+        Operators all = layer_operators();
+        all.merge(elementwise_operators());
+        all.merge(movement_operators());
+        all.merge(recurrent_operators());
+        return all;
+    }();
+    const auto found = operators.find(node.op_type);
+    return is_standard(node.domain) && found != operators.end() ? &found->second : nullptr;
+}
+
+/// What an operator does not take of an attribute: its name, its name and value, or nothing.
+std::string refusal_of(const proto::Attribute &attribute, const Operator &op) {
+    const std::string name(attribute.name);
+    const std::string value = attribute.text ? std::string(*attribute.text) : std::to_string(attribute.integer);
+    std::istringstream allowed(op.attributes);
+    for (std::string entry; allowed >> entry;) {
+        if (entry == name) return {};
+        if (!entry.starts_with(name + "=")) continue;
+        const std::string choices = fmt::format("|{}|", entry.substr(name.size() + 1));
+        return contains(choices, fmt::format("|{}|", value)) ? "" : fmt::format("{}={}", name, value);
+    }
+    return name;
+}
+
+std::set<std::string> unsupported_in(const proto::Graph &graph) {
+    std::set<std::string> found;
+    if (graph.has_sparse_initializers) found.insert("sparse initializers");
+    for (const proto::Node &node : graph.nodes) {
+        const Operator *op = find_operator(node);
+        if (!op) {
+            found.insert(is_standard(node.domain) ? fmt::format("operator {}", node.op_type)
+                                                  : fmt::format("operator {}.{}", node.domain, node.op_type));
+            continue;
+        }
+        for (const proto::Attribute &attribute : node.attributes)
+            if (const std::string refusal = refusal_of(attribute, *op); !refusal.empty())
+                found.insert(fmt::format("attribute {} of {}", refusal, node.op_type));
+    }
+    return found;
+}
+
+/// The nodes, each after those whose results it reads, and otherwise in the file's order.
+std::vector<const proto::Node *> in_running_order(const std::vector<proto::Node> &nodes) {
+    std::map<Text, size_t> producers;
+    for (size_t i = 0; i < nodes.size(); ++i)
+        for (const Text output : nodes[i].outputs)
+            require(output.empty() || producers.emplace(output, i).second, "two nodes compute the tensor \"{}\"",
+                    output);
+
+    std::vector<std::vector<size_t>> readers(nodes.size());
+    std::vector<size_t> awaited(nodes.size());
+    std::set<size_t> ready;
+    for (size_t i = 0; i < nodes.size(); ++i) {
+        for (const Text input : nodes[i].inputs)
+            if (const auto producer = producers.find(input); producer != producers.end())
+                readers[producer->second].push_back(i), ++awaited[i];
+        if (awaited[i] == 0) ready.insert(i);
+    }
+    std::vector<const proto::Node *> order;
+    while (!ready.empty()) {
+        const size_t next = ready.extract(ready.begin()).value();
+        order.push_back(&nodes[next]);
+        for (const size_t reader : readers[next])
+            if (--awaited[reader] == 0) ready.insert(reader);
+    }
+    for (size_t i = 0; i < nodes.size(); ++i)
+        require(awaited[i] == 0, "the nodes form a cycle, on which {} waits", nodes[i].op_type);
+    return order;
+}
+
+class Importer {
+public:
+    Importer(const proto::Graph &source, int64_t opset, const OnnxOptions &options, TensorReader tensors)
+        : _source(source), _opset(opset), _options(options), _tensors(std::move(tensors)) {}
+
+    Graph run() {
+        if (_options.type) _graph.set_float_type(*_options.type);
+        for (const proto::Tensor &tensor : _source.initializers)
+            _values[tensor.name] = _graph.constant(_tensors.read(tensor));
+        add_inputs();
+        for (const proto::Node *node : in_running_order(_source.nodes))
+            if (_failures.size() < max_failures) add_node(*node);
+        require(_failures.empty(), "{}", fmt::join(_failures, "; "));
+        std::set<Text> outputs;
+        for (const proto::Port &output : _source.outputs)
+            if (outputs.insert(output.name).second) _graph.output(value_named(output.name), std::string(output.name));
+        return std::move(_graph);
+    }
+
+private:
+    Value value_named(Text name) const {
+        require(_values.contains(name), "nothing computes the tensor \"{}\"", name);
+        return _values.at(name);
+    }
+
+    void add_inputs() {
+        for (const auto &[name, shape] : _options.shapes) find_input(_source, name);
+        for (const auto &[name, array] : _options.constants) find_input(_source, name);
+
+        for (const proto::Port &input : _source.inputs) {
+            const std::string name(input.name);
+            if (const auto fixed = _options.constants.find(name); fixed != _options.constants.end()) {
+                checked_shape(input, &fixed->second.shape);
+                _values[input.name] = _graph.constant(as_declared(input, fixed->second));
+            } else if (_options.shapes.contains(name) || !_values.contains(name)) {
+                const Shape shape =
+                    checked_shape(input, _options.shapes.contains(name) ? &_options.shapes.at(name) : nullptr);
+                _values[input.name] = _graph.input(name, shape, on_device(type_from_onnx(input.element)),
+                                                   _options.channels_last && is_image(name));
+            }
+        }
+    }
+
+    static Array as_declared(const proto::Port &input, const Array &given) try {
+        return given.converted(type_from_onnx(input.element),
+                               given.type == DataType::F64 ? Array::Rounding::ALLOWED : Array::Rounding::REFUSED);
+    } catch (const Error &error) {
+        throw Error(fmt::format("input {}: {}", input.name, error.what()));
+    }
+
+    bool is_image(const std::string &name) const {
+        return std::ranges::any_of(_source.nodes, [&](const proto::Node &node) {
+            return node.op_type == "Conv" && !node.inputs.empty() && node.inputs[0] == name;
+        });
+    }
+
+    /// The given shape, if it fits the model's and the symbols' sizes so far; else the model's, if that is fixed.
+    Shape checked_shape(const proto::Port &input, const Shape *given) {
+        Shape declared;
+        std::vector<std::string> axes;
+        for (const proto::Port::Dimension &axis : input.shape.value_or(std::vector<proto::Port::Dimension>{})) {
+            if (given && axes.size() < given->size() && !axis.symbol.empty())
+                _symbols.try_emplace(axis.symbol, (*given)[axes.size()]);
+            const bool bound = _symbols.contains(axis.symbol);
+            declared.push_back(bound ? _symbols[axis.symbol] : axis.size);
+            axes.push_back(bound                  ? fmt::format("{}={}", axis.symbol, declared.back())
+                           : declared.back() >= 0 ? std::to_string(declared.back())
+                           : axis.symbol.empty()  ? "?"
+                                                  : std::string(axis.symbol));
+        }
+        const auto is_open = [](int64_t size) { return size < 0; };
+        if (!given) {
+            require(input.shape && std::ranges::none_of(declared, is_open),
+                    "input {} is [{}], so its shape must be given", input.name, fmt::join(axes, ", "));
+            return declared;
+        }
+        const auto fits = [&](int64_t size, int64_t wanted) { return is_open(wanted) || size == wanted; };
+        require(!input.shape || std::ranges::equal(*given, declared, fits), "input {} is {}, but the model takes [{}]",
+                input.name, *given, fmt::join(axes, ", "));
+        return *given;
+    }
+
+    /// A node that fails is noted, and those that depend on it are passed over.
+    void add_node(const proto::Node &node) {
+        const std::string name(node.name.empty() ? node.op_type : node.name);
+        if (std::ranges::none_of(node.inputs, [&](Text input) { return _lost.contains(input); })) {
+            const Status status = Status::of([&] { import_node(node, name); });
+            if (status) return;
+            _failures.push_back(fmt::format("{} \"{}\": {}", node.op_type, name, status.error_description()));
+        }
+        _lost.insert(node.outputs.begin(), node.outputs.end());
+        _lost.erase("");
+    }
+
+    void import_node(const proto::Node &node, const std::string &name) {
+        Call call{_graph, node, {}, _opset, _options, _tensors};
+        for (const Text input : node.inputs) call.inputs.push_back(input.empty() ? Value{} : value_named(input));
+        _graph.set_layer_name(name);
+        const Values results = find_operator(node)->import(call);
+        for (size_t i = 0; i < node.outputs.size(); ++i) {
+            if (!call.wants_output(i)) continue;
+            require(i < results.size(), "its output {} is not supported", i);
+            _values[node.outputs[i]] = results[i];
+        }
+    }
+
+    const proto::Graph &_source;
+    int64_t _opset;
+    const OnnxOptions &_options;
+
+    TensorReader _tensors;
+    Graph _graph;
+    std::map<Text, Value> _values;
+    std::map<Text, int64_t> _symbols;
+    std::set<Text> _lost;
+    std::vector<std::string> _failures;
+};
+
+}  // namespace
+
+const proto::Port &find_input(const proto::Graph &graph, Text name) {
+    std::vector<Text> names;
+    for (const proto::Port &input : graph.inputs) {
+        if (input.name == name) return input;
+        names.push_back(input.name);
+    }
+    throw Error(fmt::format("there is no input {}; there are {}", name, fmt::join(names, ", ")));
+}
+
+Graph import_model(const proto::Model &model, TensorReader tensors, const OnnxOptions &options) {
+    std::set<std::string> unsupported = unsupported_in(*model.graph);
+    const auto standard = std::ranges::find_if(model.opsets, is_standard, &proto::OperatorSet::domain);
+    const int64_t opset = standard == model.opsets.end() ? 0 : standard->version;
+    if (opset < oldest_opset) unsupported.insert(fmt::format("opset {} (the oldest is {})", opset, oldest_opset));
+    require(unsupported.empty(), "not supported: {}", fmt::join(unsupported, ", "));
+    return Importer(*model.graph, opset, options, std::move(tensors)).run();
+}
+
+}  // namespace arm_like::graph

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "arm_like/graph/OnnxModel.h"
+#include "src/graph/onnx/Tensors.h"
+
+namespace arm_like::graph {
+
+/// Throws one Error that lists every unsupported operator and attribute, or else every node that cannot be added.
+Graph import_model(const proto::Model &model, TensorReader tensors, const OnnxOptions &options);
+
+/// Throws unless the graph has an input of this name.
+const proto::Port &find_input(const proto::Graph &graph, std::string_view name);
+
+}  // namespace arm_like::graph

@@ -1,0 +1,131 @@
+#include "src/kernels/layers/Expression.h"
+
+#include <array>
+#include <bit>
+#include <map>
+#include <set>
+
+#include "src/core/DataTypes.h"
+
+namespace arm_like {
+namespace {
+
+std::string float_literal(float value) { return fmt::format("as_float({:#x}u)", std::bit_cast<uint32_t>(value)); }
+
+std::string literal(const HostArray &value) {
+    if (is_data_type_float(value.type)) return float_literal(value.values<float>()[0]);
+    const uint64_t bits = value.cast(DataType::U64, ConvertPolicy::WRAP).values<uint64_t>()[0];
+    return data_size_from_type(value.type) == 8 ? fmt::format("{:#x}ul", bits) : fmt::format("{:#x}u", uint32_t(bits));
+}
+
+std::string cast_formula(const std::string &x, DataType from, DataType to, ConvertPolicy policy) {
+    if (to == DataType::BOOL) return x + " != 0";
+    if (to == DataType::F16) return fmt::format("float_from_half(half_from_float({}))", x);
+    const bool saturates = !is_data_type_float(to) && (is_data_type_float(from) || policy == ConvertPolicy::SATURATE);
+    return fmt::format("convert_{}{}({})", traits_of(to).opencl, saturates ? "_sat" : "", x);
+}
+
+}  // namespace
+
+const char *name_of(Operation operation) {
+    return std::array{"source",   "constant", "cast", "activate", "add",   "subtract",
+                      "multiply", "divide",   "min",  "max",      "power", "rsqrt"}
+        .at(size_t(operation));
+}
+
+Expression::Expression(Operation operation, const std::vector<Expression> &operands)
+    : Expression(Term{operation, operands.front().type(), operands}) {}
+
+Expression Expression::source(size_t index, DataType type) { return Expression({Operation::SOURCE, type, {}, index}); }
+
+Expression Expression::constant(const HostArray &value) {
+    const DataType type = is_data_type_float(value.type) ? DataType::F32 : value.type;
+    // A copy, so that the expression does not keep a whole file mapped.
+    const HostArray own = is_data_type_float(type)
+                              ? HostArray::of({}, value.values<float>())
+                              : HostArray::of({}, value.cast(DataType::U64, ConvertPolicy::WRAP).values<uint64_t>());
+    return Expression(
+        {.operation = Operation::CONSTANT, .type = type, .constant = own.cast(type, ConvertPolicy::WRAP)});
+}
+
+Expression Expression::cast(DataType type, ConvertPolicy policy) const {
+    return Expression({.operation = Operation::CAST, .type = type, .operands = {*this}, .policy = policy});
+}
+
+Expression Expression::activated(const ActivationLayerInfo &activation) const {
+    if (!activation.enabled()) return *this;
+    return Expression(
+        {.operation = Operation::ACTIVATE, .type = type(), .operands = {*this}, .activation = activation});
+}
+
+Expression Expression::with_sources(std::span<const Expression> replacements) const {
+    std::map<const Term *, Expression> rebuilt;
+    for (const Expression &step : steps()) {
+        Term term = *step._term;
+        for (Expression &operand : term.operands) operand = rebuilt.at(operand._term.get());
+        rebuilt.emplace(step._term.get(),
+                        term.operation == Operation::SOURCE ? replacements[term.source] : Expression(term));
+    }
+    return rebuilt.at(_term.get());
+}
+
+bool Expression::is(Operation only) const {
+    for (size_t i = 0; const Expression &operand : operands())
+        if (operand.operation() != Operation::SOURCE || operand._term->source != i++) return false;
+    return operation() == only;
+}
+
+std::vector<Expression> Expression::steps() const {
+    std::vector<Expression> order;
+    std::set<const Term *> seen;
+    const auto visit = [&](const auto &self, const Expression &step) -> void {
+        if (!seen.insert(step._term.get()).second) return;
+        for (const Expression &operand : step.operands()) self(self, operand);
+        order.push_back(step);
+    };
+    visit(visit, *this);
+    return order;
+}
+
+std::string Expression::name() const {
+    std::vector<std::string> names;
+    for (const Expression &step : steps()) {
+        if (step.operands().empty()) continue;
+        std::string &name = names.emplace_back(name_of(step.operation()));
+        if (step.operation() == Operation::CAST)
+            name += step.policy() == ConvertPolicy::WRAP ? "_wrapping" : "_saturating";
+    }
+    return names.empty() ? "copy" : fmt::format("{}", fmt::join(names, "_"));
+}
+
+std::string Expression::formula(const std::vector<std::string> &variables) const {
+    switch (operation()) {
+        case Operation::SOURCE: return fmt::format("source{}", _term->source);
+        case Operation::CONSTANT: return literal(_term->constant);
+        case Operation::CAST: return cast_formula(variables[0], operands()[0].type(), type(), policy());
+        case Operation::ACTIVATE:
+            return fmt::format("activation_{}({}, {}, {})", string_from_activation_func(activation().activation()),
+                               variables[0], float_literal(activation().a()), float_literal(activation().b()));
+        default: break;
+    }
+    const TypeTraits::Kind kind = traits_of(operands().back().type()).kind;
+    if (kind == TypeTraits::Kind::FLOAT)
+        return fmt::format("real_{}({})", name_of(operation()), fmt::join(variables, ", "));
+    return fmt::format("integer_{}({}, {})", name_of(operation()), kind == TypeTraits::Kind::SIGNED,
+                       fmt::join(variables, ", "));
+}
+
+std::string Expression::code() const {
+    std::map<const Term *, std::string> variables;
+    std::string text;
+    for (const Expression &step : steps()) {
+        std::vector<std::string> operands;
+        for (const Expression &operand : step.operands()) operands.push_back(variables.at(operand._term.get()));
+        const std::string variable = fmt::format("t{}", variables.size());
+        text += fmt::format("const {} {} = {}; ", traits_of(step.type()).opencl, variable, step.formula(operands));
+        variables[step._term.get()] = variable;
+    }
+    return text + fmt::format("return {};", variables.at(_term.get()));
+}
+
+}  // namespace arm_like
