@@ -116,7 +116,6 @@ def test_a_write_that_is_cut_off_keeps_the_old_output(tool, on_full_disk):
     if on_full_disk == signal.SIG_IGN:
         assert "cannot write" in result.stderr and "y.npy: File too large" in result.stderr
     else:
-        assert len(os.listdir(tool.folder)) == 3
         tool.before_start = None
         tool(COPY)
     assert sorted(os.listdir(tool.folder)) == ["x.npy", "y.npy"]

@@ -64,7 +64,8 @@ def test_the_cache_is_automatic_except_on_pocl(tool, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tool.folder))
     tool(f"check {LAYER}")
     on_pocl = re.search(r": (pthread|cpu)-.*\(default\)", tool("devices"))
-    assert (tool.folder / "arm_like").exists() == (not on_pocl)
+    only_the_verdict = len(list((tool.folder / "arm_like").iterdir())) == 1
+    assert only_the_verdict == bool(on_pocl)
 
 
 def test_a_second_run_rewrites_nothing_in_the_cache(tool, monkeypatch):

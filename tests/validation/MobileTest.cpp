@@ -3,6 +3,7 @@
 #include "src/core/Text.h"
 #include "src/operators/ConvSelection.h"
 #include "tests/validation/support/ConvFixture.h"
+#include "tests/validation/support/Specimens.h"
 
 using namespace arm_like;
 using namespace arm_like::test;
@@ -122,7 +123,7 @@ TEST_CASE("weights fold into a narrow image, as a view and as a copy") {
             conv.info.export_weights_to_cl_image = true;
             auto layer = conv.layer<CLConv3D>();
             layer.prepare();
-            conv.weights.poison(), conv.bias->poison();  // They were read once.
+            poison_buffer(conv.weights.cl_buffer()), poison_buffer(conv.bias->cl_buffer());  // They were packed.
             conv.check(layer);
         }
     }

@@ -169,6 +169,15 @@ TEST_CASE("a context keeps the programs that are in use, and only a few others")
     context.wait_for_builds();
     CHECK(context.num_programs() <= 6 + std::thread::hardware_concurrency());
     CHECK(context.program("probe.cl", probe_options(0)).get() == held.get());
+
+    // Those that come round again are kept.
+    const auto build_a_dozen = [&] {
+        const size_t before = num_programs_compiled();
+        for (int variant = 1; variant <= 12; ++variant) context.program("probe.cl", probe_options(variant)).get();
+        return num_programs_compiled() - before;
+    };
+    build_a_dozen();
+    CHECK(build_a_dozen() == 0);
 }
 
 TEST_CASE("a program outlives the thread and the context that asked for it") {

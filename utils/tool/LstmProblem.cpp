@@ -146,8 +146,11 @@ public:
         TensorStore store;
         const WeightFolder weights(_weights, type, store);
         Paths inputs = weights.files;
-        inputs.insert(inputs.end(), {_src, _initial_hidden, _initial_cell});
+        inputs.emplace_back(_src);
         require_safe_outputs({_dst, _final_hidden, _final_cell}, inputs, settings);
+        // A stream is carried on by saving each final state over its own initial one.
+        require_safe_outputs({_dst, _final_cell}, {_initial_hidden}, settings);
+        require_safe_outputs({_dst, _final_hidden}, {_initial_cell}, settings);
         const size_t planes = weights.planes.size();
         if ((_layers != 0 && _layers * weights.directions != planes) || (_bidirectional && weights.directions == 1))
             throw Error(

@@ -32,7 +32,7 @@ public:
     CLProgram program(const std::string &file, const CLBuildOptions &options) const;
     /// Waits until every program that the context holds is built or has failed.
     void wait_for_builds() const;
-    /// How many it holds: those in use, and the few others that were asked for last.
+    /// How many it holds: those in use, and a bounded number of others.
     size_t num_programs() const;
 
 private:

@@ -1,11 +1,14 @@
 // The constructor that checks the driver runs layers, so it is in src/runtime/DriverCheck.cpp.
 #include "arm_like/core/CL/CLCompileContext.h"
 
+#include <algorithm>
+#include <deque>
 #include <map>
 #include <mutex>
 
 #include "src/core/CL/ProgramBuilder.h"
 #include "src/core/CL/ProgramSource.h"
+#include "src/core/Hash.h"
 #include "src/core/Require.h"
 #include "src/core/ThreadPool.h"
 
@@ -14,8 +17,11 @@ namespace {
 
 using Build = std::shared_future<cl::Program>;
 
-/// A program takes about a megabyte. Beyond these, one that is needed again comes from the program cache.
-constexpr size_t unused_programs_kept = 4;
+/// A program takes about a megabyte, so only the latest of those that nothing uses are kept: a few of those that were
+/// needed once, as each size of a changing input is, and more of those that have been needed again.
+constexpr size_t once_needed_kept = 4, often_needed_kept = 128;
+/// How many programs are remembered after they were freed.
+constexpr size_t freed_remembered = 1024;
 
 /// The cause may have passed, as a lack of memory does.
 bool has_failed(const Build &build) try {
@@ -31,20 +37,27 @@ struct CLCompileContext::Shared {
     struct Entry {
         std::shared_ptr<const Build> build;
         uint64_t last_request = 0;
+        bool needed_again = false;
     };
 
-    void forget_unused() {
-        std::map<uint64_t, std::string, std::greater<>> newest_first;
-        for (const auto &[key, entry] : programs)
-            if (entry.build.use_count() == 1) newest_first[entry.last_request] = key;
-        for (size_t rank = 0; const auto &[request, key] : newest_first)
-            if (++rank > unused_programs_kept) programs.erase(key);
+    void free_unused() {
+        std::map<uint64_t, decltype(programs)::iterator, std::greater<>> newest_first;
+        for (auto entry = programs.begin(); entry != programs.end(); ++entry)
+            if (entry->second.build.use_count() == 1) newest_first[entry->second.last_request] = entry;
+        size_t once = 0, often = 0;
+        for (const auto &[request, entry] : newest_first) {
+            if (entry->second.needed_again ? ++often <= often_needed_kept : ++once <= once_needed_kept) continue;
+            freed.push_back(stable_hash(entry->first));
+            programs.erase(entry);
+        }
+        while (freed.size() > freed_remembered) freed.pop_front();
     }
 
     cl::Context context;
     cl::Device device;
     std::mutex mutex;
     std::map<std::string, Entry> programs;
+    std::deque<uint64_t> freed;  ///< Hashes of their keys
     uint64_t requests = 0;
 };
 
@@ -78,7 +91,8 @@ CLCompileContext CLCompileContext::with_max_work_group(size_t size) const {
 CLProgram CLCompileContext::program(const std::string &file, const CLBuildOptions &options) const {
     Shared &state = shared();
     const std::scoped_lock lock(state.mutex);
-    Shared::Entry &entry = state.programs[file + '\n' + options.text()];
+    const std::string key = file + '\n' + options.text();
+    Shared::Entry &entry = state.programs[key];
     entry.last_request = ++state.requests;
     CLProgram program;
     program._device = state.device;
@@ -90,7 +104,8 @@ CLProgram CLCompileContext::program(const std::string &file, const CLBuildOption
         std::launch::deferred, [context = state.context, device = state.device, facts = _facts, file, options] {
             return build_program(context, device, program_source(file, options, *facts));
         }));
-    state.forget_unused();
+    entry.needed_again |= std::ranges::count(state.freed, stable_hash(key)) > 0;
+    state.free_unused();
     if (_facts->name.starts_with("Oclgrind")) return program;  // It crashes if two threads call it at once.
     // exit() destroys the calling thread's objects before any static ones. So the builds in flight end before the
     // driver's compiler is torn down, which neither a static pool nor atexit() can ensure.

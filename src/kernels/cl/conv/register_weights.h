@@ -48,8 +48,6 @@ INLINE size_t first_cell(int column) {
 #define IMAGE_PARAMETER , read_only image2d_t image
 #define IMAGE_ARGUMENT , image
 
-constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
-
 INLINE int2 texel_of(size_t cell) { return (int2)((int)(cell % IMAGE_WIDTH), (int)(cell / IMAGE_WIDTH)); }
 
 typedef int2 Cursor;
@@ -57,8 +55,7 @@ INLINE Cursor first_step(global const element *weights, int column) { return tex
 
 INLINE void take_step(element *filters, Cursor *at, int count IMAGE_PARAMETER) {
     UNROLL for (int i = 0; i < STEP_CELLS; ++i)
-        if (i * CELL < count * N0)
-            unpack_cell(filters + i * CELL, read_imageui(image, exact, *at + (int2)(i * LANES, 0)));
+        if (i * CELL < count * N0) unpack_cell(filters + i * CELL, read_imageui(image, *at + (int2)(i * LANES, 0)));
     at->x += STEP_CELLS * LANES;
     if (at->x >= IMAGE_WIDTH) *at += (int2)(-IMAGE_WIDTH, 1);
 }
