@@ -12,4 +12,7 @@ GPUTarget get_target_from_name(const std::string &description);
 /// The family's name.
 std::string string_from_target(GPUTarget target);
 
+/// The usual F32 multiply-adds of a compute unit in a clock, which OpenCL does not report.
+int lanes_per_unit_of(GPUTarget target);
+
 }  // namespace arm_like

@@ -31,4 +31,14 @@ std::string string_from_target(GPUTarget target) {
         .at(size_t(target));
 }
 
+int lanes_per_unit_of(GPUTarget target) {
+    switch (target) {
+        case GPUTarget::INTEL: return 8;
+        case GPUTarget::MIDGARD:
+        case GPUTarget::BIFROST: return 16;
+        case GPUTarget::VALHALL: return 64;
+        default: return 128;
+    }
+}
+
 }  // namespace arm_like

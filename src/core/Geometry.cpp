@@ -95,13 +95,17 @@ std::array<Axes, 2> window_bounds(const Window &window, DataLayout layout) {
     return {begin, end};
 }
 
+Xyz described_size(const TensorInfo *dst, DataLayout layout) {
+    return dst && dst->total_size() > 0 ? Volume(*dst, layout, "dst").size.space : Xyz{};
+}
+
 Geometry &Geometry::set_padding(const Padding3D &padding) {
     pad_begin = xyz({padding.left, padding.top, padding.front});
     pad_end = xyz({padding.right, padding.bottom, padding.back});
     return *this;
 }
 
-Xyz Geometry::output_size(const Xyz &input, DimensionRoundingType rounding) const {
+Xyz Geometry::output_size(const Xyz &input, DimensionRoundingType rounding, const Xyz &wanted) const {
     Xyz output{};
     for (int axis = 0; axis < 3; ++axis) {
         const char *name = std::array{"width", "height", "depth"}[axis];
@@ -116,7 +120,8 @@ Xyz Geometry::output_size(const Xyz &input, DimensionRoundingType rounding) cons
                 extent(axis), name, padded);
         output[axis] = (up ? ceil_div(slack, stride[axis]) : slack / stride[axis]) + 1;
         const bool added = up && slack > 0 && slack % stride[axis] != 0;
-        if (added && (output[axis] - 1) * stride[axis] >= pad_begin[axis] + input[axis]) --output[axis];
+        const bool in_padding = (output[axis] - 1) * stride[axis] >= pad_begin[axis] + input[axis];
+        if (added && in_padding && output[axis] != wanted[axis]) --output[axis];
     }
     return output;
 }

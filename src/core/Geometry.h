@@ -55,6 +55,9 @@ TensorInfo make_volume(const Axes &size, DataType type, DataLayout layout);
 /// The first coordinates and the ends of a window over a tensor in this layout.
 std::array<Axes, 2> window_bounds(const Window &window, DataLayout layout);
 
+/// The spatial size that a caller has given a destination; zeros if it is null or empty.
+Xyz described_size(const TensorInfo *dst, DataLayout layout);
+
 /// A window that slides over a volume: what convolution and pooling share.
 struct Geometry {
     Xyz kernel{1, 1, 1}, stride{1, 1, 1}, dilation{1, 1, 1}, pad_begin{}, pad_end{};
@@ -64,8 +67,9 @@ struct Geometry {
     int64_t extent(int axis) const { return (kernel[axis] - 1) * dilation[axis] + 1; }
     /// The same for several windows in a row.
     int64_t extent(int axis, int64_t windows) const { return (windows - 1) * stride[axis] + extent(axis); }
-    /// Checks the window and counts its positions. Rounding up never adds one that starts in the end padding.
-    Xyz output_size(const Xyz &input, DimensionRoundingType rounding) const;
+    /// Checks the window and counts its positions. Rounding up adds one that starts in the end padding only if
+    /// `wanted` counts it, as a destination that is described for Arm Compute Library does.
+    Xyz output_size(const Xyz &input, DimensionRoundingType rounding, const Xyz &wanted = {}) const;
     std::string describe() const;
 };
 

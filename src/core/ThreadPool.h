@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -18,6 +19,14 @@ public:
     ~ThreadPool();
 
     void submit(std::function<void()> job);
+    /// The same for a job with a result, which may be an exception.
+    template <typename Job>
+    auto start(Job job) {
+        const auto task = std::make_shared<std::packaged_task<decltype(job())()>>(std::move(job));
+        auto result = task->get_future();
+        submit([task] { (*task)(); });
+        return result;
+    }
 
 private:
     void work();

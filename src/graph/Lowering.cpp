@@ -2,6 +2,7 @@
 
 #include "arm_like/runtime/CL/functions/CLLSTMSequenceLayer.h"
 #include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
+#include "src/core/ThreadPool.h"
 #include "src/operators/ConvSelection.h"
 #include "src/operators/MapSelection.h"
 #include "src/operators/PoolSelection.h"
@@ -41,7 +42,13 @@ std::optional<ConvTensor> as_residual(const ICLTensor *tensor) {
     return ConvTensor(Volume(*tensor->info(), DataLayout::NDHWC, "residual"), *tensor->info(), ACL_SRC_3);
 }
 
-/// Visits a node's operation, and fills in the step.
+/// A selection that another thread makes, and the tensors of the function that will adopt it.
+struct Search {
+    std::future<Selection> selection;
+    ITensorPack tensors;
+};
+
+/// Visits a node's operation, and fills in the step. It leaves the function of a convolution to `search`.
 class Lowerer {
 public:
     const Node &node;
@@ -49,7 +56,9 @@ public:
     const Placement &placement;
     const std::vector<Home> &homes;
     const std::shared_ptr<IMemoryManager> &workspace;
+    ThreadPool &pool;
     Step &step;
+    Search &search;
 
     void operator()(const op::Convolution &convolution) {
         using enum op::Convolution::Input;
@@ -70,11 +79,13 @@ public:
             step.beta = scalar(node.inputs[BETA]);
             problem.blend = step.scales = std::make_shared<std::array<float, 2>>(std::array{1.F, 1.F});
         }
-        Selection selection = select_conv(problem, facts());
-        selection.allows_in_place = residual != nullptr;
-        step.usual = selected(
-            std::move(selection),
-            {{ACL_SRC_0, src}, {ACL_SRC_1, weights}, {ACL_SRC_2, bias}, {ACL_SRC_3, residual}, {ACL_DST, dst}});
+        search = {pool.start([problem, &device = facts()] {
+                      Selection selection = select_conv(problem, device);
+                      selection.allows_in_place = problem.residual.has_value();
+                      selection.rank();
+                      return selection;
+                  }),
+                  {{ACL_SRC_0, src}, {ACL_SRC_1, weights}, {ACL_SRC_2, bias}, {ACL_SRC_3, residual}, {ACL_DST, dst}}};
     }
 
     void operator()(const op::Separable &separable) {
@@ -261,6 +272,12 @@ private:
     }
 };
 
+/// Puts the node's name before the message of an error.
+void on_behalf_of(const Node &node, const std::function<void()> &work) {
+    const Status status = Status::of(work);
+    require(bool(status), "{}{}{}", node.name, node.name.empty() ? "" : ": ", status.error_description());
+}
+
 }  // namespace
 
 void Step::free_packed() {
@@ -275,13 +292,25 @@ void Step::shift_views(const CLTensor &buffer, int64_t bytes) {
                       info.offset_first_element_in_bytes() + bytes, info.total_size() + bytes);
 }
 
-std::unique_ptr<Step> lower(const Node &node, const Program &program, const Placement &placement,
-                            const std::vector<Home> &homes, const std::shared_ptr<IMemoryManager> &workspace) {
-    auto step = std::make_unique<Step>();
-    const Status status =
-        Status::of([&] { std::visit(Lowerer{node, program, placement, homes, workspace, *step}, node.op); });
-    require(bool(status), "{}{}{}", node.name, node.name.empty() ? "" : ": ", status.error_description());
-    return step;
+std::vector<std::unique_ptr<Step>> lower(std::span<const Node> nodes, const Program &program,
+                                         const Placement &placement, const std::vector<Home> &homes,
+                                         const std::shared_ptr<IMemoryManager> &workspace) {
+    ThreadPool pool;
+    std::vector<std::unique_ptr<Step>> steps(nodes.size());
+    std::vector<Search> searches(nodes.size());
+    for (size_t i = 0; i < nodes.size(); ++i) {
+        steps[i] = std::make_unique<Step>();
+        on_behalf_of(nodes[i], [&] {
+            std::visit(Lowerer{nodes[i], program, placement, homes, workspace, pool, *steps[i], searches[i]},
+                       nodes[i].op);
+        });
+    }
+    for (size_t i = 0; i < nodes.size(); ++i)
+        if (Search &search = searches[i]; search.selection.valid())
+            on_behalf_of(nodes[i], [&] {
+                steps[i]->usual = std::make_unique<SelectedFunction>(workspace, search.selection.get(), search.tensors);
+            });
+    return steps;
 }
 
 }  // namespace arm_like::graph

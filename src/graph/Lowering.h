@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <span>
 
 #include "arm_like/runtime/CL/CLSubTensor.h"
 #include "src/graph/ConstantTensor.h"
@@ -35,8 +36,9 @@ struct Step {
     std::shared_ptr<std::array<float, 2>> scales;
 };
 
-/// Configures a node's function.
-std::unique_ptr<Step> lower(const Node &node, const Program &program, const Placement &placement,
-                            const std::vector<Home> &homes, const std::shared_ptr<IMemoryManager> &workspace);
+/// Configures a function for each node. Their kernels are chosen on all the host's cores.
+std::vector<std::unique_ptr<Step>> lower(std::span<const Node> nodes, const Program &program,
+                                         const Placement &placement, const std::vector<Home> &homes,
+                                         const std::shared_ptr<IMemoryManager> &workspace);
 
 }  // namespace arm_like::graph

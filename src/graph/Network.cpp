@@ -65,7 +65,7 @@ struct Network::State {
                     ports.emplace_back(Port{descriptor, -1, descriptors == &program.inputs})
                         .buffer.allocator()
                         ->init(descriptor.info());
-        for (const Node &node : program.nodes) steps.push_back(lower(node, program, placement, homes, workspace));
+        steps = lower(program.nodes, program, placement, homes, workspace);
         release_host_constants();
     }
 
@@ -181,7 +181,7 @@ void Network::bind(const Key &key, const cl::Buffer &buffer, size_t offset_in_by
             if (shift % 16 == 0)
                 s.steps[i]->shift_views(port.buffer, shift);
             else if (std::ranges::count(storages_of(node, s.placement), port.storage) > 0)
-                s.steps[i] = lower(node, s.program, s.placement, s.homes, s.workspace);
+                s.steps[i] = std::move(lower({&node, 1}, s.program, s.placement, s.homes, s.workspace).front());
         }
     }
     port.buffer.allocator()->import_memory(kept).throw_if_error();

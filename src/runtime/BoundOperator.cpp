@@ -55,7 +55,6 @@ void BoundOperator::wait_for_builds() {
 }
 
 void BoundOperator::prepare(cl::CommandQueue &queue) {
-    wait_for_builds();
     for (const auto &tensor : _kept) {
         if (tensor->own.buffer()) continue;
         WorkspaceBlob zeros = tensor->own;

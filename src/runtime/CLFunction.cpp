@@ -118,6 +118,7 @@ void CLFunction::consult_tuner() {
 
 void CLFunction::fit_work_groups() {
     State &s = state();
+    if (s.context.observer()) return;
     for (;;) {
         try {
             return s.bound->wait_for_builds();

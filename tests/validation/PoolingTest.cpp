@@ -156,6 +156,24 @@ TEST_CASE("the edge rules give the numbers that PyTorch gives") {
     CHECK(norms[1] == doctest::Approx(std::sqrt(8)));
 }
 
+TEST_CASE("rounding up keeps a window that starts in the padding if dst has room for it") {
+    for (const bool channels_last : {false, true})
+        for (const PoolMode mode : {PoolMode::MAX, PoolMode::MEAN}) {
+            Pooling pooling{.input = {2, 8, {1, 5, 5}, channels_last},
+                            .mode = mode,
+                            .kernel = {1, 2, 2},
+                            .stride = {1, 2, 2},
+                            .pad = {0, 1, 1},
+                            .pad_end = {0, 1, 1},
+                            .ceil = true};
+            CHECK(pooling.output().size == reference::Dhw{1, 3, 3});
+            PoolTrial(pooling).check();
+            pooling.keeps_last_window = true;
+            CHECK(pooling.output().size == reference::Dhw{1, 4, 4});
+            PoolTrial(pooling).check();
+        }
+}
+
 TEST_CASE("a maximum can be kept finite") {
     PoolingLayerInfo info(PoolingType::MAX, 1, DataLayout::NCHW);
     info.use_inf_as_limit = false;

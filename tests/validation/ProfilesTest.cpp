@@ -33,6 +33,7 @@ TEST_CASE("GPU families are recognised from their strings") {
 TEST_CASE("a profile lowers limits, and grants nothing that the device lacks") {
     const DeviceFacts real = h100_facts();
     for (const std::string &name : profile_names()) {
+        if (profile_facts(name).target == GPUTarget::NVIDIA) continue;
         INFO(name);
         const DeviceFacts facts = with_profile(real, name);
         CHECK(facts.compute_units == real.compute_units);
@@ -43,6 +44,10 @@ TEST_CASE("a profile lowers limits, and grants nothing that the device lacks") {
         CHECK(facts.ptx == 0);
         CHECK(facts.tensor_cores == TensorCores::NONE);
     }
+    const DeviceFacts ada = with_profile(real, "rtx-4090");
+    CHECK(std::tuple(ada.ptx, ada.tensor_cores, ada.tensor_maps) == std::tuple(89, TensorCores::MMA, false));
+    CHECK(with_profile(ada, "h100").tensor_cores == TensorCores::MMA);
+    CHECK(with_profile(real, "t4").ptx == 0);
     CHECK(with_profile(real, "Mali-G610").is_mali());
     CHECK(with_profile(real, "powervr").local_bytes == 4096);
     CHECK(with_profile(real, "amd").max_work_group == 256);

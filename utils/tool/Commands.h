@@ -11,6 +11,7 @@ void add_infer_command(CLI::App &app, const Settings &settings);
 void add_check_command(CLI::App &app, const Settings &settings);
 void add_bench_command(CLI::App &app, const Settings &settings);
 void add_tune_command(CLI::App &app, const Settings &settings);
+void add_emit_command(CLI::App &app, const Settings &settings);
 void add_report_command(CLI::App &app, const Settings &settings);
 
 /// What `devices` prints.

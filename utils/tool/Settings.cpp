@@ -5,6 +5,19 @@
 #include "utils/tool/Flags.h"
 
 namespace arm_like::tool {
+namespace {
+
+CLCompileContext dry_context(const cl::Device &device, const DeviceOptions &options,
+                             const CLCompileContext::Observer &observer) {
+    DeviceFacts facts = query_facts(device, options);
+    if (!facts.profile.empty()) {
+        facts = with_tensor_cores(profile_facts(facts.profile), options.tensor_cores);
+        if (options.portable && facts.ptx > 0) throw Error("for portable kernels on an NVIDIA GPU, use --profile t4");
+    }
+    return {cl::Context(device), device, facts, observer};
+}
+
+}  // namespace
 
 void Settings::add_flags(CLI::App &app) {
     app.add_option("--device", device, "Index or part of the name; also ARM_LIKE_DEVICE. Default: the best GPU");
@@ -34,6 +47,7 @@ DataType Settings::data_type(DataType otherwise) const {
 CLScheduler &Settings::scheduler() const {
     static auto &schedulers = *new std::map<std::pair<std::string, DeviceOptions>, CLScheduler>;
     CLScheduler &found = schedulers[{device, device_options}];
+    if (!found.is_initialised() && observer) found.init(dry_context(find_device(device), device_options, observer));
     if (!found.is_initialised()) found.init(find_device(device), device_options);
     found.set_tuner(tuner());
     return found;

@@ -18,6 +18,8 @@ struct Settings {
     bool given_fast_math = false;
     std::string tuning_file;
     bool verbose = false;
+    /// Makes every run a dry one, with the facts of the profile's GPU itself.
+    CLCompileContext::Observer observer;
 
     void add_flags(CLI::App &app);
 

@@ -21,7 +21,7 @@ int run_tool(int argc, char **argv) {
     settings.add_flags(app);
     app.footer("The options above may follow any command or problem.");
     for (const auto add : {add_devices_command, add_run_command, add_infer_command, add_check_command,
-                           add_bench_command, add_tune_command, add_report_command})
+                           add_bench_command, add_tune_command, add_emit_command, add_report_command})
         add(app, settings);
     try {
         app.parse(argc, argv);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -9,20 +11,34 @@
 
 namespace arm_like {
 
+/// A launch that a dry run would have made.
+struct DryLaunch {
+    CLProgram program;
+    std::string function;
+    std::array<size_t, 3> global, local;
+};
+
 /// Builds the embedded OpenCL C for one device. Copies share their programs, and any thread may use one.
 class CLCompileContext {
 public:
+    /// Is told of the launches of a dry run.
+    using Observer = std::function<void(const DryLaunch &)>;
+
     /// Has no device, and every use of it throws.
     CLCompileContext() = default;
     /// Asks the device for its facts. The first time that a device and driver are met, also runs a few small layers
     /// with known answers, and throws an Error that names the device if no build of the kernels gets them right.
     CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceOptions &options = {});
-    /// Chooses kernels as if the device had these facts, and checks nothing.
-    CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts);
+    /// Chooses kernels as if the device had these facts, and checks nothing. An observer makes it a *dry run*, in which
+    /// nothing is built or launched, so the facts may be those of any GPU. The device then only holds the tensors.
+    CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts,
+                     Observer observer = {});
 
     const cl::Context &context() const;
     const cl::Device &get_device() const;
     const DeviceFacts &facts() const;
+    /// Null unless this is for a dry run.
+    const Observer &observer() const;
     bool is_initialised() const { return _shared != nullptr; }
     /// Shares this one's programs, but chooses kernels with work-groups of at most this size.
     CLCompileContext with_max_work_group(size_t size) const;

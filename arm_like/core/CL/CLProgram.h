@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <future>
 #include <memory>
+#include <string>
 
 #include "arm_like/core/CL/OpenCL.h"
 
@@ -12,16 +14,26 @@ class CLProgram {
 public:
     /// Whether there is a program.
     bool valid() const { return _build != nullptr; }
-    /// Waits for the build. A failure is thrown, with the compiler's log.
-    const cl::Program &get() const { return _build->get(); }
+    /// Waits for the build. A failure is thrown, with the compiler's log. Null if its context is for a dry run.
+    const cl::Program &get() const { return _build->result.get(); }
     /// The device that it is built for.
-    const cl::Device &device() const { return _device; }
+    const cl::Device &device() const { return _build->device; }
+    /// The embedded file that it comes from, such as "conv/tiled.cl".
+    const std::string &file() const { return _build->file; }
+    /// All the text that the driver is given: the constants, then the file with its headers.
+    std::string source() const { return _build->source(); }
 
 private:
     friend class CLCompileContext;
 
-    std::shared_ptr<const std::shared_future<cl::Program>> _build;
-    cl::Device _device;
+    struct Build {
+        cl::Device device;
+        std::string file;
+        std::function<std::string()> source;
+        std::shared_future<cl::Program> result;
+    };
+
+    std::shared_ptr<const Build> _build;
 };
 
 }  // namespace arm_like

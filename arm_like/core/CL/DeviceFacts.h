@@ -74,8 +74,14 @@ struct DeviceOptions {
 /// The GPUs that any device can stand in for, such as "mali-g610".
 std::vector<std::string> profile_names();
 
+/// Those of the named GPU itself, which need not be present. Throws if there is no such profile.
+DeviceFacts profile_facts(const std::string &name);
+
 /// The facts with the family of the named GPU, and within its limits. The device keeps its own size and clock, and
 /// gains no ability that it lacks. Throws if there is no such profile.
 DeviceFacts with_profile(DeviceFacts facts, const std::string &name);
+
+/// The facts without any matrix instructions stronger than these.
+DeviceFacts with_tensor_cores(DeviceFacts facts, TensorCores strongest);
 
 }  // namespace arm_like

@@ -15,8 +15,6 @@
 namespace arm_like {
 namespace {
 
-using Build = std::shared_future<cl::Program>;
-
 /// A program takes about a megabyte, so only the latest of those that nothing uses are kept: a few of those that were
 /// needed once, as each size of a changing input is, and more of those that have been needed again.
 constexpr size_t once_needed_kept = 4, often_needed_kept = 128;
@@ -24,7 +22,7 @@ constexpr size_t once_needed_kept = 4, often_needed_kept = 128;
 constexpr size_t freed_remembered = 1024;
 
 /// The cause may have passed, as a lack of memory does.
-bool has_failed(const Build &build) try {
+bool has_failed(const std::shared_future<cl::Program> &build) try {
     if (build.wait_for(std::chrono::seconds(0)) == std::future_status::ready) build.get();
     return false;
 } catch (const std::exception &) {
@@ -35,7 +33,7 @@ bool has_failed(const Build &build) try {
 
 struct CLCompileContext::Shared {
     struct Entry {
-        std::shared_ptr<const Build> build;
+        std::shared_ptr<const CLProgram::Build> build;
         uint64_t last_request = 0;
         bool needed_again = false;
     };
@@ -55,14 +53,16 @@ struct CLCompileContext::Shared {
 
     cl::Context context;
     cl::Device device;
+    Observer observer;
     std::mutex mutex;
     std::map<std::string, Entry> programs;
     std::deque<uint64_t> freed;  ///< Hashes of their keys
     uint64_t requests = 0;
 };
 
-CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts)
-    : _shared(new Shared{context, device}), _facts(std::make_shared<DeviceFacts>(facts)) {
+CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts,
+                                   Observer observer)
+    : _shared(new Shared{context, device, std::move(observer)}), _facts(std::make_shared<DeviceFacts>(facts)) {
     require(context() != nullptr, "the OpenCL context is null");
 }
 
@@ -80,6 +80,8 @@ const DeviceFacts &CLCompileContext::facts() const {
     return *_facts;
 }
 
+const CLCompileContext::Observer &CLCompileContext::observer() const { return shared().observer; }
+
 CLCompileContext CLCompileContext::with_max_work_group(size_t size) const {
     DeviceFacts narrower = facts();
     narrower.max_work_group = std::min(narrower.max_work_group, size);
@@ -95,15 +97,16 @@ CLProgram CLCompileContext::program(const std::string &file, const CLBuildOption
     Shared::Entry &entry = state.programs[key];
     entry.last_request = ++state.requests;
     CLProgram program;
-    program._device = state.device;
     program._build = entry.build;
-    if (program.valid() && !has_failed(*entry.build)) return program;
+    if (program.valid() && !has_failed(entry.build->result)) return program;
 
+    const auto source = [file, options, facts = _facts] { return program_source(file, options, *facts); };
+    const auto build = [context = state.context, device = state.device, source, dry = bool(state.observer)] {
+        return dry ? cl::Program() : build_program(context, device, source());
+    };
     // Whoever waits first builds: a thread of the pool, or one that needs the program before its turn has come.
-    program._build = entry.build = std::make_shared<const Build>(std::async(
-        std::launch::deferred, [context = state.context, device = state.device, facts = _facts, file, options] {
-            return build_program(context, device, program_source(file, options, *facts));
-        }));
+    program._build = entry.build = std::make_shared<const CLProgram::Build>(
+        CLProgram::Build{state.device, file, source, std::async(std::launch::deferred, build)});
     entry.needed_again |= std::ranges::count(state.freed, stable_hash(key)) > 0;
     state.free_unused();
     if (_facts->name.starts_with("Oclgrind")) return program;  // It crashes if two threads call it at once.
@@ -111,7 +114,7 @@ CLProgram CLCompileContext::program(const std::string &file, const CLBuildOption
     // driver's compiler is torn down, which neither a static pool nor atexit() can ensure.
     thread_local ThreadPool builders;
     builders.submit([wanted = std::weak_ptr(entry.build)] {
-        if (const auto build = wanted.lock()) build->wait();
+        if (const auto held = wanted.lock()) held->result.wait();
     });
     return program;
 }
@@ -120,7 +123,7 @@ void CLCompileContext::wait_for_builds() const {
     std::unique_lock lock(shared().mutex);
     const auto programs = shared().programs;
     lock.unlock();
-    for (const auto &[key, entry] : programs) entry.build->wait();
+    for (const auto &[key, entry] : programs) entry.build->result.wait();
 }
 
 size_t CLCompileContext::num_programs() const {

@@ -23,17 +23,6 @@ auto merit(const cl::Device &device) {
                       units * device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
 }
 
-/// OpenCL does not report how wide a compute unit is.
-int lanes_per_unit_of(GPUTarget target) {
-    switch (target) {
-        case GPUTarget::INTEL: return 8;
-        case GPUTarget::MIDGARD:
-        case GPUTarget::BIFROST: return 16;
-        case GPUTarget::VALHALL: return 64;
-        default: return 128;
-    }
-}
-
 size_t image_pitch_of(const cl::Device &device) {
     cl_uint pixels = 0;
     check_cl(device.getInfo(CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR, &pixels), "asking for the pitch of images");
@@ -113,13 +102,11 @@ cl::Device find_device(const std::string &index_or_name) {
 DeviceFacts query_facts(const cl::Device &device, const DeviceOptions &options) {
     validate_device(device).throw_if_error();
     DeviceFacts facts = reported_facts(device);
-    if (const std::string profile = given_or_variable(options.profile, "ARM_LIKE_PROFILE"); !profile.empty())
-        return with_profile(facts, profile);
-    if (!options.portable && contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_nv_device_attribute_query"))
+    const std::string profile = given_or_variable(options.profile, "ARM_LIKE_PROFILE");
+    if (!options.portable && (profile.empty() || profile_facts(profile).ptx > 0) &&
+        contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_nv_device_attribute_query"))
         add_nvidia_facts(device, facts);
-    facts.tensor_cores = std::min(facts.tensor_cores, options.tensor_cores);
-    facts.tensor_maps &= facts.tensor_cores == TensorCores::WGMMA;
-    return facts;
+    return with_tensor_cores(profile.empty() ? facts : with_profile(facts, profile), options.tensor_cores);
 }
 
 }  // namespace arm_like

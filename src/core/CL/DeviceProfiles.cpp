@@ -1,4 +1,5 @@
-// The limits of other GPUs, from their published clinfo output. Where that is silent, a related GPU's stand in.
+// The limits of other GPUs, from their published clinfo output and specifications. Where those are silent, a related
+// GPU's stand in.
 #include <numeric>
 
 #include "arm_like/core/CL/DeviceFacts.h"
@@ -8,22 +9,30 @@
 namespace arm_like {
 namespace {
 
+constexpr size_t unlimited = PTRDIFF_MAX;
+
 struct DeviceProfile {
     const char *name;
     GPUTarget target;
+    int units, clock_mhz;
     size_t work_group, local_kib, image_side, image_pitch;
-    size_t max_allocation = SIZE_MAX;
+    size_t max_allocation = unlimited;
     bool native_half = true;
+    int ptx = 0;
 };
 
+// NVIDIA's driver has neither views of buffers as images nor cl_khr_fp16. Turing's matrix instructions are not used.
 constexpr DeviceProfile device_profiles[] = {
-    {"mali-g52", GPUTarget::BIFROST, 384, 32, 65536, 64},
-    {"mali-g610", GPUTarget::VALHALL, 1024, 32, 65536, 64},
-    {"adreno-650", GPUTarget::ADRENO, 1024, 32, 16384, 64, size_t{952} << 20},
-    {"powervr", GPUTarget::POWERVR, 256, 4, 8192, 64},
-    {"intel", GPUTarget::INTEL, 256, 64, 16384, 4},
-    {"amd", GPUTarget::AMD, 256, 64, 16384, 256},
-    {"apple", GPUTarget::APPLE, 256, 32, 16384, 256, SIZE_MAX, false},
+    {"mali-g52", GPUTarget::BIFROST, 2, 800, 384, 32, 65536, 64},
+    {"mali-g610", GPUTarget::VALHALL, 4, 1000, 1024, 32, 65536, 64},
+    {"adreno-650", GPUTarget::ADRENO, 3, 587, 1024, 32, 16384, 64, size_t{952} << 20},
+    {"powervr", GPUTarget::POWERVR, 1, 800, 256, 4, 8192, 64},
+    {"intel", GPUTarget::INTEL, 24, 1150, 256, 64, 16384, 4},
+    {"amd", GPUTarget::AMD, 48, 2500, 256, 64, 16384, 256},
+    {"apple", GPUTarget::APPLE, 8, 1278, 256, 32, 16384, 256, unlimited, false},
+    {"h100", GPUTarget::NVIDIA, 132, 1980, 1024, 226, 32768, 0, unlimited, false, 90},
+    {"rtx-4090", GPUTarget::NVIDIA, 128, 2520, 1024, 98, 32768, 0, unlimited, false, 89},
+    {"t4", GPUTarget::NVIDIA, 40, 1590, 1024, 48, 32768, 0, unlimited, false},
 };
 
 }  // namespace
@@ -34,22 +43,49 @@ std::vector<std::string> profile_names() {
     return names;
 }
 
-DeviceFacts with_profile(DeviceFacts facts, const std::string &name) {
+DeviceFacts profile_facts(const std::string &name) {
     const auto *profile = std::ranges::find(device_profiles, lower_case(name), &DeviceProfile::name);
     require(profile != std::end(device_profiles), "there is no profile \"{}\"; the profiles are {}", name,
             fmt::join(profile_names(), ", "));
-    facts.profile = profile->name;
-    facts.target = profile->target;
-    facts.max_work_group = std::min(facts.max_work_group, profile->work_group);
-    facts.local_bytes = std::min(facts.local_bytes, profile->local_kib * 1024);
-    facts.max_allocation = std::min(facts.max_allocation, profile->max_allocation);
-    facts.image_width = std::min(facts.image_width, profile->image_side);
-    facts.image_height = std::min(facts.image_height, profile->image_side);
-    facts.image_pitch = std::lcm(facts.image_pitch, profile->image_pitch);
-    facts.native_half &= profile->native_half;
-    facts.ptx = 0;
-    facts.tensor_cores = TensorCores::NONE;
-    facts.tensor_maps = false;
+    const int ptx = profile->ptx;
+    return {.name = profile->name,
+            .target = profile->target,
+            .profile = profile->name,
+            .compute_units = profile->units,
+            .lanes_per_unit = lanes_per_unit_of(profile->target),
+            .clock_mhz = profile->clock_mhz,
+            .max_work_group = profile->work_group,
+            .local_bytes = profile->local_kib * 1024,
+            .max_allocation = profile->max_allocation,
+            .image_width = profile->image_side,
+            .image_height = profile->image_side,
+            .image_pitch = profile->image_pitch,
+            .native_half = profile->native_half,
+            .ptx = ptx,
+            .tensor_cores = ptx == 90 ? TensorCores::WGMMA
+                            : ptx > 0 ? TensorCores::MMA
+                                      : TensorCores::NONE,
+            .tensor_maps = ptx == 90};
+}
+
+DeviceFacts with_profile(DeviceFacts facts, const std::string &name) {
+    const DeviceFacts other = profile_facts(name);
+    facts.profile = other.profile;
+    facts.target = other.target;
+    facts.max_work_group = std::min(facts.max_work_group, other.max_work_group);
+    facts.local_bytes = std::min(facts.local_bytes, other.local_bytes);
+    facts.max_allocation = std::min(facts.max_allocation, other.max_allocation);
+    facts.image_width = std::min(facts.image_width, other.image_width);
+    facts.image_height = std::min(facts.image_height, other.image_height);
+    facts.image_pitch = std::lcm(facts.image_pitch, other.image_pitch);
+    facts.native_half &= other.native_half;
+    facts.ptx = std::min(facts.ptx, other.ptx);
+    return with_tensor_cores(facts, other.tensor_cores);
+}
+
+DeviceFacts with_tensor_cores(DeviceFacts facts, TensorCores strongest) {
+    facts.tensor_cores = std::min(facts.tensor_cores, strongest);
+    facts.tensor_maps &= facts.tensor_cores == TensorCores::WGMMA;
     return facts;
 }
 

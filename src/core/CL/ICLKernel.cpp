@@ -55,7 +55,7 @@ void ICLKernel::run_op(ITensorPack &tensors, const Window &window, cl::CommandQu
         if (dst && dst->cl_buffer()()) WriteWatch::report(_written.emplace_back(dst->cl_buffer(), *dst->info()));
     }
     enqueue(tensors, window, queue);
-    _can_repeat = _is_repeatable && &window == &_window;
+    _can_repeat = _is_repeatable && &window == &_window && !_context.observer();
 }
 
 void ICLKernel::repeat(const cl::CommandQueue &queue) const {
@@ -106,7 +106,7 @@ void ICLKernel::launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, c
 }
 
 void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &items) {
-    const size_t limit = function.max_work_group();
+    const size_t limit = _context.observer() ? _context.facts().max_work_group : function.max_work_group();
     const size_t hinted = extent_of(_lws_hint, 0) * extent_of(_lws_hint, 1) * extent_of(_lws_hint, 2);
     bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;
     // The function does not look at an axis that it did not ask for, so items along it would repeat the work.
@@ -125,6 +125,7 @@ void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, co
 
 void ICLKernel::launch(cl::CommandQueue &queue, CLEntryPoint &function, const std::array<size_t, 3> &global,
                        const std::array<size_t, 3> &local) {
+    if (const auto &observe = _context.observer()) return observe({function.program(), function.name(), global, local});
     const DeviceFacts &facts = _context.facts();
     CLLaunch &next = function.launch();
     next.settings.memory_stamp = _memory_stamp;

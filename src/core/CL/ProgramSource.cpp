@@ -1,5 +1,6 @@
 #include "src/core/CL/ProgramSource.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <sstream>
@@ -23,20 +24,23 @@ const char *embedded_file(const std::string &name) {
     return found->second;
 }
 
-/// Drivers differ in how they find headers, so includes are expanded here, each within a guard. `certain` holds the
-/// files already expanded outside any `#if`, which need not be again.
-void expand(const std::string &file, int open_conditions, std::set<std::string> &certain, std::string &source) {
-    if (certain.contains(file)) return;
-    if (open_conditions == 0) certain.insert(file);
+/// The files that have been expanded: first outside any `#if`, then in each branch that is still open.
+using Expanded = std::vector<std::set<std::string>>;
+
+/// Drivers differ in how they find headers, so includes are expanded here, each within a guard.
+void expand(const std::string &file, Expanded &expanded, std::string &source) {
+    if (std::ranges::any_of(expanded, [&](const auto &files) { return files.contains(file); })) return;
+    expanded.back().insert(file);
     constexpr std::string_view directive = "#include \"";
     std::istringstream text(embedded_file(file));
     source += fmt::format("#ifndef FILE_{0:x}\n#define FILE_{0:x}\n#line 1 \"{1}\"\n", stable_hash(file), file);
     int number = 0;
     for (std::string line; ++number, std::getline(text, line);) {
-        open_conditions += int{line.starts_with("#if")} - int{line.starts_with("#endif")};
+        if (line.starts_with("#el") || line.starts_with("#endif")) expanded.pop_back();
+        if (line.starts_with("#el") || line.starts_with("#if")) expanded.emplace_back();
         if (line.starts_with(directive)) {
             const size_t length = line.find('"', directive.size()) - directive.size();
-            expand(line.substr(directive.size(), length), open_conditions, certain, source);
+            expand(line.substr(directive.size(), length), expanded, source);
         } else if (line != "#pragma once") {
             source += line + '\n';
         }
@@ -53,8 +57,8 @@ std::string program_source(const std::string &file, CLBuildOptions options, cons
     options.define("FORCED_INLINING", facts.forced_inlining);
     if (facts.is_mobile()) options.define("MAX_REGISTERS", mobile_registers);
     std::string source = options.text();
-    std::set<std::string> certain;
-    expand(file, 0, certain, source);
+    Expanded expanded(1);
+    expand(file, expanded, source);
     return source;
 }
 

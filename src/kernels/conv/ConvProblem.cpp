@@ -83,7 +83,8 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     p.geometry = {.kernel = p.weights.size.space, .stride = xyz(info.stride), .dilation = xyz(info.dilation)};
     p.geometry.set_padding(info.padding);
     require(p.depth() <= 1 << 30, "a filter has {} weights; the limit is 2^30", p.depth());
-    const Axes size{p.geometry.output_size(p.src.size.space, info.round_type), filters, p.src.size.batch};
+    const Axes size{p.geometry.output_size(p.src.size.space, info.round_type, described_size(dst, p.layout)), filters,
+                    p.src.size.batch};
     require(size.space[2] == 1 || p.layout == DataLayout::NDHWC || p.layout == DataLayout::NCDHW,
             "the output has a depth of {}, but layout {} has no such axis", size.space[2],
             string_from_data_layout(p.layout));

@@ -129,8 +129,8 @@ private:
 
     bool can_stage(const TiledLayout &layout) const {
         const ConvProblem &p = _request.problem;
-        return !_request.standalone && layout.teams.slices == 1 && p.dst.type == p.src.type &&
-               p.dst.stride.channel > 0 && (layout.teams.loop != MainLoop::FMA || p.dst_run(p.filters()) < 4);
+        return !_request.standalone && layout.teams.slices == 1 && p.dst.stride.channel > 0 &&
+               (layout.teams.loop != MainLoop::FMA || p.dst_run(p.filters()) < 4);
     }
 
     /// Loads and stores as they come, and through a transposition where that makes them wider.

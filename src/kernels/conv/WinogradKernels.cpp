@@ -29,6 +29,14 @@ ChannelRun transformed_run(const ConvProblem &p, const DeviceFacts &facts) {
     return widest.length == 4 ? widest : ChannelRun(aligned >= 4 ? 4 : 1);
 }
 
+/// Whether all the taps of some window along an axis may lie in the padding.
+bool may_miss_input(const ConvProblem &p, int axis) {
+    const Geometry &window = p.geometry;
+    const int64_t inputs = p.src.size.space[axis];
+    return window.pad_begin[axis] >= window.extent(axis) || window.dilation[axis] > inputs ||
+           (p.dst.size.space[axis] - 1) * window.stride[axis] >= window.pad_begin[axis] + inputs;
+}
+
 }  // namespace
 
 WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &facts, int64_t max_bytes)
@@ -62,12 +70,15 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &fa
     tiles = product(counts) * out.batch;
     chunk = even_part(tiles, max_bytes / tile_bytes);
     const bool by_rows = run.length > 1 && window.kernel[1] > 1;
-    const int64_t bands = by_rows ? 6 : 1, warp = channels_last && run.length == 1 ? 32 : 1;
+    const int64_t rows = window.kernel[1] > 1 ? 6 : 1, planes = chunk * in.space[2];
     // More parts would give each output more peaks to read, and fewer would make the work-items that note them slow.
-    part_channels = round_up(even_part(problem.channels(), 128), problem.src.channel_run(problem.channels()));
-    const int64_t plane_peaks = problem.groups * ceil_div(problem.channels(), part_channels) * round_up(points, 4);
-    peak_runs = round_up(ceil_div(plane_peaks, bands), warp);
-    input_items = (problem.groups * channel_places / run.length + peak_runs) * bands * in.space[2];
+    part_channels = round_up(even_part(problem.channels(), atoi(getenv("PART") ? getenv("PART") : "32")),
+                             problem.src.channel_run(problem.channels()));
+    const int64_t parts = problem.groups * ceil_div(problem.channels(), part_channels);
+    const int64_t plane_peaks = parts * (round_up(2 * rows, 4) + round_up(points, 4));
+    block = channels_last ? 32 : planes;
+    input_items =
+        round_up(planes, block) * (parts * rows + problem.groups * channel_places / run.length * (by_rows ? 6 : 1));
     output_items =
         problem.groups * ceil_div(problem.filters(), run.length) * (by_rows ? 7 - window.kernel[1] : 1) * out.space[2];
 
@@ -83,7 +94,7 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &fa
 
     constexpr int64_t alignment = 256;
     peaks_at = round_up(products.dst.elements(), alignment);
-    products.src.offset = peaks_at + round_up(chunk * in.space[2] * plane_peaks, alignment);
+    products.src.offset = peaks_at + round_up(planes * plane_peaks, alignment);
     products.src.info = products.dst.info =
         TensorInfo::vector(products.src.offset + products.src.elements(), DataType::F32);
 }
@@ -103,8 +114,9 @@ ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
     plan.options.define("CHUNK", chunk)
         .define("COLUMNS", plan.columns)
         .define("PART_CHANNELS", part_channels)
+        .define("EMPTY_WINDOWS", may_miss_input(problem, 0) || may_miss_input(problem, 1))
         .define("PEAK_RUN", problem.src.channel_run(problem.channels()))
-        .define("PEAK_RUNS", peak_runs)
+        .define("BLOCK", block)
         .define("PEAKS_AT", peaks_at)
         .define("POINTS_IN_AT", products.src.offset)
         .define("RUN", run.length)
@@ -121,7 +133,7 @@ void WinogradTransformKernel::configure(const CLCompileContext &context, const C
     const ConvTensor &to = filters ? layout.products.weights : layout.products.src;
     _what = what;
     _from = filters ? plan.problem.weights : plan.problem.src;
-    _items = filters ? to.elements() / winograd_points(plan.problem.geometry) : layout.chunk * layout.input_items;
+    _items = filters ? to.elements() / winograd_points(plan.problem.geometry) : layout.input_items;
     build(context, plan.file, filters ? "transform_filters" : "transform_inputs", plan.all_options(), Window());
     expect(_from.role, &_from.info);
     expect(to.role, &to.info);

@@ -20,9 +20,10 @@ struct WinogradLayout {
     ConvPlan plan(const ConvProblem &problem) const;
 
     ChannelRun run;                     ///< What a work-item of a transform takes
-    int64_t input_items, output_items;  ///< Those work-items for one tile
+    int64_t input_items, output_items;  ///< Those work-items for one chunk, and for one tile
+    int64_t block;                      ///< The planes of tiles whose inputs are transformed together
     /// See winograd_peaks.h. `peaks_at` counts floats.
-    int64_t part_channels, peak_runs, peaks_at;
+    int64_t part_channels, peaks_at;
 
     Xyz spacing{1, 1, 1}, counts{1, 1, 1};
     int64_t tiles, chunk;

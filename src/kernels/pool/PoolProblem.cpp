@@ -19,7 +19,7 @@ PoolProblem::PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_give
     if (layout == DataLayout::UNKNOWN) layout = src_info.data_layout();
     src = Volume(src_info, layout, "src");
 
-    const Axes size{place_windows(), src.size.channel, src.size.batch};
+    const Axes size{place_windows(described_size(dst_given, layout)), src.size.channel, src.size.batch};
     const Xyz &kernel = geometry.kernel;
     require(checked_product(kernel[0] * kernel[1], kernel[2]) <= max_pool_taps,
             "a window of {} is too large; the limit is 2^30 elements", arm_like::describe(kernel));
@@ -38,11 +38,11 @@ PoolProblem::PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_give
     flatten_global_window();
 }
 
-Xyz PoolProblem::place_windows() {
+Xyz PoolProblem::place_windows(const Xyz &wanted) {
     geometry = {.kernel = xyz(options.pool_size), .stride = xyz(options.stride), .dilation = xyz(options.dilation)};
     geometry.set_padding(options.padding);
     if (!options.is_global_pooling && !options.adaptive_size)
-        return geometry.output_size(src.size.space, options.round_type);
+        return geometry.output_size(src.size.space, options.round_type, wanted);
 
     require(geometry.pad_begin == Xyz{} && geometry.pad_end == Xyz{} && geometry.dilation == Xyz{1, 1, 1},
             "global and adaptive pooling take no padding or dilation");

@@ -33,7 +33,7 @@ struct PoolProblem {
     bool adaptive = false;
 
 private:
-    Xyz place_windows();
+    Xyz place_windows(const Xyz &wanted);
     Xyz place_adaptive_windows(const Xyz &output);
     void flatten_global_window();
 };

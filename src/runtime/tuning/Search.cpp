@@ -228,6 +228,7 @@ TuningResult search_candidates(const Selection &selection, const ITensorPack &te
     Search search(stand_ins, options, [&](const std::string &name) {
         auto bound =
             std::make_shared<BoundOperator>(selection.find(name)->make(context), stand_ins.pack(), workspace, queue);
+        bound->wait_for_builds();
         bound->prepare(queue);
         auto runner = std::make_shared<Runner>(Runner{[bound, &queue] { bound->run(queue); }});
         for (const ClOperator::Step &step : bound->op().steps())

@@ -21,6 +21,8 @@ struct Pooling {
     Mode mode = Mode::MAX;
     Dhw kernel{1, 1, 1}, stride{1, 1, 1}, dilation{1, 1, 1}, pad{}, pad_end{};
     bool ceil = false, exclude_padding = false;
+    /// Whether rounding up may add a window that starts in the padding, as in Arm Compute Library.
+    bool keeps_last_window = false;
     /// The output size of an adaptive pooling, which has no other geometry.
     std::optional<Dhw> adaptive;
     std::vector<float> src;
@@ -31,7 +33,8 @@ struct Pooling {
             const double steps =
                 double(input.size[i] + pad[i] + pad_end[i] - dilation[i] * (kernel[i] - 1) - 1) / double(stride[i]);
             const auto down = int64_t(std::floor(steps)), up = int64_t(std::ceil(steps));
-            shape.size[i] = 1 + (ceil && (down < 0 || up * stride[i] < input.size[i] + pad[i]) ? up : down);
+            shape.size[i] =
+                1 + (ceil && (down < 0 || keeps_last_window || up * stride[i] < input.size[i] + pad[i]) ? up : down);
         }
         return shape;
     }

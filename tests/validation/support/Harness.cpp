@@ -105,20 +105,7 @@ void allow_local_memory(DeviceFacts &facts) {
     facts.max_work_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
 }
 
-DeviceFacts h100_facts() {
-    return {.name = "NVIDIA H100",
-            .target = GPUTarget::NVIDIA,
-            .compute_units = 132,
-            .clock_mhz = 1980,
-            .max_work_group = 1024,
-            .local_bytes = 226 * 1024,
-            .max_allocation = size_t{20} << 30,
-            .image_width = 32768,
-            .image_height = 32768,
-            .ptx = 90,
-            .tensor_cores = TensorCores::WGMMA,
-            .tensor_maps = true};
-}
+DeviceFacts h100_facts() { return profile_facts("h100"); }
 
 PretendDevice standing_in_for(const std::string &profile) {
     return PretendDevice([&](DeviceFacts &facts) { facts = with_profile(facts, profile); });

@@ -15,7 +15,7 @@
 
 typedef struct {
 #if STAGED_RUN
-    element staged[LINES * LINE_PITCH];
+    output staged[LINES * LINE_PITCH];
 #endif
     offset_t outputs[CREW_SLOTS];  // Each slot's output_offset, so that no work-item works out more than a few
     uint is_last;
@@ -38,25 +38,25 @@ INLINE void note_outputs(local CrewNotes *notes, const Launch *launch, uint id, 
 #define LINE_RUNS (LINE / STAGED_RUN)
 
 #if STAGED_RUN == 1
-typedef element StagedRun;
-#elif STAGED_RUN * ELEMENT_BYTES == 4
+typedef output StagedRun;
+#elif STAGED_RUN * DST_BYTES == 4
 typedef uint StagedRun;
-#elif STAGED_RUN * ELEMENT_BYTES == 8
+#elif STAGED_RUN * DST_BYTES == 8
 typedef uint2 StagedRun;
 #else
 typedef uint4 StagedRun;
 #endif
 
-INLINE local element *staged_at(local CrewNotes *notes, int slot, int filter) {
+INLINE local output *staged_at(local CrewNotes *notes, int slot, int filter) {
     return notes->staged + (LINES_OF_SLOTS ? filter * LINE_PITCH + slot : slot * LINE_PITCH + filter);
 }
 
 // Activates and stages one sum, or two neighbours.
-INLINE void stage_results(local element *to, float2 sums, int count) {
+INLINE void stage_results(local output *to, float2 sums, int count) {
     const float2 results = (float2)(activate(sums.x), activate(sums.y));
     if (count == 1)
-        *to = to_element(results.x);
-    else if (ELEMENT_BYTES == 2)
+        *to = to_output(results.x);
+    else if (DST_BYTES == 2)
         *(local uint *)to = halves_from_floats(results.x, results.y);
     else
         *(local float2 *)to = results;

@@ -11,8 +11,10 @@
 
 #if DST_BYTES == ELEMENT_BYTES
 typedef element output;
+#define to_output to_element
 #else
 typedef float output;
+#define to_output
 #endif
 
 #if RESIDUAL_BYTES == ELEMENT_BYTES

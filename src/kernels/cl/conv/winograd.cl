@@ -77,21 +77,33 @@ kernel void transform_filters(TENSOR(const element, weights), global float *poin
 #define IN_AT(x, y, place) (((offset_t)((y) * POINTS_X + (x)) * GROUPS * CHANNEL_PLACES + (place)) * POINTS_IN_STEP_C)
 #define OUT_AT(x, y, place) (((offset_t)((y) * POINTS_X + (x)) * GROUPS * FILTER_PLACES + (place)) * POINTS_OUT_STEP_C)
 
-// Writes the volume POINTS_IN for CHUNK tiles. Neighbouring work-items share a tile if channels are last. After those
-// for a tile's runs come PEAK_RUNS more, which note its peaks while its inputs are in the cache.
+// One plane of one tile, and which of that plane's jobs a work-item has.
+typedef struct {
+    int tile, z, job;
+} Item;
+
+// The index-th work-item of a block of BLOCK planes with `jobs` each. Neighbours share a plane if channels are last.
+INLINE Item item_in_block(uint block, uint index, uint jobs) {
+    if (POINTS_IN_STEP_C > 1) return (Item){block * CHUNK + index % CHUNK, index % BLOCK / CHUNK, index / BLOCK};
+    const uint plane = block * BLOCK + index / jobs;
+    return (Item){plane / SRC_Z, plane % SRC_Z, index % jobs};
+}
+
+// Writes the volume POINTS_IN for CHUNK tiles. The first work-items of each block note its peaks instead, so that its
+// inputs come from memory once.
 kernel void transform_inputs(TENSOR(const element, src), global float *workspace, long first_tile) {
-    const int runs = GROUPS * CHANNEL_PLACES / RUN, bands = BANDS(POINTS_Y);
-    if (get_global_id(0) >= (size_t)CHUNK * SRC_Z * bands * (runs + PEAK_RUNS)) return;
-    const bool tiles_fastest = POINTS_IN_STEP_C > 1;
-    const int4 item = unravel(get_global_id(0), (int4)(tiles_fastest ? CHUNK : runs + PEAK_RUNS, bands, SRC_Z, 1));
-    const int tile = tiles_fastest ? item.x : item.w, run = tiles_fastest ? item.w : item.x, first = item.y;
+    const uint runs = GROUPS * CHANNEL_PLACES / RUN, jobs = runs * BANDS(POINTS_Y), id = get_global_id(0);
+    const uint block = id / (BLOCK * (PEAK_ITEMS + jobs)), index = id % (BLOCK * (PEAK_ITEMS + jobs));
+    const bool notes_peaks = index < BLOCK * PEAK_ITEMS;
+    const Item item =
+        notes_peaks ? item_in_block(block, index, PEAK_ITEMS) : item_in_block(block, index - BLOCK * PEAK_ITEMS, jobs);
+    if (item.tile >= CHUNK) return;
+    const int tile = item.tile, run = item.job % runs, first = WHOLE_TILES ? 0 : item.job / runs;
     int4 corner = first_input(tile_corner(first_tile + tile, 0));
     corner.z = item.z;
-    if (run >= runs) {
-        const int index = first * PEAK_RUNS + run - runs;
-        if (index < PLANE_PEAKS)
-            note_peak(workspace + PEAKS_AT + ((offset_t)tile * SRC_Z + corner.z) * PLANE_PEAKS, src + src_offset,
-                      corner, index);
+    if (notes_peaks) {
+        note_peaks(workspace + PEAKS_AT + ((offset_t)tile * SRC_Z + corner.z) * PLANE_PEAKS, src + src_offset, corner,
+                   item.job);
         return;
     }
 
