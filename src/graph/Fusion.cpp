@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "src/graph/Filters.h"
 #include "src/graph/Folding.h"
 #include "src/graph/Precision.h"
 #include "src/operators/SeparableSelection.h"
@@ -46,9 +47,9 @@ public:
 
     /// Joins a pointwise convolution to the depthwise one before it, once both have absorbed all that they can.
     void join_separable(Node &node, const DeviceFacts &facts) {
-        if (!has_constant_filters(node) || node.inputs[Filtering::ALPHA]) return;
+        if (!is_constant_convolution(node) || node.inputs[Filtering::ALPHA]) return;
         Node *producer = sole_producer(node.inputs[Filtering::SRC]);
-        if (!producer || !has_constant_filters(*producer) || producer->inputs[Filtering::RESIDUAL]) return;
+        if (!producer || !is_constant_convolution(*producer) || producer->inputs[Filtering::RESIDUAL]) return;
         const Value residual = node.inputs[Filtering::RESIDUAL];
         for (const Value value :
              {producer->inputs[Filtering::SRC], node.inputs[Filtering::SRC], residual, node.outputs[0]})
@@ -65,8 +66,8 @@ public:
         if (!separable_wins(problem, facts)) return;
 
         std::vector<float> parameters;
-        append_rows(parameters, *producer, problem.channels());
-        append_rows(parameters, node, problem.filter_pitch());
+        append_rows(parameters, _program, *producer, problem.channels());
+        append_rows(parameters, _program, node, problem.filter_pitch());
         const Shape length{std::ssize(parameters)};
         producer->op = joined;
         producer->inputs[Filtering::WEIGHTS] =
@@ -84,21 +85,8 @@ private:
         producer.outputs.clear();
     }
 
-    bool has_constant_filters(const Node &node) const {
-        if (node.outputs.empty() || !node.as<op::Convolution>() || node.as<op::Convolution>()->dense) return false;
-        const Value bias = node.inputs[Filtering::BIAS];
-        return _program[node.inputs[Filtering::WEIGHTS]].constant && (!bias || _program[bias].constant);
-    }
-
-    /// A convolution's weights with a column for each filter, then a row for its bias.
-    void append_rows(std::vector<float> &rows, const Node &convolution, size_t pitch) const {
-        const Array &filters = *_program[convolution.inputs[Filtering::WEIGHTS]].constant;
-        const std::vector<float> weights = filters.values<float>();
-        const size_t terms = weights.size() / filters.shape[0], start = rows.size();
-        rows.resize(start + (terms + 1) * pitch);
-        for (size_t i = 0; i < weights.size(); ++i) rows[start + i % terms * pitch + i / terms] = weights[i];
-        if (const Value bias = convolution.inputs[Filtering::BIAS])
-            std::ranges::copy(_program[bias].constant->values<float>(), &rows[start + terms * pitch]);
+    bool is_constant_convolution(const Node &node) const {
+        return has_constant_filters(_program, node) && !node.as<op::Convolution>()->dense;
     }
 
     /// The node that computes a value, if only one operand reads it.

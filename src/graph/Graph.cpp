@@ -3,6 +3,7 @@
 
 #include "src/graph/Conversions.h"
 #include "src/graph/Fusion.h"
+#include "src/graph/GateFusion.h"
 #include "src/graph/MapFusion.h"
 #include "src/graph/Precision.h"
 
@@ -138,6 +139,7 @@ Network Graph::build(const BuildOptions &options) const {
         fuse_into_layers(program, CLScheduler::get().facts());
         insert_conversions(program);
         merge_maps(program);
+        fuse_gates(program, CLScheduler::get().facts());
     }
     return {std::move(program), options.keep_weights};
 }

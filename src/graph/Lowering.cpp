@@ -4,6 +4,7 @@
 #include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
 #include "src/core/ThreadPool.h"
 #include "src/operators/ConvSelection.h"
+#include "src/operators/GateSelection.h"
 #include "src/operators/MapSelection.h"
 #include "src/operators/PoolSelection.h"
 #include "src/operators/SeparableSelection.h"
@@ -101,6 +102,22 @@ public:
         selection.allows_in_place = residual != nullptr;
         step.usual = selected(std::move(selection),
                               {{ACL_SRC_0, src}, {ACL_SRC_1, &parameters}, {ACL_SRC_3, residual}, {ACL_DST, dst}});
+    }
+
+    void operator()(const op::Gate &gate) {
+        using enum op::Gate::Input;
+        const auto image = [&](Value value) {
+            return value ? tensor(value, op::Gate::order(program[value].shape.size()), DataLayout::NDHWC) : nullptr;
+        };
+        const ICLTensor *src = image(node.inputs[SRC]), *scaled = image(node.inputs[SCALED]);
+        ICLTensor *dst = image(result());
+        const GateProblem problem{*src->info(),          scaled ? std::optional(*scaled->info()) : std::nullopt,
+                                  *dst->info(),          gate.hidden,
+                                  gate.inner_activation, gate.activation};
+        ICLTensor *parameters =
+            &step.constants.emplace_back(problem.parameters(), *program[node.inputs[PARAMETERS]].constant);
+        step.usual = selected(select_gate(problem, facts()),
+                              {{ACL_SRC_0, src}, {ACL_SRC_1, parameters}, {ACL_SRC_2, scaled}, {ACL_DST, dst}});
     }
 
     void operator()(const op::Deconvolution &deconvolution) {

@@ -32,6 +32,19 @@ struct Separable {
     Shape depthwise_weights;
 };
 
+/// Two products on the mean of each image. Their results are its output, or else scale SCALED's channels.
+struct Gate {
+    enum Input { SRC, PARAMETERS, SCALED };
+
+    /// Its tensors are NDHWC, even those without spatial axes.
+    static Order order(size_t rank) {
+        return rank == 2 ? Order{1, -1, -1, -1, 0} : volume_order(rank, DataLayout::NDHWC);
+    }
+
+    int64_t hidden;
+    ActivationLayerInfo inner_activation, activation;
+};
+
 /// Its inputs are the first three of a Convolution.
 struct Deconvolution {
     DeconvolutionInfo info;
@@ -104,8 +117,8 @@ struct Pick {
 }  // namespace op
 
 struct Node {
-    using Op = std::variant<op::Convolution, op::Separable, op::Deconvolution, op::Pooling, op::Recurrence, op::Map,
-                            op::Blend, op::Softmax, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
+    using Op = std::variant<op::Convolution, op::Separable, op::Gate, op::Deconvolution, op::Pooling, op::Recurrence,
+                            op::Map, op::Blend, op::Softmax, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
 
     template <typename Kind>
     const Kind *as() const {

@@ -42,17 +42,16 @@ INLINE Origin origin_at(int4 input, int group, bool real) {
 
 // The origin of the index-th output of the batch, when all axes are folded.
 INLINE Origin nth_origin(offset_t index, int group, offset_t first_row) {
-    const int4 pixel = unravel(index, XYZN(DST));
     const bool real = index < PIXELS;
 #if ADDRESSING == ADDRESS_MATRIX
     const Origin origin = {real ? ((index - first_row) * GROUPS + group) * MATRIX_DEPTH : NOWHERE};
 #elif ADDRESSING == ADDRESS_TABLE
-    Origin origin = origin_at((int4)(0, 0, 0, pixel.w), group, real);
+    Origin origin = origin_at((int4)(0, 0, 0, unravel(index, XYZN(DST)).w), group, real);
     origin.at.x = index % IMAGE_PIXELS;
 #elif SRC_PIXEL_STEP
     const Origin origin = {real ? index * SRC_PIXEL_STEP + (offset_t)group * CHANNELS * SRC_STEP_C : NOWHERE};
 #else
-    const Origin origin = origin_at(first_input(pixel), group, real);
+    const Origin origin = origin_at(first_input(unravel(index, XYZN(DST))), group, real);
 #endif
     return origin;
 }

@@ -1,8 +1,19 @@
-// A *crew* is CREW multipliers that can wait for each other with sync_crew, which the schedule defines. They share the
+// A *crew* is CREW multipliers that can wait for each other with sync_crew. They share the
 // work of finding their outputs' places, and may pass their results through local memory to store them in wider runs.
 #pragma once
 
 #include "conv/stage.h"
+#include "ptx/mbarrier.h"
+
+#if SPECIALISED
+#define CREW TEAM_SIZE
+#define sync_crew(id) (CREW == 32 ? sync_warp() : barrier_among(1 + (id) / CREW, CREW))
+#define sync_workers() barrier_among(15, WORKERS)
+#else
+#define CREW MULTIPLIERS
+#define sync_crew(id) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define sync_workers() barrier(CLK_LOCAL_MEM_FENCE)
+#endif
 
 #define CREW_SLOTS (CREW == MULTIPLIERS ? TILE_SLOTS : TEAM_SLOTS)
 #define CREW_FILTERS (CREW == MULTIPLIERS ? TILE_FILTERS : TEAM_FILTERS)

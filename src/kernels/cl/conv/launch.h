@@ -4,18 +4,11 @@
 #pragma once
 
 #include "conv/problem.h"
+#include "output.h"
 
 #define WEIGHTS_RAW 0     // The user's tensor
 #define WEIGHTS_PACKED 1  // As the program's pack_weights wrote them
 #define WEIGHTS_IMAGE 2   // The same, in an image; `weights` then holds only the bias
-
-#if DST_BYTES == ELEMENT_BYTES
-typedef element output;
-#define to_output to_element
-#else
-typedef float output;
-#define to_output
-#endif
 
 #if RESIDUAL_BYTES == ELEMENT_BYTES
 typedef element addend;

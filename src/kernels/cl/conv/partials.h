@@ -1,8 +1,8 @@
 // Adds up the parts of a reduction: those of a work-group's slices through local memory, and those of its SPLITS
-// work-groups through global memory. The schedule defines sync_workers.
+// work-groups through global memory.
 #pragma once
 
-#include "conv/stage.h"
+#include "conv/crew.h"
 #include "ptx/device_scope.h"
 
 #if SUMS % 4 != 0

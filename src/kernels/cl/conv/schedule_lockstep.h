@@ -1,10 +1,6 @@
 // A work-group does one job. All its work-items load a later step, multiply the present one, and meet at a barrier.
 #pragma once
 
-#define CREW MULTIPLIERS
-#define sync_crew(id) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define sync_workers() barrier(CLK_LOCAL_MEM_FENCE)
-
 #include "conv/results.h"
 #include "conv/weights.h"
 

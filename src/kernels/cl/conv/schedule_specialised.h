@@ -5,12 +5,6 @@
 // the same weights, which are loaded once.
 #pragma once
 
-#include "ptx/mbarrier.h"
-
-#define CREW TEAM_SIZE
-#define sync_crew(id) (CREW == 32 ? sync_warp() : barrier_among(1 + (id) / CREW, CREW))
-#define sync_workers() barrier_among(15, WORKERS)
-
 #include "conv/results.h"
 #include "conv/ring_loaders.h"
 

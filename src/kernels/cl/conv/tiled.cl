@@ -10,10 +10,16 @@
 #define LOOP_MMA 1
 #define LOOP_WGMMA 2
 
+// What several alternatives need comes before them, so that the driver gets it once.
+#include "conv/stage.h"
+#include "ptx/mbarrier.h"
+#if LOOP != LOOP_FMA
+#include "conv/loop_tensor.h"
 #if LOOP == LOOP_WGMMA
 #include "conv/loop_wgmma.h"
-#elif LOOP == LOOP_MMA
+#else
 #include "conv/loop_mma.h"
+#endif
 #else
 #include "conv/loop_fma.h"
 #endif
@@ -24,6 +30,8 @@
 #include "conv/loader.h"
 #endif
 
+#include "conv/results.h"
+#include "conv/weights.h"
 #if SPECIALISED
 #include "conv/schedule_specialised.h"
 #else

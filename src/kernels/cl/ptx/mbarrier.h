@@ -4,6 +4,7 @@
 
 #include "ptx/async_copy.h"
 
+#if PTX >= 90
 typedef ulong mbarrier;
 
 INLINE void mbarrier_init(local mbarrier *b, uint arrivals) {
@@ -67,3 +68,4 @@ INLINE uint same_for_warp(uint value) {
     asm("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(value));
     return value;
 }
+#endif

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "src/graph/Program.h"
+
+/// For passes that give a convolution's work to a kernel that does more.
+namespace arm_like::graph {
+
+/// Whether a node is a convolution or a matrix product whose weights and bias are constants.
+inline bool has_constant_filters(const Program &program, const Node &node) {
+    if (node.outputs.empty() || !node.as<op::Convolution>()) return false;
+    const Value bias = node.inputs[op::Convolution::BIAS];
+    return program[node.inputs[op::Convolution::WEIGHTS]].constant && (!bias || program[bias].constant);
+}
+
+/// Appends such a node's weights with a column for each filter, then a row for its bias.
+inline void append_rows(std::vector<float> &rows, const Program &program, const Node &convolution, size_t pitch) {
+    const Array &filters = *program[convolution.inputs[op::Convolution::WEIGHTS]].constant;
+    const std::vector<float> weights = filters.values<float>();
+    const size_t terms = weights.size() / filters.shape[0], start = rows.size();
+    rows.resize(start + (terms + 1) * pitch);
+    for (size_t i = 0; i < weights.size(); ++i) rows[start + i % terms * pitch + i / terms] = weights[i];
+    if (const Value bias = convolution.inputs[op::Convolution::BIAS])
+        std::ranges::copy(program[bias].constant->values<float>(), &rows[start + terms * pitch]);
+}
+
+}  // namespace arm_like::graph

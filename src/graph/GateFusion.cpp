@@ -1,0 +1,165 @@
+#include "src/graph/GateFusion.h"
+
+#include <ranges>
+
+#include "src/graph/Filters.h"
+#include "src/kernels/conv/Machine.h"
+#include "src/operators/GateSelection.h"
+
+namespace arm_like::graph {
+namespace {
+
+/// The nodes that one kernel could stand for. The mean and the scaling may be null.
+struct Chain {
+    Node *mean, *first, *second, *scaling;
+    Value scaled;
+
+    Value src() const { return (mean ? mean : first)->inputs[0]; }
+    Node &last() const { return scaling ? *scaling : *second; }
+};
+
+class GateFuser {
+public:
+    GateFuser(Program &program, const DeviceFacts &facts)
+        : _program(program), _facts(facts), _producers(program.producers()), _reads(program.read_counts()) {}
+
+    /// A scaling must be visited before the products that it could take with it.
+    void visit(Node &node) {
+        if (node.outputs.empty()) return;
+        if (!node.is_map(Operation::MULTIPLY)) return consider({.second = &node});
+        for (size_t i = 0; i < 2 && node.is_map(Operation::MULTIPLY) && node.inputs.size() == 2; ++i)
+            if (scales_channels(node.inputs[i], node.inputs[1 - i], node.outputs[0]))
+                consider({.second = sole_producer(node.inputs[i]), .scaling = &node, .scaled = node.inputs[1 - i]});
+    }
+
+private:
+    const Shape &shape(Value value) const { return _program[value].shape; }
+
+    /// Whether it is [images, channels], with any unit axes after those.
+    bool is_vectors(Value value) const {
+        const Shape &sizes = shape(value);
+        return !_program[value].constant && sizes.size() >= 2 && sizes.size() <= 5 &&
+               count_of(sizes) == sizes[0] * sizes[1];
+    }
+
+    /// The node that computes such vectors, but for reshapes, if nothing else reads them.
+    Node *sole_producer(Value value) const {
+        Node *producer = is_vectors(value) && _reads[value.index] == 1 ? _producers[value.index] : nullptr;
+        if (!producer || !producer->as<op::Reshape>()) return producer;
+        const Value before = producer->inputs[0];
+        return is_vectors(before) && shape(before)[0] == shape(value)[0] ? sole_producer(before) : nullptr;
+    }
+
+    bool scales_channels(Value gates, Value scaled, Value result) const {
+        const Shape &sizes = shape(result);
+        return is_vectors(gates) && !_program[scaled].constant && shape(scaled) == sizes &&
+               _program[scaled].type == _program[result].type && shape(gates).size() == sizes.size() &&
+               shape(gates)[0] == sizes[0] && shape(gates)[1] == sizes[1];
+    }
+
+    bool multiplies_vectors(const Node *node) const {
+        using enum op::Convolution::Input;
+        if (!node || !has_constant_filters(_program, *node) || node->inputs[RESIDUAL] || node->inputs[ALPHA])
+            return false;
+        const Value src = node->inputs[SRC], dst = node->outputs[0];
+        const auto &[info, dense] = *node->as<op::Convolution>();
+        return is_vectors(src) && is_vectors(dst) && (!dense || shape(src).size() == 2) && info.num_groups == 1 &&
+               info.padding.left + info.padding.top + info.padding.front == 0 &&
+               count_of(shape(node->inputs[WEIGHTS])) == shape(src)[1] * shape(dst)[1];
+    }
+
+    static bool is_global_mean(const Node *node) {
+        const op::Pooling *pooling = node ? node->as<op::Pooling>() : nullptr;
+        return pooling && pooling->info.is_global_pooling && pooling->info.pool_type == PoolingType::AVG;
+    }
+
+    /// Completes a chain from its end, and fuses it if no shorter one is faster.
+    void consider(Chain whole) {
+        if (!multiplies_vectors(whole.second)) return;
+        whole.first = sole_producer(whole.second->inputs[0]);
+        if (!multiplies_vectors(whole.first) || whole.first->precision != whole.second->precision) return;
+        if (Node *before = sole_producer(whole.first->inputs[0]); is_global_mean(before)) whole.mean = before;
+
+        double least = apart_us(whole.mean) + apart_us(whole.first) + apart_us(whole.second) + apart_us(whole.scaling);
+        std::optional<Chain> best;
+        for (Node *scaling : {static_cast<Node *>(nullptr), whole.scaling})
+            for (Node *mean : {static_cast<Node *>(nullptr), whole.mean}) {
+                const Chain chain{mean, whole.first, whole.second, scaling, scaling ? whole.scaled : Value{}};
+                const double us =
+                    fused_us(chain) + (mean ? 0 : apart_us(whole.mean)) + (scaling ? 0 : apart_us(whole.scaling));
+                if (us < least) least = us, best = chain;
+            }
+        if (best && best->scaling == whole.scaling) fuse(*best);
+    }
+
+    /// As a launch of its own, each of these nodes takes the time to move its tensors.
+    double apart_us(const Node *node) const {
+        if (!node) return 0;
+        const auto bytes = [&](Value value) {
+            return value ? count_of(shape(value)) * data_size_from_type(node->precision) : 0;
+        };
+        double moved = bytes(node->outputs[0]);
+        for (const Value input : node->inputs) moved += bytes(input);
+        const Machine machine(_facts);
+        return Machine::paced(1, Machine::launch_us + machine.microseconds(machine.memory_cycles(moved)));
+    }
+
+    GateProblem problem_of(const Chain &chain) const {
+        const auto volume = [&](Value value) {
+            const Shape &sizes = shape(value);
+            return info_in(op::Gate::order(sizes.size()), sizes, packed_strides(sizes, true), _program[value].type, 0,
+                           DataLayout::NDHWC);
+        };
+        return {volume(chain.src()),
+                chain.scaled ? std::optional(volume(chain.scaled)) : std::nullopt,
+                volume(chain.last().outputs[0]),
+                shape(chain.first->outputs[0])[1],
+                chain.first->as<op::Convolution>()->info.act_info,
+                chain.second->as<op::Convolution>()->info.act_info};
+    }
+
+    double fused_us(const Chain &chain) const {
+        for (const Value value : {chain.src(), chain.scaled})
+            if (value && (_program[value].type != chain.first->precision || _program[value].constant)) return INFINITY;
+        Selection selection = select_gate(problem_of(chain), _facts);
+        if (selection.candidates.empty()) return INFINITY;
+        selection.rank();
+        return Machine::paced(1, selection.candidates.front().predicted_us);
+    }
+
+    void fuse(const Chain &chain) {
+        const GateProblem problem = problem_of(chain);
+        std::vector<float> rows;
+        append_rows(rows, _program, *chain.first, problem.hidden_pitch());
+        append_rows(rows, _program, *chain.second, problem.gate_pitch());
+        const Shape length{std::ssize(rows)};
+        const Value parameters = _program.add_folded(length, [&] { return Array::of(length, std::move(rows)); });
+        Node gate{op::Gate{problem.hidden, problem.inner_activation, problem.activation},
+                  {chain.src(), parameters, chain.scaled},
+                  chain.last().outputs,
+                  {},
+                  chain.first->precision};
+        for (Node *node : {chain.mean, chain.first, chain.second, chain.scaling}) {
+            if (!node) continue;
+            gate.add_name(node->name);
+            node->outputs.clear();
+        }
+        chain.last() = std::move(gate);
+    }
+
+    Program &_program;
+    const DeviceFacts &_facts;
+    std::vector<Node *> _producers;
+    std::vector<int> _reads;
+};
+
+}  // namespace
+
+void fuse_gates(Program &program, const DeviceFacts &facts) {
+    if (!facts.has_fast_local_memory()) return;
+    GateFuser fuser(program, facts);
+    for (Node &node : std::views::reverse(program.nodes)) fuser.visit(node);
+    program.prune();
+}
+
+}  // namespace arm_like::graph
