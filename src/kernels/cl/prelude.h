@@ -7,8 +7,10 @@
 #endif
 
 // Helpers take constant counts and private arrays, which cost nothing only once they are inlined and unrolled.
+// Those that take an image are inlined in any case: Mesa's compiler crashes on a real call with one.
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #if FORCED_INLINING
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE ALWAYS_INLINE
 #else
 #define INLINE static inline
 #endif

@@ -79,7 +79,7 @@ INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *fi
 }
 #endif
 
-INLINE void add_step(float sums[M0][N0], Inputs *inputs, Cursor *weights, int first, int count IMAGE_PARAMETER) {
+ALWAYS_INLINE void add_step(float sums[M0][N0], Inputs *inputs, Cursor *weights, int first, int count IMAGE_PARAMETER) {
     take_inputs(inputs, first, count);
     element filters[STEP_CELLS * CELL];
     take_step(filters, weights, count IMAGE_ARGUMENT);

@@ -53,7 +53,7 @@ INLINE int2 texel_of(size_t cell) { return (int2)((int)(cell % IMAGE_WIDTH), (in
 typedef int2 Cursor;
 INLINE Cursor first_step(global const element *weights, int column) { return texel_of(first_cell(column)); }
 
-INLINE void take_step(element *filters, Cursor *at, int count IMAGE_PARAMETER) {
+ALWAYS_INLINE void take_step(element *filters, Cursor *at, int count IMAGE_PARAMETER) {
     UNROLL for (int i = 0; i < STEP_CELLS; ++i)
         if (i * CELL < count * N0) unpack_cell(filters + i * CELL, read_imageui(image, *at + (int2)(i * LANES, 0)));
     at->x += STEP_CELLS * LANES;
