@@ -11,12 +11,6 @@ clang-format-19 --dry-run -Werror "${cxx[@]}"
 python3 utils/check_includes.py
 doxygen
 
-# If the probe does not compile, an NVIDIA GPU falls back to portable code, and no test without one would notice.
-for ability in 0 1 2; do
-    clang-19 -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -fasm -fsyntax-only -I src/kernels/cl \
-        -DPTX=90 -DFORCED_INLINING=1 -DABILITY=$ability -DLOCAL_BYTES=49152 src/kernels/cl/probe.cl
-done
-
 # Parsing the OpenCL and CLI11 headers is most of clang-tidy's time, so it is given many files at once.
 cmake -S . -B build/lint -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DARM_LIKE_FUZZER=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Runs the validation suite as other GPUs would: under each profile, on Intel's CPU runtime, which has native half and
-# images from buffers, and under Oclgrind, which finds bad accesses and races. A runtime that cannot be had is skipped.
+# images from buffers, on Mesa's Rusticl, and under Oclgrind, which finds bad accesses and races. A runtime that cannot
+# be had is skipped.
 #
-#   utils/test-devices.sh [--all] [profiles] [intel] [oclgrind]
+#   utils/test-devices.sh [--all] [profiles] [intel] [rusticl] [oclgrind]
 #
 # Without --all, a quick part of each runs. ARM_LIKE_INTEL_RUNTIME names a conda prefix that holds intel-opencl-rt.
 # ARM_LIKE_VALIDATION names a test program that is built already.
@@ -18,6 +19,14 @@ on_default_device() { "$@"; }
 on_intel_runtime() {
     env --unset=OCL_ICD_FILENAMES --unset=ARM_LIKE_DEVICE \
         OCL_ICD_VENDORS="$intel_prefix/etc/OpenCL/vendors" LD_LIBRARY_PATH="$intel_prefix/lib" "$@"
+}
+
+# Mesa looks for its files in /usr, so the command runs in a namespace where Debian $suite's cover the host's.
+on_rusticl() {
+    unshare --map-root-user --mount env --unset=OCL_ICD_FILENAMES --unset=ARM_LIKE_DEVICE \
+        OCL_ICD_VENDORS=libRusticlOpenCL.so.1 RUSTICL_ENABLE=llvmpipe MESA_SHADER_CACHE_DIR="$PWD/build/mesa-cache" \
+        sh -c 'mount --types overlay --options "lowerdir=$1/usr:/usr" none /usr && shift && exec "$@"' \
+        sh "$PWD/build/mesa-$suite" "$@"
 }
 
 # Oclgrind only logs what it finds.
@@ -62,6 +71,27 @@ test_intel() {
     fi
 }
 
+unpack_mesa() {
+    local root=build/mesa-$suite
+    [[ ! -d $root ]] || return 0
+    rm -rf "$root.partial"
+    install_packages mmdebstrap &&
+        mmdebstrap --quiet --variant=extract --include=mesa-opencl-icd --aptopt='Acquire::Check-Valid-Until "false"' \
+            "$suite" "$root.partial" && mv "$root.partial" "$root"
+}
+
+test_rusticl() {
+    local suite quick=(--test-suite=QUICK)
+    ! $all || quick=()
+    for suite in trixie sid; do
+        if unpack_mesa && on_rusticl true; then
+            echo -n "Debian $suite: " && run_tests on_rusticl "" "${quick[@]}"
+        else
+            echo "SKIPPED Rusticl of Debian $suite: it needs mmdebstrap, and overlay mounts in a user namespace"
+        fi
+    done
+}
+
 test_oclgrind() {
     # These take minutes each, but for the last, which compiles to an instruction that Oclgrind lacks.
     local left_out='a split *,the mean of two*,each loop reads*,wgmma takes*,a depthwise convolution joins*,F16 maxima*'
@@ -80,8 +110,8 @@ test_oclgrind() {
 }
 
 [[ -v ARM_LIKE_VALIDATION ]] || set_up_and_build arm_like_validation
-(($#)) || set -- profiles intel oclgrind
+(($#)) || set -- profiles intel rusticl oclgrind
 for part in "$@"; do
-    [[ $(type -t "test_$part") == function ]] || { echo "$part is not profiles, intel or oclgrind" >&2 && exit 1; }
+    [[ $(type -t "test_$part") == function ]] || { echo "$part is not profiles, intel, rusticl or oclgrind" >&2 && exit 1; }
     "test_$part"
 done

@@ -29,14 +29,6 @@ ChannelRun transformed_run(const ConvProblem &p, const DeviceFacts &facts) {
     return widest.length == 4 ? widest : ChannelRun(aligned >= 4 ? 4 : 1);
 }
 
-/// Whether all the taps of some window along an axis may lie in the padding.
-bool may_miss_input(const ConvProblem &p, int axis) {
-    const Geometry &window = p.geometry;
-    const int64_t inputs = p.src.size.space[axis];
-    return window.pad_begin[axis] >= window.extent(axis) || window.dilation[axis] > inputs ||
-           (p.dst.size.space[axis] - 1) * window.stride[axis] >= window.pad_begin[axis] + inputs;
-}
-
 }  // namespace
 
 WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &facts, int64_t max_bytes)
@@ -70,15 +62,15 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &fa
     tiles = product(counts) * out.batch;
     chunk = even_part(tiles, max_bytes / tile_bytes);
     const bool by_rows = run.length > 1 && window.kernel[1] > 1;
-    const int64_t rows = window.kernel[1] > 1 ? 6 : 1, planes = chunk * in.space[2];
+    const int64_t planes = chunk * in.space[2];
     // More parts would give each output more peaks to read, and fewer would make the work-items that note them slow.
-    part_channels = round_up(even_part(problem.channels(), atoi(getenv("PART") ? getenv("PART") : "32")),
+    part_channels = round_up(even_part(problem.channels(), 128),
                              problem.src.channel_run(problem.channels()));
-    const int64_t parts = problem.groups * ceil_div(problem.channels(), part_channels);
-    const int64_t plane_peaks = parts * (round_up(2 * rows, 4) + round_up(points, 4));
-    block = channels_last ? 32 : planes;
+    const int64_t plane_peaks = problem.groups * ceil_div(problem.channels(), part_channels) * round_up(points, 4);
+    // Both kinds of work-item come in fours, so that eight planes make whole warps of each.
+    block = channels_last ? 8 : planes;
     input_items =
-        round_up(planes, block) * (parts * rows + problem.groups * channel_places / run.length * (by_rows ? 6 : 1));
+        round_up(planes, block) * (plane_peaks + problem.groups * channel_places / run.length * (by_rows ? 6 : 1));
     output_items =
         problem.groups * ceil_div(problem.filters(), run.length) * (by_rows ? 7 - window.kernel[1] : 1) * out.space[2];
 
@@ -114,7 +106,6 @@ ConvPlan WinogradLayout::plan(const ConvProblem &problem) const {
     plan.options.define("CHUNK", chunk)
         .define("COLUMNS", plan.columns)
         .define("PART_CHANNELS", part_channels)
-        .define("EMPTY_WINDOWS", may_miss_input(problem, 0) || may_miss_input(problem, 1))
         .define("PEAK_RUN", problem.src.channel_run(problem.channels()))
         .define("BLOCK", block)
         .define("PEAKS_AT", peaks_at)

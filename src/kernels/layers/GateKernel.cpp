@@ -76,6 +76,8 @@ BoxKernel::Launch GateKernel::plan(const Window &box) const {
         .define("SHARES", layout.shares)
         .define("BATCH", GateLayout::batch)
         .define("SCALE_BATCH", GateLayout::scale_batch);
+    // Unless it is told that it may use them all, NVIDIA's assembler saves registers by waiting for each load in turn.
+    if (_context.facts().ptx > 0) options.define("MAX_REGISTERS", 64);
     return {"layers/gate.cl", "gate", options, layout.groups * _tile.group, _tile.group};
 }
 

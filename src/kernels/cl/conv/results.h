@@ -50,6 +50,14 @@ INLINE void mend_sums(float *sums, local const CrewNotes *notes, const Launch *l
     }
 }
 
+// NVIDIA's compiler would put off adding each residual until its sum is stored, and so hold both in registers.
+INLINE float computed_here(float value) {
+#if PTX
+    asm volatile("" : "+f"(value));
+#endif
+    return value;
+}
+
 INLINE void store_tile(float *sums, local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
     const int first_channel = job.group * FILTERS + first_filter_of(job, seat);
     const int end = FILTERS % TILE_FILTERS ? (job.group + 1) * FILTERS : INT_MAX;
@@ -68,7 +76,7 @@ INLINE void store_tile(float *sums, local CrewNotes *notes, const Launch *launch
                     run[i] = sums[sum_index(s, f + i)];
                 finish_sums(launch, pass, place, run);
                 UNROLL for (int i = 0; i < RUN; ++i)
-                    sums[sum_index(s, f + i)] = run[i];
+                    sums[sum_index(s, f + i)] = HAS_RESIDUAL && pass != STORING_PASS ? computed_here(run[i]) : run[i];
             }
         }
     }

@@ -89,20 +89,19 @@ INLINE Item item_in_block(uint block, uint index, uint jobs) {
     return (Item){plane / SRC_Z, plane % SRC_Z, index % jobs};
 }
 
-// Writes the volume POINTS_IN for CHUNK tiles. The first work-items of each block note its peaks instead, so that its
-// inputs come from memory once.
+// Writes the volume POINTS_IN for CHUNK tiles. The last work-items of each block note its peaks instead, while its
+// inputs are in the cache.
 kernel void transform_inputs(TENSOR(const element, src), global float *workspace, long first_tile) {
     const uint runs = GROUPS * CHANNEL_PLACES / RUN, jobs = runs * BANDS(POINTS_Y), id = get_global_id(0);
-    const uint block = id / (BLOCK * (PEAK_ITEMS + jobs)), index = id % (BLOCK * (PEAK_ITEMS + jobs));
-    const bool notes_peaks = index < BLOCK * PEAK_ITEMS;
-    const Item item =
-        notes_peaks ? item_in_block(block, index, PEAK_ITEMS) : item_in_block(block, index - BLOCK * PEAK_ITEMS, jobs);
+    const uint block = id / (BLOCK * (jobs + PLANE_PEAKS)), index = id % (BLOCK * (jobs + PLANE_PEAKS));
+    const bool notes_peaks = index >= BLOCK * jobs;
+    const Item item = notes_peaks ? item_in_block(block, index - BLOCK * jobs, PLANE_PEAKS) : item_in_block(block, index, jobs);
     if (item.tile >= CHUNK) return;
     const int tile = item.tile, run = item.job % runs, first = WHOLE_TILES ? 0 : item.job / runs;
     int4 corner = first_input(tile_corner(first_tile + tile, 0));
     corner.z = item.z;
     if (notes_peaks) {
-        note_peaks(workspace + PEAKS_AT + ((offset_t)tile * SRC_Z + corner.z) * PLANE_PEAKS, src + src_offset, corner,
+        note_peak(workspace + PEAKS_AT + ((offset_t)tile * SRC_Z + corner.z) * PLANE_PEAKS, src + src_offset, corner,
                    item.job);
         return;
     }

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Compiles what NVIDIA's GPUs would build, through PTX to machine code, with no GPU. No other test reaches the code that
+# has no portable twin. Warnings are errors, so a constant that the host forgot to define fails too.
+source "$(dirname "$0")/setup.sh"
+install_packages clang-19 libclc-19
+set_up_and_build arm_like_tool
+
+if ! command -v ptxas >/dev/null; then
+    echo "SKIPPED assembling: CUDA's ptxas is not on the path"
+    ptxas() { cat >/dev/null; }
+    export -f ptxas
+fi
+
+# compile ARCHITECTURE FILE [FLAG...] uncovers the lines that the library would; see docs/devices.md.
+compile() {
+    set -o pipefail
+    # & between conditions is meant: it keeps branches out of the kernels.
+    clang-19 -x cl -cl-std=CL1.2 -fasm -target nvptx64-unknown-nvidiacl -march="$1" -Xclang -target-feature -Xclang +ptx83 \
+        -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/nvptx64--nvidiacl.bc \
+        -Wall -Wundef -Werror -Wno-unused-function -Wno-bitwise-instead-of-logical -Wno-pass-failed -O3 -S -o - "${@:2}" |
+        sed 's|//sm_90a ||' | ptxas --warning-as-error -arch "$1" -o /dev/null - || { echo "FAILED $2" && return 1; }
+}
+export -f compile
+
+folder=build/emitted
+rm -rf $folder
+emit() { build/bin/arm_like emit --to "$folder/$1" --profile "${1%%/*}" "${@:2}"; }
+
+for type in f16 f32; do emit h100 --cases tests/benchmark/cases.txt --type $type; done
+emit h100 --cases tests/benchmark/cases.txt --only conv2d-b32,lstm --type tf32
+emit rtx-4090 --cases tests/benchmark/cases.txt --only conv2d-b32 --type f16
+
+# The variants that those cases may not choose: a word of the candidate's name, then a problem that has it.
+variant=0
+while read -r word problem; do
+    read -ra flags <<<"$problem"
+    emit "h100/variant-$((++variant))" "${flags[@]}" --matching "${word//_/ }"
+done <<'EOF'
+indirect_wgmma conv --channels 24 --size 20x20 --filters 40 --kernel 3 --pad 1 --type f16
+im2col_wgmma conv --channels 24 --size 20x20 --filters 40 --kernel 3 --pad 1 --type f16
+loaders=256 conv --channels 3 --size 99x99 --filters 32 --kernel 3 --type f16
+filters-first conv --channels 64 --size 30x30 --filters 64 --kernel 3 --bias --type f16
+splits= conv --channels 512 --size 7x7 --filters 64 --kernel 3 --type f16
+merged= conv --channels 64 --groups 16 --size 30x30 --filters 64 --kernel 3 --type f16
+march conv --channels 32 --size 32x32x32 --filters 16 --kernel 3 --pad 1 --type f16
+staged= conv --channels 32 --size 31x31 --filters 55 --kernel 3 --layout channels-first --type f16
+slices= conv --channels 256 --size 7x7 --filters 32 --kernel 3 --type f32
+direct_mma conv --channels 32 --size 30x30 --filters 64 --kernel 3 --type tf32 --tensor-cores mma
+EOF
+
+# If the probe did not compile, a GPU would fall back to portable code unnoticed.
+for ability in 0 1 2; do
+    compile sm_90a src/kernels/cl/probe.cl -I src/kernels/cl \
+        -DPTX=90 -DNATIVE_HALF=0 -DFORCED_INLINING=1 -DABILITY=$ability -DLOCAL_BYTES=49152
+done
+for target in h100:sm_90a rtx-4090:sm_89; do
+    find "$folder/${target%:*}" -name '*.cl' -print0 | xargs -0 -n 1 -P "$jobs" bash -c 'compile "$@"' - "${target#*:}"
+done
+echo "passed $(find $folder -name '*.cl' | wc -l) programs"
