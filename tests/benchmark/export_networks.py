@@ -13,7 +13,6 @@ import torch
 import torchvision
 from torch import nn
 
-TIMED = ["resnet18-b1", "resnet50-b1", "resnet50-b32", "mobilenet_v2-b1", "r3d_18-b1"]
 INPUTS = {"r3d_18": (3, 16, 112, 112), "unet3d": (1, 32, 32, 32), "crnn": (1, 32, 100)}
 
 
@@ -69,7 +68,7 @@ def make_model(name: str, shape: tuple[int, ...]) -> nn.Module:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", default=TIMED, help="default: the timed networks")
+    parser.add_argument("names", nargs="+")
     parser.add_argument("--torchscript", action="store_true", help="use PyTorch's older exporter")
     parser.add_argument("--torch-output", action="store_true", help="save PyTorch's output, not onnxruntime's")
     arguments = parser.parse_args()

@@ -19,7 +19,11 @@ def assert_close(actual, expected):
 def test_a_spelt_out_variance_stays_in_f32(tool, dtype):
     x = (400 + 4 * noise(1, 4, 8, 8)).astype("f2").astype(dtype)
     nodes = [node("Conv", "x,w", "c"), node("Mul", "c,c", "squares"), node("GlobalAveragePool", "squares", "power")]
-    nodes += [node("GlobalAveragePool", "c", "mean"), node("Pow", "mean,two", "offset"), node("Sub", "power,offset", "y")]
+    nodes += [
+        node("GlobalAveragePool", "c", "mean"),
+        node("Pow", "mean,two", "offset"),
+        node("Sub", "power,offset", "y"),
+    ]
     y = infer(tool, nodes, {"x": x}, {"w": IDENTITY.astype(dtype), "two": np.array(2, dtype)}, flags="--type f16")
     assert_close(y, x.astype(float).var((2, 3), keepdims=True))
 
@@ -48,7 +52,10 @@ def test_a_division_by_zero_is_not_folded(tool):
 @pytest.mark.parametrize("weight", [1e6, 1e-8])
 def test_weights_beyond_f16_are_multiplied_in_f32(tool, weight):
     x = noise(1, 4, 3, 3) / np.float32(weight)
-    assert_close(infer(tool, [node("Conv", "x,w", "y")], {"x": x}, {"w": IDENTITY * np.float32(weight)}, flags="--type f16"), x * weight)
+    assert_close(
+        infer(tool, [node("Conv", "x,w", "y")], {"x": x}, {"w": IDENTITY * np.float32(weight)}, flags="--type f16"),
+        x * weight,
+    )
 
 
 def test_inputs_and_outputs_are_f16_only_where_that_is_safe(tool):

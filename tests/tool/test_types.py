@@ -25,7 +25,11 @@ def test_integers_wrap_and_divide_toward_zero(tool, dtype):
     a = np.array([limits.max, limits.min, limits.max - 1, 7, -7 if limits.min else 9, 0, 3], dtype)
     b = np.array([2, 3, limits.max, 2, 2, 5, 0 if limits.min else 1], dtype)
     nodes = [node(op, "a,b", op) for op in ("Add", "Sub", "Mul", "Min", "Max", "Pow")]
-    nodes += [node("Constant", "", "one", value_int=1), node("Max", "b,one", "divisor"), node("Div", "a,divisor", "Div")]
+    nodes += [
+        node("Constant", "", "one", value_int=1),
+        node("Max", "b,one", "divisor"),
+        node("Div", "a,divisor", "Div"),
+    ]
     quotients = [abs(x) // max(y, 1) * (-1 if x < 0 else 1) for x, y in zip(a.tolist(), b.tolist(), strict=True)]
     expected = [a + b, a - b, a * b, np.minimum(a, b), np.maximum(a, b), a**b, quotients]
     for results in on_both(tool, nodes, {"a": a, "b": b}, "Add,Sub,Mul,Min,Max,Pow,Div"):
@@ -61,7 +65,10 @@ def test_listed_elements_are_read_like_raw_ones(tool):
     def listed(name, element, *parts):
         return field(1, [2]) + field(2, ELEMENTS[element]) + field(8, name) + b"".join(parts)
 
-    weights = [listed("a", "float32", field(4, floats(1.5, -2).tobytes())), listed("b", "float32", field(4, [3.0, 4.0]))]
+    weights = [
+        listed("a", "float32", field(4, floats(1.5, -2).tobytes())),
+        listed("b", "float32", field(4, [3.0, 4.0])),
+    ]
     weights += [listed("c", "float16", field(5, [0x3C00, 0xC000])), listed("d", "int8", field(5, [-128, 5]))]
     (tool.folder / "model.onnx").write_bytes(model([], [], "a,b,c,d", weights))
     tool("infer model.onnx " + " ".join(f"--output {name}={name}.npy" for name in "abcd"))

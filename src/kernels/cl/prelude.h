@@ -7,7 +7,11 @@
 #endif
 
 // Helpers take constant counts and private arrays, which cost nothing only once they are inlined and unrolled.
-// Those that take an image are inlined in any case: Mesa's compiler crashes on a real call with one.
+//
+// Mesa keeps fewer of them in memory if it inlines by itself, and 25.0 otherwise miscompiles most kernels. It still has
+// two faults that all kernels keep clear of:
+// - It cannot call a helper that takes an image. Those are ALWAYS_INLINE.
+// - 25.0 loses a struct that is assigned to an element of a private array. Assign its members, or use a vector type.
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #if FORCED_INLINING
 #define INLINE ALWAYS_INLINE

@@ -40,6 +40,9 @@ INLINE Origin origin_at(int4 input, int group, bool real) {
     return origin;
 }
 
+// Member by member; see prelude.h.
+INLINE void set_origin(Origin *to, Origin origin) { to->offset = origin.offset, to->at = origin.at; }
+
 // The origin of the index-th output of the batch, when all axes are folded.
 INLINE Origin nth_origin(offset_t index, int group, offset_t first_row) {
     const bool real = index < PIXELS;

@@ -31,7 +31,7 @@ INLINE bool loads_position(uint id, int p) {
 
 INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
     UNROLL for (int p = 0; p < LOADER_POSITIONS; ++p)
-        loader->origins[p] = position_origin(launch, job.tile, job.group, loader_position(id, p), 0);
+        set_origin(loader->origins + p, position_origin(launch, job.tile, job.group, loader_position(id, p), 0));
 }
 
 // Reads one piece into the words of its cell.

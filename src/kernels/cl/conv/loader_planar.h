@@ -46,7 +46,7 @@ INLINE Patch loader_patch(uint id, int p) {
 INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
     UNROLL for (int p = 0; p < LOADER_PATCHES; ++p) {
         const Patch patch = loader_patch(id, p);
-        loader->origins[p] = position_origin(launch, job.tile, job.group, patch.row_start, patch.dx);
+        set_origin(loader->origins + p, position_origin(launch, job.tile, job.group, patch.row_start, patch.dx));
         if (!patch.real) loader->origins[p].offset = NOWHERE;
     }
 }
@@ -70,7 +70,8 @@ INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int ste
 // A word of the i-th pixel's cell.
 INLINE uint cell_word(const Run *terms, int word, int i) {
     if (OPERAND_BYTES == 4) return as_uint(run_at(terms[word], i));
-    const ushort2 low = as_ushort2(terms[2 * word].words[i / 2]), high = as_ushort2(terms[2 * word + 1].words[i / 2]);
+    const ushort2 low = as_ushort2(run_word(terms[2 * word], i / 2)),
+                  high = as_ushort2(run_word(terms[2 * word + 1], i / 2));
     return as_uint(i % 2 ? (ushort2)(low.y, high.y) : (ushort2)(low.x, high.x));
 }
 

@@ -5,13 +5,11 @@
 
 #define CELL (16 / ELEMENT_BYTES)
 
-INLINE Run run_from_cell(uint4 cell) { return (Run){{cell.x, cell.y, cell.z, cell.w}}; }
-
 #if ELEMENT_BYTES == 2
-INLINE element element_at(Run run, int i) { return run.words[i / 2] >> i % 2 * 16; }
+INLINE element element_at(Run run, int i) { return run_word(run, i / 2) >> i % 2 * 16; }
 INLINE uint word_of(const element *values, int i) { return upsample(values[2 * i + 1], values[2 * i]); }
 #else
-INLINE element element_at(Run run, int i) { return as_float(run.words[i]); }
+INLINE element element_at(Run run, int i) { return as_float(run_word(run, i)); }
 INLINE uint word_of(const element *values, int i) { return as_uint(values[i]); }
 #endif
 
@@ -24,7 +22,7 @@ INLINE void unpack_run(element *values, Run run, int count) {
         if (i < count) values[i] = element_at(run, i);
 }
 
-INLINE void unpack_cell(element *values, uint4 cell) { unpack_run(values, run_from_cell(cell), CELL); }
+INLINE void unpack_cell(element *values, uint4 cell) { unpack_run(values, cell, CELL); }
 
 // Reads `count` of K0 channels that lie `step` apart, and are aligned in runs of `run`.
 INLINE void load_channels(element *values, global const element *from, int count, offset_t step, int run) {

@@ -43,7 +43,7 @@ INLINE void fetch_span(Span *span, int begin, int end) {
         if (span->present)
             cell = in_row ? load_unaligned_cell(span->src + span->offset + i, ELEMENT_BYTES)
                           : load_edge_cell(span->src, span->offset + i);
-        span->cells[i / CELL] = run_from_cell(cell);
+        span->cells[i / CELL] = cell;
     }
 }
 

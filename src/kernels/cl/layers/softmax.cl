@@ -10,14 +10,15 @@
 #define BATCHES CEIL_DIV(STEPS, 32 / WIDTH)
 #define BATCH CEIL_DIV(STEPS, BATCHES)
 
-// The sum of exp(x - top) over some x, of which `top` is the largest.
-typedef struct {
-    float top, sum;
-} Total;
+// Of some numbers: x is the largest, and y the sum of exp(number - x).
+typedef float2 Total;
+
+// A finite floor keeps a batch of -infinity from making NaN.
+#define NO_TOTAL ((Total)(-FLT_MAX, 0))
 
 INLINE Total merge(Total a, Total b) {
-    const float top = fmax(a.top, b.top);
-    return (Total){top, a.sum * exp(a.top - top) + b.sum * exp(b.top - top)};
+    const float top = fmax(a.x, b.x);
+    return (Total)(top, a.y * exp(a.x - top) + b.y * exp(b.x - top));
 }
 
 INLINE int place_in_line(int batch, int step, int member) { return ((batch * BATCH + step) * TEAM + member) * ALONG; }
@@ -32,13 +33,12 @@ INLINE void read_batch(float (*x)[WIDTH], global const element *line, int batch,
 }
 
 INLINE Total total_of_batch(float (*x)[WIDTH], int line) {
-    // A finite floor keeps a batch of -infinity from making NaN.
-    Total total = {-FLT_MAX, 0};
+    float top = NO_TOTAL.x, sum = 0;
     UNROLL for (int i = line; i < BATCH * WIDTH; i += ACROSS)
-        total.top = fmax(total.top, x[i / WIDTH][i % WIDTH]);
+        top = fmax(top, x[i / WIDTH][i % WIDTH]);
     UNROLL for (int i = line; i < BATCH * WIDTH; i += ACROSS)
-        total.sum += exp(x[i / WIDTH][i % WIDTH] - total.top);
-    return total;
+        sum += exp(x[i / WIDTH][i % WIDTH] - top);
+    return (Total)(top, sum);
 }
 
 kernel WORK_GROUP(GROUP) void softmax(TENSOR(element, dst), TENSOR(const element, src)) {
@@ -52,7 +52,7 @@ kernel WORK_GROUP(GROUP) void softmax(TENSOR(element, dst), TENSOR(const element
     float x[BATCH][WIDTH];
     Total totals[ACROSS];
     UNROLL for (int line = 0; line < ACROSS; ++line)
-        totals[line] = (Total){-FLT_MAX, 0};
+        totals[line] = NO_TOTAL;
     NO_UNROLL for (int batch = 0; batch < BATCHES; ++batch) {
         read_batch(x, src, batch, member, active);
         UNROLL for (int line = 0; line < ACROSS; ++line)
@@ -78,9 +78,8 @@ kernel WORK_GROUP(GROUP) void softmax(TENSOR(element, dst), TENSOR(const element
         if (BATCHES > 1) read_batch(x, src, batch, member, active);
         UNROLL for (int step = 0; step < BATCH; ++step) {
             UNROLL for (int i = 0; i < WIDTH; ++i) {
-                const Total total = totals[i % ACROSS];
-                x[step][i] =
-                    LOGARITHM ? x[step][i] - total.top - log(total.sum) : exp(x[step][i] - total.top) * (1 / total.sum);
+                const float top = totals[i % ACROSS].x, sum = totals[i % ACROSS].y;
+                x[step][i] = LOGARITHM ? x[step][i] - top - log(sum) : exp(x[step][i] - top) * (1 / sum);
             }
             const int place = place_in_line(batch, step, member);
             if (active && place >= BEGIN && place < END) store_run(dst + (offset_t)place * DST_STEP, x[step], WIDTH);

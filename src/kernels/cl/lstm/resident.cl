@@ -54,8 +54,11 @@ kernel WORK_GROUP(THREADS) void lstm_resident(RESIDENT_PARAMETERS) {
 
     weights += plane * PLANE_WEIGHTS;
     Block held[REGISTER_BLOCKS];
-    UNROLL for (int i = 0; i < REGISTER_BLOCKS; ++i)
-        held[i] = own_block(weights, i, part, unit);
+    UNROLL for (int i = 0; i < REGISTER_BLOCKS; ++i) {
+        const Block block = own_block(weights, i, part, unit);
+        UNROLL for (int g = 0; g < 4; ++g)
+            held[i].gate[g] = block.gate[g];
+    }
     UNROLL for (int i = 0; i < LOCAL_BLOCKS; ++i) {
         const Block block = own_block(weights, REGISTER_BLOCKS + i, part, unit);
         UNROLL for (int g = 0; g < 4; ++g)
@@ -66,7 +69,7 @@ kernel WORK_GROUP(THREADS) void lstm_resident(RESIDENT_PARAMETERS) {
         const int tile = round * TEAMS + get_group_id(1);
         Cell cells[CELLS];
         UNROLL for (int i = 0; i < CELLS; ++i)
-            cells[i] = open_cell(i, stage, vectors, plane, tile, first_unit);
+            open_cell(&cells[i], i, stage, vectors, plane, tile, first_unit);
         const int steps = load_slot(schedule, slot_index(tile, 0)).length;
         int live = SEQUENCES, shortest = load_slot(schedule, slot_index(tile, live - 1)).length;
 

@@ -38,17 +38,22 @@ INLINE void fetch_all_ahead(Cell *cells, Stage stage, int plane, int step) {
 
 INLINE int own_adder(void) { return get_local_id(0) / 8 % ADDERS; }
 
-INLINE Cell open_cell(int i, Stage stage, global const float *vectors, int plane, int tile, int first_unit) {
+// Member by member; see prelude.h.
+INLINE void open_cell(Cell *cell, int i, Stage stage, global const float *vectors, int plane, int tile,
+                      int first_unit) {
     const int id = get_local_id(0), index = id / (8 * ADDERS) * 8 + id % 8 + i * THREADS;
-    Cell cell = {index / GROUP_UNITS, first_unit + index % GROUP_UNITS};
+    const int n = index / GROUP_UNITS, unit = first_unit + index % GROUP_UNITS;
     // The units that fill up the last chunk have to be posted too.
-    const bool exists = cell.n < SEQUENCES && cell.unit < HIDDEN_CHUNKS * CHUNK && own_adder() == 0;
-    cell.slot = load_slot(stage.schedule, exists ? slot_index(tile, cell.n) : BATCH);
-    cell.parameters = load_unit(vectors, plane, min(cell.unit, UNITS - 1));
-    cell.state = first_cell(stage, plane, cell.slot, min(cell.unit, UNITS - 1));
-    fetch_ahead(&cell, stage, plane, -2);
-    fetch_ahead(&cell, stage, plane, -1);
-    return cell;
+    const bool exists = n < SEQUENCES && unit < HIDDEN_CHUNKS * CHUNK && own_adder() == 0;
+    const Slot slot = load_slot(stage.schedule, exists ? slot_index(tile, n) : BATCH);
+    const Unit given = load_unit(vectors, plane, min(unit, UNITS - 1));
+    cell->n = n, cell->unit = unit;
+    cell->slot.sequence = slot.sequence, cell->slot.length = slot.length, cell->slot.row = slot.row;
+    cell->parameters.bias = given.bias, cell->parameters.peephole = given.peephole, cell->parameters.norm = given.norm;
+    cell->state = first_cell(stage, plane, slot, min(unit, UNITS - 1));
+    cell->next_gates = 0, cell->next_row = cell->later_start = 0;
+    fetch_ahead(cell, stage, plane, -2);
+    fetch_ahead(cell, stage, plane, -1);
 }
 
 // Whether the work-item takes part in add_partials. Adders do so by whole warps.

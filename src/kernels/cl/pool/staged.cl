@@ -10,7 +10,7 @@ INLINE void read_inputs(Partial *inputs, local const element *from, Place at, bo
 }
 
 INLINE void write_outputs(local element *to, const Partial *totals, Place out) {
-    *to = to_element(result_of(totals->value, out));
+    *to = to_element(result_of(value_of(*totals), out));
 }
 
 #include "pool/tile.h"

@@ -51,7 +51,7 @@ INLINE bool climb(Partial *total, global uint *level, offset_t word_stride, int 
         const int radix = MIN(parts, RADIX);
         global uint *fork = level + place / radix * (radix + 1) * word_stride, *counter = fork + radix * word_stride;
         // Inverted, zero is one of the NaNs, and another is sent in its place.
-        atomic_xchg(fork + place % radix * word_stride, max(~as_uint(total->value), 1u));
+        atomic_xchg(fork + place % radix * word_stride, max(~as_uint(value_of(*total)), 1u));
         if (atomic_inc(counter) != radix - 1) return false;
 
         uint letters[RADIX] = {0}, missing;
@@ -66,7 +66,7 @@ INLINE bool climb(Partial *total, global uint *level, offset_t word_stride, int 
 
         *total = NOTHING;
         UNROLL for (int i = 0; i < RADIX; ++i)
-            if (i < radix) *total = merge(*total, (Partial){as_float(~letters[i]), NO_PIXEL});
+            if (i < radix) *total = merge(*total, partial_of(as_float(~letters[i]), NO_PIXEL));
         level += parts / radix * (radix + 1) * word_stride;
         place /= radix;
     }
@@ -89,7 +89,7 @@ INLINE void store(global output *dst, global uint *indices, const Partial *total
     store_results(dst + OFFSET(DST, first), totals, first, channels, 1);
 #else
     UNROLL for (int c = 0; c < RUN; ++c)
-        if (c < channels) dst[OFFSET(DST, first) + c * DST_STEP_C] = to_output(result_of(totals[c].value, first));
+        if (c < channels) dst[OFFSET(DST, first) + c * DST_STEP_C] = to_output(result_of(value_of(totals[c]), first));
 #endif
     store_indices(indices, totals, first, channels, 1);
 }
@@ -116,8 +116,8 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
     local float values[RUN][GROUP + 1];
     local uint pixels[RUN][WITH_INDICES ? GROUP + 1 : 1];
     UNROLL for (int c = 0; c < RUN; ++c) {
-        values[c][item] = totals[c].value;
-        if (WITH_INDICES) pixels[c][item] = totals[c].pixel;
+        values[c][item] = value_of(totals[c]);
+        if (WITH_INDICES) pixels[c][item] = pixel_of(totals[c]);
     }
 
     // Each round merges up to RADIX values into one. The channels of the run are dealt out among the members.
@@ -130,11 +130,11 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
             Partial total = NOTHING;
             UNROLL for (int i = 0; i < RADIX; ++i) {
                 const uint other = first + i * next * member_stride;
-                if (i < left) total = merge(total, (Partial){values[c][other], WITH_INDICES ? pixels[c][other] : 0});
+                if (i < left) total = merge(total, partial_of(values[c][other], WITH_INDICES ? pixels[c][other] : 0));
             }
             if (next > 1) {
-                values[c][first] = total.value;
-                if (WITH_INDICES) pixels[c][first] = total.pixel;
+                values[c][first] = value_of(total);
+                if (WITH_INDICES) pixels[c][first] = pixel_of(total);
             } else if (climb(&total, mailboxes + job * RUN + c, OUTPUTS, split)) {
                 store(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
             }

@@ -16,13 +16,13 @@ INLINE void read_inputs(Partial *inputs, global const element *from, Place at, b
     if (present && RUN * LOAD_X == 1) words[0] = *from;
     if (present && RUN * LOAD_X > 1) load_run_words(words, from, RUN * LOAD_X);
     UNROLL for (int i = 0; i < RUN * LOAD_X; ++i)
-        inputs[i].value = as_float(i % 2 ? words[i / 2] >> 16 : words[i / 2] & 0xffff);
+        inputs[i] = partial_of(as_float(i % 2 ? words[i / 2] >> 16 : words[i / 2] & 0xffff), NO_PIXEL);
 }
 
 INLINE void write_outputs(global element *to, const Partial *totals, Place first) {
     uint words[4];
     UNROLL for (int i = 0; i < RUN * STORE_X / 2; ++i)
-        words[i] = as_uint(totals[i].value);
+        words[i] = as_uint(value_of(totals[i]));
     store_run_words(to, words, RUN * STORE_X);
 }
 #endif

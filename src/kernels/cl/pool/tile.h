@@ -54,8 +54,9 @@ INLINE void reduce_row(Partial *row, SPACE const element *corner, Place start, i
         UNROLL for (int i = 0; i < ROW; ++i) {
             taps[i] = input_under(inputs, i * PACK, tap);
             if (PACK == 2)
-                taps[i].value =
-                    as_float(as_uint(taps[i].value) | as_uint(input_under(inputs, i * PACK + 1, tap).value) << 16);
+                taps[i] = partial_of(as_float(as_uint(value_of(taps[i])) |
+                                              as_uint(value_of(input_under(inputs, i * PACK + 1, tap))) << 16),
+                                     NO_PIXEL);
         }
         add_tap(row, taps, tap);
     }

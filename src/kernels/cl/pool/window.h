@@ -77,15 +77,16 @@ INLINE Place first_input(Place out) {
 
 // ---- Partial results ----
 
-// The maximum, sum or sum of squares of some taps. `pixel` says where a maximum lies, if indices are wanted.
-// Where PACK is 2, the bits of `value` are the F16 maxima of two neighbouring outputs.
-typedef struct {
-    float value;
-    uint pixel;
-} Partial;
+// The *value* of some taps is their maximum, sum or sum of squares. The *pixel* says where a maximum lies, if indices
+// are wanted. Where PACK is 2, the bits of the value are the F16 maxima of two neighbouring outputs.
+typedef uint2 Partial;
+
+INLINE Partial partial_of(float value, uint pixel) { return (Partial)(as_uint(value), pixel); }
+INLINE float value_of(Partial partial) { return as_float(partial.x); }
+INLINE uint pixel_of(Partial partial) { return partial.y; }
 
 #define NO_PIXEL 0xffffffffu
-#define NOTHING ((Partial){MODE == MODE_MAX ? -INFINITY : 0, NO_PIXEL})
+#define NOTHING (partial_of(MODE == MODE_MAX ? -INFINITY : 0, NO_PIXEL))
 
 INLINE uint max_of_half_pairs(uint a, uint b) {
 #if PTX >= 80
@@ -103,11 +104,12 @@ INLINE uint max_of_half_pairs(uint a, uint b) {
 
 // Gives the same for (a, b) and (b, a). As in PyTorch, the first of equal maxima wins, but the last NaN.
 INLINE Partial merge(Partial a, Partial b) {
-    if (PACK == 2) return (Partial){as_float(max_of_half_pairs(as_uint(a.value), as_uint(b.value))), NO_PIXEL};
-    if (!WITH_INDICES) return (Partial){MODE == MODE_MAX ? max_or_nan(a.value, b.value) : a.value + b.value, NO_PIXEL};
-    const bool b_wins = isnan(b.value) ? !isnan(a.value) | (b.pixel > a.pixel)
-                                       : (b.value > a.value) | ((b.value == a.value) & (b.pixel < a.pixel));
-    return (Partial){b_wins ? b.value : a.value, b_wins ? b.pixel : a.pixel};
+    const float x = value_of(a), y = value_of(b);
+    if (PACK == 2) return partial_of(as_float(max_of_half_pairs(as_uint(x), as_uint(y))), NO_PIXEL);
+    if (!WITH_INDICES) return partial_of(MODE == MODE_MAX ? max_or_nan(x, y) : x + y, NO_PIXEL);
+    const bool b_wins =
+        isnan(y) ? !isnan(x) | (pixel_of(b) > pixel_of(a)) : (y > x) | ((y == x) & (pixel_of(b) < pixel_of(a)));
+    return partial_of(b_wins ? y : x, b_wins ? pixel_of(b) : pixel_of(a));
 }
 
 // What a tap outside the input reads as. It changes no result.
@@ -116,7 +118,7 @@ INLINE Partial merge(Partial a, Partial b) {
 // The tap on a value that lies `along` pixels past `at`.
 INLINE Partial tap_of(float value, Place at, int along, bool present) {
     const uint pixel = ((uint)at.z * SRC_Y + at.y) * SRC_X + at.x + along;
-    return (Partial){MODE == MODE_RMS || MODE == MODE_NORM ? value * value : value, present ? pixel : NO_PIXEL};
+    return partial_of(MODE == MODE_RMS || MODE == MODE_NORM ? value * value : value, present ? pixel : NO_PIXEL);
 }
 
 // Reads the RUN channels or LOAD_X pixels from `at` on, in one access.
@@ -150,13 +152,13 @@ INLINE uint index_of(uint pixel, Place out) {
 INLINE void store_results(global element *to, const Partial *totals, Place first, int channels, int pixels) {
     float values[RUN * STORE_X];
     UNROLL for (int i = 0; i < RUN * STORE_X; ++i)
-        if (i < channels * pixels) values[i] = result_of(totals[i].value, moved(first, i / channels, 0, 0));
+        if (i < channels * pixels) values[i] = result_of(value_of(totals[i]), moved(first, i / channels, 0, 0));
     store_run(to, values, channels * pixels);
 }
 
 INLINE void store_indices(global uint *indices, const Partial *totals, Place first, int channels, int pixels) {
     UNROLL for (int i = 0; i < RUN * STORE_X; ++i) {
         const Place out = {first.x + i / channels, first.y, first.z, first.c + i % channels, first.n};
-        if (WITH_INDICES && i < channels * pixels) indices[OFFSET(INDICES, out)] = index_of(totals[i].pixel, out);
+        if (WITH_INDICES && i < channels * pixels) indices[OFFSET(INDICES, out)] = index_of(pixel_of(totals[i]), out);
     }
 }
