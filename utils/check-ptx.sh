@@ -11,6 +11,10 @@ if ! command -v ptxas >/dev/null; then
     export -f ptxas
 fi
 
+# Where an accumulator is touched during a wgmma, ptxas makes every wgmma wait, and only remarks on it. An added fence
+# (C7519) is harmless.
+expect_silence() { ! grep -v C7519; }
+
 # compile ARCHITECTURE FILE [FLAG...] uncovers the lines that the library would; see docs/devices.md.
 compile() {
     set -o pipefail
@@ -18,9 +22,10 @@ compile() {
     clang-19 -x cl -cl-std=CL1.2 -fasm -target nvptx64-unknown-nvidiacl -march="$1" -Xclang -target-feature -Xclang +ptx83 \
         -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/nvptx64--nvidiacl.bc \
         -Wall -Wundef -Werror -Wno-unused-function -Wno-bitwise-instead-of-logical -Wno-pass-failed -O3 -S -o - "${@:2}" |
-        sed 's|//sm_90a ||' | ptxas --warning-as-error -arch "$1" -o /dev/null - || { echo "FAILED $2" && return 1; }
+        sed 's|//sm_90a ||' | ptxas --warning-as-error -arch "$1" -o /dev/null - 2>&1 | expect_silence ||
+        { echo "FAILED $2" && return 1; }
 }
-export -f compile
+export -f compile expect_silence
 
 folder=build/emitted
 rm -rf $folder
@@ -42,7 +47,7 @@ loaders=256 conv --channels 3 --size 99x99 --filters 32 --kernel 3 --type f16
 filters-first conv --channels 64 --size 30x30 --filters 64 --kernel 3 --bias --type f16
 splits= conv --channels 512 --size 7x7 --filters 64 --kernel 3 --type f16
 merged= conv --channels 64 --groups 16 --size 30x30 --filters 64 --kernel 3 --type f16
-march conv --channels 32 --size 32x32x32 --filters 16 --kernel 3 --pad 1 --type f16
+march conv --channels 32 --size 64x64x64 --filters 16 --kernel 5 --pad 2 --type f16
 staged= conv --channels 32 --size 31x31 --filters 55 --kernel 3 --layout channels-first --type f16
 slices= conv --channels 256 --size 7x7 --filters 32 --kernel 3 --type f32
 direct_mma conv --channels 32 --size 30x30 --filters 64 --kernel 3 --type tf32 --tensor-cores mma

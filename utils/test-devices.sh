@@ -81,7 +81,7 @@ unpack_mesa() {
 }
 
 test_rusticl() {
-    local suite quick=(--test-suite=QUICK)
+    local suite quick=(--test-suite=ConvKernels,ConvShapes,Mobile,Pooling,Elementwise,Movement,Lstm,LstmCell,Graph,Gate)
     ! $all || quick=()
     for suite in trixie sid; do
         if unpack_mesa && on_rusticl true; then

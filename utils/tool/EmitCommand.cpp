@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <fstream>
+#include <regex>
 #include <set>
 
 #include "utils/tool/CaseLoop.h"
@@ -49,11 +50,11 @@ private:
     /// Returns whether the case is a new one.
     bool start(const Case &c) {
         if (std::exchange(_case, &c) == &c) return false;
-        std::string name = fmt::format("{}-{}", c.name, c.settings.precision_name());
-        std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '-');
+        const std::string words = CLI::detail::to_lower(fmt::format("{}-{}", c.name, c.settings.precision_name()));
+        std::string name = std::regex_replace(words, std::regex("[^a-z0-9_]+"), "-");
+        if (name.starts_with('-')) name.erase(0, 1);
         _stem = name;
-        for (int copy = 2; !_stems.insert(CLI::detail::to_lower(_stem)).second; ++copy)
-            _stem = fmt::format("{}-{}", name, copy);
+        for (int copy = 2; !_stems.insert(_stem).second; ++copy) _stem = fmt::format("{}-{}", name, copy);
         _plan.clear();
         _programs.clear();
         return true;

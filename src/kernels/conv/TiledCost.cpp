@@ -234,7 +234,9 @@ double store_cycles(const ConvRequest &request, const TiledLayout &layout) {
     const double lines = p.dst.stride.channel > 1 ? rates.scattered_store * (t.filters_first ? 2 : 1)
                          : t.filters_first        ? 4
                                                   : 8;
-    return stores * std::max(rates.store, rates.store_line * lines * t.multipliers() / 32);
+    // With filters first a work-item has many pixels, whose addresses spill while it waits for their residuals.
+    const double spilling = p.residual && t.filters_first ? 2 : 1;
+    return spilling * stores * std::max(rates.store, rates.store_line * lines * t.multipliers() / 32);
 }
 
 /// What global memory loses to short rows, as a share of its time.

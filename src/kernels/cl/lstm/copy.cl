@@ -14,7 +14,7 @@ kernel void copy_sequences(global const int *schedule, TENSOR(const element, src
         const bool real = time < slot.length;
         if (!real && !DST_STEPS) return;
         const int row = real ? row_at(schedule, slot, time) : 0;
-        Run run = 0;
+        Run run = {{0}};
         if (real) run = *(global const Run *)(src + src_offset + OFFSET_IN(SRC, slot, time, row) + column);
         *(global Run *)(dst + dst_offset + OFFSET_IN(DST, slot, time, row) + column) = run;
     }
