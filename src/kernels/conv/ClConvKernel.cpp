@@ -20,6 +20,7 @@ ClPackWeightsKernel::Image make_weights_image(const CLCompileContext &context, c
         return buffer;
     };
     ClPackWeightsKernel::Image image;
+    if (context.observer()) return image;  // The device of a dry run may have no such images.
     if (plan.problem.bias) image.bias = allocate(plan.kept().info.total_size());
 
     // A texel is 16 bytes of weights as they are, whatever their type.

@@ -64,8 +64,7 @@ WinogradLayout::WinogradLayout(const ConvProblem &problem, const DeviceFacts &fa
     const bool by_rows = run.length > 1 && window.kernel[1] > 1;
     const int64_t planes = chunk * in.space[2];
     // More parts would give each output more peaks to read, and fewer would make the work-items that note them slow.
-    part_channels = round_up(even_part(problem.channels(), 128),
-                             problem.src.channel_run(problem.channels()));
+    part_channels = round_up(even_part(problem.channels(), 128), problem.src.channel_run(problem.channels()));
     const int64_t plane_peaks = problem.groups * ceil_div(problem.channels(), part_channels) * round_up(points, 4);
     // Both kinds of work-item come in fours, so that eight planes make whole warps of each.
     block = channels_last ? 8 : planes;

@@ -95,14 +95,15 @@ kernel void transform_inputs(TENSOR(const element, src), global float *workspace
     const uint runs = GROUPS * CHANNEL_PLACES / RUN, jobs = runs * BANDS(POINTS_Y), id = get_global_id(0);
     const uint block = id / (BLOCK * (jobs + PLANE_PEAKS)), index = id % (BLOCK * (jobs + PLANE_PEAKS));
     const bool notes_peaks = index >= BLOCK * jobs;
-    const Item item = notes_peaks ? item_in_block(block, index - BLOCK * jobs, PLANE_PEAKS) : item_in_block(block, index, jobs);
+    const Item item =
+        notes_peaks ? item_in_block(block, index - BLOCK * jobs, PLANE_PEAKS) : item_in_block(block, index, jobs);
     if (item.tile >= CHUNK) return;
     const int tile = item.tile, run = item.job % runs, first = WHOLE_TILES ? 0 : item.job / runs;
     int4 corner = first_input(tile_corner(first_tile + tile, 0));
     corner.z = item.z;
     if (notes_peaks) {
         note_peak(workspace + PEAKS_AT + ((offset_t)tile * SRC_Z + corner.z) * PLANE_PEAKS, src + src_offset, corner,
-                   item.job);
+                  item.job);
         return;
     }
 
