@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # A layer's sources and its public headers. The references stand alone, so they come first.
 LAYERS = [
-    ("tests/validation/reference/",),
+    ("reference/",),
     ("src/core/", "src/compiler/", "arm_like/core/", "arm_like/function_info/"),
     ("src/kernels/", "arm_like/kernels/"),
     ("src/operators/",),

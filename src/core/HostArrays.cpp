@@ -30,7 +30,8 @@ public:
     void advance(int64_t count) {
         for (size_t axis = _shape.size(); axis-- > 0; count = 1) {
             offset += count * _strides[axis];
-            if ((_place[axis] += count) < _shape[axis]) return;
+            _place[axis] += count;
+            if (_place[axis] < _shape[axis]) return;
             offset -= std::exchange(_place[axis], 0) * _strides[axis];
         }
     }

@@ -146,7 +146,7 @@ private:
                 const Value input = node.inputs[i];
                 if (!input) continue;
                 const bool multiplied = node.is_product() && node.precision == DataType::F16 &&
-                                        !(node.as<op::Recurrence>() && i == op::Recurrence::CELL);
+                                        (!node.as<op::Recurrence>() || i != op::Recurrence::CELL);
                 of(input).is_operand |= multiplied || (selects && result.is_operand && holds_all_of(node, input));
                 is_read[input.index] = true;
                 if (!selects || !result.is_half) is_read_in_full[input.index] = true;

@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "reference/Pooling.h"
 #include "src/core/Overlap.h"
-#include "tests/validation/reference/Pooling.h"
 #include "tests/validation/support/ConvFixture.h"
 #include "tests/validation/support/DriverSpy.h"
 #include "tests/validation/support/Specimens.h"

@@ -1,5 +1,5 @@
 // The layers that compute each element from the same element of their sources, and softmax.
-#include "tests/validation/reference/Activation.h"
+#include "reference/Activation.h"
 #include "tests/validation/support/DriverSpy.h"
 #include "tests/validation/support/Operand.h"
 

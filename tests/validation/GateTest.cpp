@@ -1,6 +1,6 @@
 // A mean, two small products and a scaling, which a graph runs as one kernel where that saves launches.
+#include "reference/Data.h"
 #include "src/core/HostArrays.h"
-#include "tests/validation/reference/Data.h"
 #include "tests/validation/support/Harness.h"
 
 namespace arm_like::test {

@@ -1,8 +1,8 @@
 #include <numeric>
 
+#include "reference/Convolution.h"
+#include "reference/Pooling.h"
 #include "src/graph/MemoryPlan.h"
-#include "tests/validation/reference/Convolution.h"
-#include "tests/validation/reference/Pooling.h"
 #include "tests/validation/support/Harness.h"
 
 namespace arm_like::test {

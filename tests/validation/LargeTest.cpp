@@ -3,8 +3,8 @@
 #include <chrono>
 
 #include "arm_like/kernels/ClIm2ColKernel.h"
+#include "reference/Pooling.h"
 #include "src/core/CL/ProgramBuilder.h"
-#include "tests/validation/reference/Pooling.h"
 #include "tests/validation/support/ConvFixture.h"
 #include "tests/validation/support/Specimens.h"
 

@@ -1,9 +1,9 @@
 
 
+#include "reference/Pooling.h"
 #include "src/core/Text.h"
 #include "src/kernels/pool/PoolKernel.h"
 #include "src/operators/PoolSelection.h"
-#include "tests/validation/reference/Pooling.h"
 #include "tests/validation/support/Harness.h"
 
 using namespace arm_like;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "tests/validation/reference/Convolution.h"
+#include "reference/Convolution.h"
 #include "utils/tool/Flags.h"
 #include "utils/tool/Outputs.h"
 #include "utils/tool/Tensors.h"

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "tests/validation/reference/Activation.h"
-#include "tests/validation/reference/Data.h"
+#include "reference/Activation.h"
+#include "reference/Data.h"
 #include "utils/tool/Flags.h"
 #include "utils/tool/Tensors.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/validation/reference/Lstm.h"
+#include "reference/Lstm.h"
 #include "utils/tool/Problem.h"
 
 namespace arm_like::tool {

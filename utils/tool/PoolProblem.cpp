@@ -1,6 +1,6 @@
 #include "utils/tool/PoolProblem.h"
 
-#include "tests/validation/reference/Pooling.h"
+#include "reference/Pooling.h"
 #include "utils/tool/Flags.h"
 #include "utils/tool/Outputs.h"
 #include "utils/tool/Tensors.h"

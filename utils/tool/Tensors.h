@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "arm_like/core/Npy.h"
-#include "tests/validation/reference/Data.h"
+#include "reference/Data.h"
 #include "utils/tool/Flags.h"
 #include "utils/tool/Problem.h"
 

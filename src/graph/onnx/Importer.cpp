@@ -30,7 +30,7 @@ const Operator *find_operator(const proto::Node &node) {
 
 /// What an operator does not take of an attribute: its name, its name and value, or nothing.
 std::string refusal_of(const proto::Attribute &attribute, const Operator &op) {
-    const std::string name(attribute.name);
+    std::string name(attribute.name);
     const std::string value = attribute.text ? std::string(*attribute.text) : std::to_string(attribute.integer);
     std::istringstream allowed(op.attributes);
     for (std::string entry; allowed >> entry;) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/validation/reference/Convolution.h"
+#include "reference/Convolution.h"
 #include "tests/validation/support/Harness.h"
 
 namespace arm_like::test {

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "arm_like/arm_like.h"
-#include "tests/validation/reference/Data.h"
+#include "reference/Data.h"
 
 namespace arm_like::test {
 

@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "reference/Lstm.h"
 #include "src/core/Text.h"
-#include "tests/validation/reference/Lstm.h"
 #include "tests/validation/support/Harness.h"
 
 namespace arm_like::test {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "tests/validation/reference/Activation.h"
-#include "tests/validation/reference/Data.h"
+#include "reference/Activation.h"
+#include "reference/Data.h"
 
 namespace reference {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "tests/validation/reference/Data.h"
+#include "reference/Data.h"
 
 namespace reference {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tests/validation/reference/Activation.h"
-#include "tests/validation/reference/Data.h"
+#include "reference/Activation.h"
+#include "reference/Data.h"
 
 namespace reference {
 
