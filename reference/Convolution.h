@@ -26,10 +26,10 @@ struct Convolution {
     int64_t terms() const { return weight_shape().count() / filters; }
 
     /// Random data whose outputs are about as large as its inputs.
-    void randomise(Random &random, bool for_f16, bool with_bias) {
-        src = random.values(input.count(), for_f16);
-        weights = random.values(weight_shape().count(), for_f16, 1 / std::sqrt(static_cast<float>(terms())));
-        bias = random.values(with_bias ? filters : 0, for_f16);
+    void randomise(Random &random, bool narrow, bool with_bias) {
+        src = random.values(input.count(), narrow);
+        weights = random.values(weight_shape().count(), narrow, 1 / std::sqrt(static_cast<float>(terms())));
+        bias = random.values(with_bias ? filters : 0, narrow);
     }
 
     double at(int64_t index) const {

@@ -12,11 +12,14 @@ namespace reference {
 
 /// The largest error that a result may have, as a share of the largest output.
 inline constexpr double f32_tolerance = 2e-5, reduced_tolerance = 2e-3;
+/// BF16 has three bits fewer than F16, so its reduced tolerances are this many times as wide.
+inline constexpr double bf16_coarseness = 8;
 
 /// SplitMix64: the same numbers on every platform, and fast enough for a hundred million of them.
 class Random {
 public:
-    explicit Random(uint64_t seed) : _state(seed) {}
+    /// `digits` are the significant bits of a value that is asked for as narrow. F16 has 11, and BF16 has 8.
+    explicit Random(uint64_t seed, int digits = 11) : _state(seed), _kept_bits(~0U << (24 - digits)) {}
 
     uint64_t next() {
         uint64_t z = _state += 0x9e3779b97f4a7c15;
@@ -27,14 +30,14 @@ public:
     /// From `low` to `high`, both included.
     int between(int low, int high) { return low + static_cast<int>(next() % (high - low + 1)); }
 
-    /// Bell-shaped values with deviation `scale`. With `for_f16`, each is one that F16 holds exactly.
-    std::vector<float> values(size_t count, bool for_f16, float scale = 1) {
+    /// Bell-shaped values with deviation `scale`. With `narrow`, each is one that the 16-bit type holds exactly.
+    std::vector<float> values(size_t count, bool narrow, float scale = 1) {
         std::vector<float> result(count);
         for (float &value : result) {
             const uint64_t bits = next();
             const auto sum = static_cast<int32_t>((bits & 0x1fffff) + (bits >> 21 & 0x1fffff) + (bits >> 43));
             value = (static_cast<float>(sum) * 0x1p-20F - 3) * scale;
-            if (for_f16) value = std::abs(value) < 0x1p-14F ? 0 : keep_11_bits(value);
+            if (narrow) value = std::abs(value) < 0x1p-14F ? 0 : shortened(value);
         }
         return result;
     }
@@ -47,9 +50,10 @@ public:
     }
 
 private:
-    static float keep_11_bits(float value) { return std::bit_cast<float>(std::bit_cast<uint32_t>(value) & ~0x1fffU); }
+    float shortened(float value) const { return std::bit_cast<float>(std::bit_cast<uint32_t>(value) & _kept_bits); }
 
     uint64_t _state;
+    uint32_t _kept_bits;
 };
 
 /// Finds the largest error and the largest expected value. A NaN or an infinity must match as it is.

@@ -34,11 +34,11 @@ struct Lstm {
     int64_t inputs_of(int64_t plane) const { return plane < directions ? inputs : directions * outputs(); }
 
     /// Weights of a size at which each gate's sum is about one: neither linear nor saturated.
-    void randomise(Random &random, bool for_f16) {
+    void randomise(Random &random, bool narrow) {
         const auto matrix = [&](int64_t rows, int64_t columns) {
-            return random.values(rows * columns, for_f16, 1 / std::sqrt(static_cast<float>(columns)));
+            return random.values(rows * columns, narrow, 1 / std::sqrt(static_cast<float>(columns)));
         };
-        const auto vector = [&](int64_t size) { return random.values(size, for_f16, 0.3F); };
+        const auto vector = [&](int64_t size) { return random.values(size, narrow, 0.3F); };
         planes.clear();
         for (int64_t p = 0; p < layers * directions; ++p)
             planes.push_back({matrix(4 * units, inputs_of(p)), matrix(4 * units, outputs()), vector(4 * units),

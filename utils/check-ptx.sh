@@ -33,6 +33,7 @@ emit() { build/bin/arm_like emit --to "$folder/$1" --profile "${1%%/*}" "${@:2}"
 
 for type in f16 f32; do emit h100 --cases tests/benchmark/cases.txt --type $type; done
 emit h100 --cases tests/benchmark/cases.txt --only conv2d-b32,lstm --type tf32
+emit h100 --cases tests/benchmark/cases.txt --only conv2d-b32/resnet-28,pool,lstm/h256 --type bf16
 emit rtx-4090 --cases tests/benchmark/cases.txt --only conv2d-b32 --type f16
 
 # The variants that those cases may not choose: a word of the candidate's name, then a problem that has it.

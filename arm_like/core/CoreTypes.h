@@ -9,8 +9,9 @@
 
 namespace arm_like {
 
-/// Layers with weights or windows compute on F16 and F32. A BOOL is a byte that is 0 or 1. F64 is for the host only.
-enum class DataType { UNKNOWN, U8, U32, S32, F16, F32, S8, U16, S16, U64, S64, F64, BOOL };
+/// Layers with weights or windows compute on F16, BFLOAT16 and F32. A BOOL is a byte that is 0 or 1. F64 is for the
+/// host only.
+enum class DataType { UNKNOWN, U8, U32, S32, F16, F32, S8, U16, S16, U64, S64, F64, BOOL, BFLOAT16 };
 
 /// What becomes of an integer that its new type cannot hold.
 enum class ConvertPolicy { WRAP, SATURATE };
@@ -26,7 +27,7 @@ enum class DimensionRoundingType { FLOOR, CEIL };
 
 /// The bytes of one element; zero for UNKNOWN.
 size_t data_size_from_type(DataType type);
-/// Whether it is F16, F32 or F64.
+/// Whether it is F16, BFLOAT16, F32 or F64.
 bool is_data_type_float(DataType type);
 /// The enumerator's name, such as "F16".
 std::string string_from_data_type(DataType type);

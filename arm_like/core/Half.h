@@ -18,4 +18,18 @@ private:
     uint16_t _bits = 0;
 };
 
+/// The upper half of a `float`, as BFLOAT16 tensors store it. It works as `half` does.
+class bfloat16 {
+public:
+    bfloat16() = default;
+    /// Rounds to nearest, ties to even.
+    bfloat16(float value);
+    /// The same for a double.
+    static bfloat16 nearest(double value);
+    operator float() const;
+
+private:
+    uint16_t _bits = 0;
+};
+
 }  // namespace arm_like

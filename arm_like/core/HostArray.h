@@ -13,6 +13,7 @@ template <typename T>
 constexpr DataType data_type_of() {
     using enum DataType;
     if (std::is_same_v<T, half>) return F16;
+    if (std::is_same_v<T, bfloat16>) return BFLOAT16;
     if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? F32 : F64;
     if (std::is_signed_v<T>) return sizeof(T) == 1 ? S8 : sizeof(T) == 2 ? S16 : sizeof(T) == 4 ? S32 : S64;
     return sizeof(T) == 1 ? U8 : sizeof(T) == 2 ? U16 : sizeof(T) == 4 ? U32 : U64;

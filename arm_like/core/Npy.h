@@ -11,8 +11,8 @@ namespace arm_like {
 /// that names the file and its fault.
 HostArray read_npy_array(const std::filesystem::path &path);
 
-/// Writes the whole file, or throws and leaves the old one.
-void write_npy_array(const std::filesystem::path &path, const HostArray &array);
+/// Writes the whole file, or throws and leaves the old one. BFLOAT16, which NumPy lacks, is saved as F32.
+void write_npy_array(const std::filesystem::path &path, const HostArray &given);
 
 /// The contents of a .npy file as plain numbers, in the order that write_tensor takes.
 struct NpyArray {

@@ -122,8 +122,9 @@ public:
     /// Repeats `x` as NumPy's broadcast_to does.
     Value broadcast(Value x, const Shape &shape);
 
-    /// Makes build() compute in F16 or F32, whichever of the two the tensors have. F16 then applies only where it can
-    /// lose nothing but the last digits, also to inputs and outputs: Network::inputs() and outputs() give their types.
+    /// Makes build() compute in F16, BFLOAT16 or F32, whichever the tensors have. A 16-bit type then applies only where
+    /// it can lose nothing but the last digits, also to inputs and outputs: Network::inputs() and outputs() give their
+    /// types.
     void set_float_type(DataType type);
     /// Names the operators that are added from now on, for Network::layers().
     void set_layer_name(std::string name);

@@ -16,7 +16,7 @@ struct OnnxOptions {
     /// Inputs whose values are fixed now. Those that give shapes, indices or sequence lengths must be. Each is
     /// converted to the type that the model declares, and refused if a value would be lost.
     std::map<std::string, Array> constants;
-    /// F16 or F32 to compute in, whatever the model says; see Graph::set_float_type.
+    /// F16, BFLOAT16 or F32 to compute in, whatever the model says; see Graph::set_float_type.
     std::optional<DataType> type;
     /// Lets F32 products run on tensor cores, as TF32.
     bool enable_fast_math = false;

@@ -13,7 +13,7 @@ const TensorInfo &require_tensor(const TensorInfo *info, std::string_view role) 
 
 const TensorInfo &require_float_tensor(const TensorInfo *info, std::string_view role) {
     const DataType type = require_tensor(info, role).data_type();
-    require(type == DataType::F16 || type == DataType::F32, "{} is {}, but must be F16 or F32", role,
+    require(is_data_type_float(type), "{} is {}, but must be F16 or F32, or BFLOAT16", role,
             string_from_data_type(type));
     return *info;
 }

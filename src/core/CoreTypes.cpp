@@ -10,20 +10,21 @@ namespace {
 
 using Kind = TypeTraits::Kind;
 
-constexpr std::array<TypeTraits, 13> types_in_enum_order{{
-    {DataType::UNKNOWN, "UNKNOWN", Kind::NONE, 0, "", ""},
-    {DataType::U8, "U8", Kind::UNSIGNED, 1, "uchar", "u1"},
-    {DataType::U32, "U32", Kind::UNSIGNED, 4, "uint", "u4"},
-    {DataType::S32, "S32", Kind::SIGNED, 4, "int", "i4"},
-    {DataType::F16, "F16", Kind::FLOAT, 2, "float", "f2"},
-    {DataType::F32, "F32", Kind::FLOAT, 4, "float", "f4"},
-    {DataType::S8, "S8", Kind::SIGNED, 1, "char", "i1"},
-    {DataType::U16, "U16", Kind::UNSIGNED, 2, "ushort", "u2"},
-    {DataType::S16, "S16", Kind::SIGNED, 2, "short", "i2"},
-    {DataType::U64, "U64", Kind::UNSIGNED, 8, "ulong", "u8"},
-    {DataType::S64, "S64", Kind::SIGNED, 8, "long", "i8"},
-    {DataType::F64, "F64", Kind::FLOAT, 8, "", "f8"},
-    {DataType::BOOL, "BOOL", Kind::BOOL, 1, "uchar", "b1"},
+constexpr std::array<TypeTraits, 14> types_in_enum_order{{
+    {DataType::UNKNOWN, "UNKNOWN", Kind::NONE, 0, "", "", ""},
+    {DataType::U8, "U8", Kind::UNSIGNED, 1, "uchar", "", "u1"},
+    {DataType::U32, "U32", Kind::UNSIGNED, 4, "uint", "", "u4"},
+    {DataType::S32, "S32", Kind::SIGNED, 4, "int", "", "i4"},
+    {DataType::F16, "F16", Kind::FLOAT, 2, "float", "f16", "f2"},
+    {DataType::F32, "F32", Kind::FLOAT, 4, "float", "f32", "f4"},
+    {DataType::S8, "S8", Kind::SIGNED, 1, "char", "", "i1"},
+    {DataType::U16, "U16", Kind::UNSIGNED, 2, "ushort", "", "u2"},
+    {DataType::S16, "S16", Kind::SIGNED, 2, "short", "", "i2"},
+    {DataType::U64, "U64", Kind::UNSIGNED, 8, "ulong", "", "u8"},
+    {DataType::S64, "S64", Kind::SIGNED, 8, "long", "", "i8"},
+    {DataType::F64, "F64", Kind::FLOAT, 8, "", "", "f8"},
+    {DataType::BOOL, "BOOL", Kind::BOOL, 1, "uchar", "", "b1"},
+    {DataType::BFLOAT16, "BFLOAT16", Kind::FLOAT, 2, "float", "bf16", ""},
 }};
 
 }  // namespace

@@ -16,10 +16,13 @@ struct TypeTraits {
     Kind kind;
     size_t bytes;
     const char *opencl;  ///< The type that holds one in a kernel's registers
-    const char *numpy;   ///< As in a .npy header, after the byte order
+    const char *header;  ///< For a float that kernels take, its name in kernels/cl/types/
+    const char *numpy;   ///< As in a .npy header, after the byte order; empty if NumPy lacks the type
 };
 
 const TypeTraits &traits_of(DataType type);
+/// Whether it is a float of 16 bits.
+inline bool is_narrow_float(DataType type) { return is_data_type_float(type) && data_size_from_type(type) == 2; }
 /// UNKNOWN if no type has this name in NumPy.
 DataType type_from_numpy(std::string_view name);
 
@@ -42,6 +45,7 @@ decltype(auto) visit_type(DataType type, const Visit &visit) {
         case DataType::U64: return visit(uint64_t{});
         case DataType::S64: return visit(int64_t{});
         case DataType::F16: return visit(half{});
+        case DataType::BFLOAT16: return visit(bfloat16{});
         case DataType::F32: return visit(float{});
         case DataType::F64: return visit(double{});
         default: throw Error("the data type is unknown");

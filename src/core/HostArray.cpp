@@ -18,7 +18,7 @@ auto number_at(const HostArray &vector, int64_t i) {
     std::memcpy(static_cast<void *>(&element), vector.data.get() + i * sizeof element, sizeof element);
     if constexpr (std::is_same_v<Element, Boolean>)
         return uint8_t{element.byte != 0};
-    else if constexpr (std::is_same_v<Element, half>)
+    else if constexpr (std::is_class_v<Element>)
         return float(element);
     else
         return element;
@@ -29,8 +29,8 @@ To cast_number(From x, ConvertPolicy policy) {
     using Limits = std::numeric_limits<To>;
     if constexpr (std::is_same_v<To, Boolean>) {
         return {x != 0};
-    } else if constexpr (std::is_same_v<To, half> && !std::is_same_v<From, float>) {
-        return half::nearest(double(x));
+    } else if constexpr (std::is_class_v<To> && !std::is_same_v<From, float>) {
+        return To::nearest(double(x));
     } else if constexpr (!Limits::is_integer) {
         return static_cast<To>(x);
     } else if constexpr (std::is_floating_point_v<From>) {

@@ -169,7 +169,8 @@ HostArray read_npy_array(const std::filesystem::path &path) {
     });
 }
 
-void write_npy_array(const std::filesystem::path &path, const HostArray &array) {
+void write_npy_array(const std::filesystem::path &path, const HostArray &given) {
+    const HostArray array = given.type == DataType::BFLOAT16 ? given.cast(DataType::F32) : given;
     require(array.shape.size() <= max_npy_axes, "an array of shape {} has over {} axes", array.shape, max_npy_axes);
     std::string header =
         fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", native_order,

@@ -17,9 +17,9 @@ DataType written_type(const Program &program, const Node &node, size_t index) {
     const DataType stored = program[node.outputs[index]].type;
     if (pools_globally(node) || !is_data_type_float(stored) || (node.as<op::Recurrence>() && index == 2)) return stored;
     if (!node.as<op::Convolution>()) return node.precision;
-    // A convolution in F16 can write F32, and must if its residual is F32.
+    // A 16-bit convolution can write F32, and must if its residual has another type.
     const Value residual = node.inputs[op::Convolution::RESIDUAL];
-    const bool wide_residual = residual && program[residual].type != DataType::F16;
+    const bool wide_residual = residual && program[residual].type != node.precision;
     return stored == DataType::F32 || wide_residual ? DataType::F32 : node.precision;
 }
 

@@ -73,7 +73,7 @@ Graph::~Graph() = default;
 void Graph::set_layer_name(std::string name) { _program->layer_name = std::move(name); }
 
 void Graph::set_float_type(DataType type) {
-    require(type == DataType::F16 || type == DataType::F32, "a graph computes in F16 or F32, not {}",
+    require(is_data_type_float(type) && type != DataType::F64, "a graph computes in F16, BFLOAT16 or F32, not {}",
             string_from_data_type(type));
     _program->float_type = type;
 }
@@ -120,7 +120,7 @@ void Graph::output(Value value, const std::string &name) {
 
 void Graph::output(Value value, const TensorDescriptor &dst, Value alpha, Value beta) {
     require(!dst.is_virtual() && is_data_type_float(dst.data_type()),
-            "only an F16 or F32 tensor with memory can be blended into");
+            "only an F16, BFLOAT16 or F32 tensor with memory can be blended into");
     for (const Value scale : {alpha, beta}) {
         const auto &port = (*_program)[scale].port;
         require(port && port->is_by_value(), "alpha and beta must be inputs that are passed by value");

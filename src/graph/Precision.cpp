@@ -6,6 +6,8 @@
 //   3. It would be rounded anyway: all its readers only pass elements on, to tensors that are F16.
 //
 // A square, a sum or a mean that feeds more arithmetic is none of these.
+//
+// The same goes for BF16, which has the range but fewer digits. A graph computes in only one of the two.
 #include "src/graph/Precision.h"
 
 #include <cfloat>
@@ -24,7 +26,7 @@ bool only_selects(const Node &node) {
     if (const auto *pooling = node.as<op::Pooling>()) return pooling->info.pool_type == PoolingType::MAX;
     if (const auto *resample = node.as<op::Resample>())
         return std::ranges::none_of(resample->axes, &Resampling::Axis::linear) &&
-               float(half(resample->fill)) == resample->fill;
+               float(half(resample->fill)) == resample->fill && float(bfloat16(resample->fill)) == resample->fill;
     return node.as<op::Pick>() || node.as<op::Reshape>() || node.as<op::Concatenate>();
 }
 
@@ -64,20 +66,20 @@ bool keeps_range(const Node &node) {
 
 class Narrower {
 public:
-    explicit Narrower(Program &program)
-        : _program(program), _facts(program.tensors.size()), _producers(program.producers()) {}
+    Narrower(Program &program, DataType narrow)
+        : _program(program), _narrow(narrow), _facts(program.tensors.size()), _producers(program.producers()) {}
 
     void run() {
         find_candidates();
         for (Node &node : _program.nodes)
             if (node.is_product())
-                node.precision = of(node.outputs[0]).may_be_half && constants_fit(node) ? DataType::F16 : DataType::F32;
+                node.precision = of(node.outputs[0]).may_be_half && constants_fit(node) ? _narrow : DataType::F32;
         look_backward();
         for (const Node &node : _program.nodes) look_forward(node);
         look_backward();
 
         for (size_t i = 0; i < _facts.size(); ++i)
-            if (_facts[i].may_be_half) _program.tensors[i].type = _facts[i].is_half ? DataType::F16 : DataType::F32;
+            if (_facts[i].may_be_half) _program.tensors[i].type = _facts[i].is_half ? _narrow : DataType::F32;
     }
 
 private:
@@ -94,7 +96,7 @@ private:
     void find_candidates() {
         std::vector<bool> meant(_facts.size());
         for (const Node &node : _program.nodes) {
-            const bool widens = node.is_map(Operation::CAST) && _program[node.inputs[0]].type == DataType::F16;
+            const bool widens = node.is_map(Operation::CAST) && _program[node.inputs[0]].type == _narrow;
             const bool follows =
                 std::ranges::any_of(node.inputs, [&](Value input) { return input && meant[input.index]; });
             for (const Value output : node.outputs)
@@ -104,9 +106,9 @@ private:
         for (size_t i = 0; i < _facts.size(); ++i) {
             const Tensor &tensor = _program.tensors[i];
             if (tensor.constant || (tensor.port && tensor.port->is_by_value())) continue;
-            const bool declared = tensor.type == DataType::F16;
+            const bool declared = tensor.type == _narrow;
             _facts[i].may_be_half =
-                declared || (tensor.type == DataType::F32 && _program.float_type == DataType::F16 && !meant[i]);
+                declared || (tensor.type == DataType::F32 && _program.float_type == _narrow && !meant[i]);
             _facts[i].is_half = _facts[i].in_range = declared && tensor.port;
         }
     }
@@ -114,11 +116,10 @@ private:
     bool constants_fit(const Node &product) const {
         for (size_t i = 0; i < product.inputs.size(); ++i) {
             const auto constant = product.inputs[i] ? _program[product.inputs[i]].constant : nullptr;
-            if (!constant || constant->type == DataType::F16) continue;
+            if (!constant || constant->type == _narrow) continue;
             const float largest = largest_magnitudes(*constant)[0];
             // Only matrices are scaled by what they multiply. A small bias may vanish.
-            if (constant->shape.size() > 1 ? !weights_fit(largest, DataType::F16) : !(largest <= largest_half))
-                return false;
+            if (constant->shape.size() > 1 ? !weights_fit(largest, _narrow) : !(largest <= largest_half)) return false;
         }
         return true;
     }
@@ -145,7 +146,7 @@ private:
             for (size_t i = 0; i < node.inputs.size(); ++i) {
                 const Value input = node.inputs[i];
                 if (!input) continue;
-                const bool multiplied = node.is_product() && node.precision == DataType::F16 &&
+                const bool multiplied = node.is_product() && node.precision == _narrow &&
                                         (!node.as<op::Recurrence>() || i != op::Recurrence::CELL);
                 of(input).is_operand |= multiplied || (selects && result.is_operand && holds_all_of(node, input));
                 is_read[input.index] = true;
@@ -161,15 +162,15 @@ private:
         if (!node.is_map(Operation::ADD)) return false;
         const Node *product = _producers[node.inputs[0].index];
         const auto bias = _program[node.inputs[1]].constant;
-        return product && product->is_product() && product->precision == DataType::F16 && bias &&
+        return product && product->is_product() && product->precision == _narrow && bias &&
                largest_magnitudes(*bias)[0] < 16;
     }
 
     bool yields_halves(const Node &node) {
-        if (node.is_product()) return node.precision == DataType::F16;
+        if (node.is_product()) return node.precision == _narrow;
         if (node.is_map(Operation::CAST)) {
             const Expression &cast = node.as<op::Map>()->expression;
-            return cast.type() == DataType::F16 || data_size_from_type(cast.operands()[0].type()) == 1;
+            return cast.type() == _narrow || data_size_from_type(cast.operands()[0].type()) == 1;
         }
         const bool gentle = node.is_map(Operation::ACTIVATE) && is_gentle(node.as<op::Map>()->expression.activation());
         return adds_bias(node) || ((gentle || only_selects(node)) && all_inputs(node, &Facts::is_half));
@@ -178,7 +179,7 @@ private:
     bool all_inputs(const Node &node, bool Facts::*fact) {
         return std::ranges::all_of(node.inputs, [&](Value input) {
             const auto constant = _program[input].constant;
-            return constant ? constant->type == DataType::F16 : of(input).*fact || of(input).is_half;
+            return constant ? constant->type == _narrow : of(input).*fact || of(input).is_half;
         });
     }
 
@@ -194,19 +195,28 @@ private:
     }
 
     Program &_program;
+    DataType _narrow;
     std::vector<Facts> _facts;
     std::vector<Node *> _producers;
 };
 
-void widen_everything(Program &program) {
+/// Turns a 16-bit type into F32. Unless the caller has named a float type, ports keep theirs and casts still round.
+void widen(Program &program, DataType narrow) {
     for (Tensor &tensor : program.tensors)
-        if (tensor.type == DataType::F16 && !tensor.constant) tensor.type = DataType::F32;
+        if (tensor.type == narrow && !tensor.constant && (program.float_type || !tensor.port))
+            tensor.type = DataType::F32;
     for (Node &node : program.nodes) {
-        if (node.precision == DataType::F16) node.precision = DataType::F32;
+        if (node.precision == narrow) node.precision = DataType::F32;
         if (Expression *cast = node.is_map(Operation::CAST) ? &node.as<op::Map>()->expression : nullptr;
-            cast && cast->type() == DataType::F16)
+            cast && cast->type() == narrow && program.float_type)
             *cast = cast->operands()[0].cast(DataType::F32);
     }
+}
+
+/// The type that the caller has named, or else the 16-bit one that the graph computes with.
+DataType leading_type(const Program &program) {
+    const bool has_bfloat16 = std::ranges::count(program.nodes, DataType::BFLOAT16, &Node::precision) > 0;
+    return program.float_type.value_or(has_bfloat16 ? DataType::BFLOAT16 : DataType::F16);
 }
 
 void retype_ports(Program &program) {
@@ -227,17 +237,16 @@ bool weights_fit(double largest, DataType type) {
 }
 
 void choose_precisions(Program &program) {
-    if (program.float_type == DataType::F32)
-        widen_everything(program);
-    else
-        Narrower(program).run();
+    const DataType leading = leading_type(program);
+    for (const DataType narrow : {DataType::F16, DataType::BFLOAT16})
+        if (narrow != leading) widen(program, narrow);
+    if (leading != DataType::F32) Narrower(program, leading).run();
     retype_ports(program);
 
     for (Node &node : program.nodes) {
         if (node.is_product() || !is_data_type_float(node.precision)) continue;
-        const bool halves =
-            program[node.inputs[0]].type == DataType::F16 && program[node.outputs[0]].type == DataType::F16;
-        node.precision = halves ? DataType::F16 : DataType::F32;
+        const bool narrow = program[node.inputs[0]].type == leading && program[node.outputs[0]].type == leading;
+        node.precision = narrow ? leading : DataType::F32;
     }
 }
 

@@ -101,7 +101,8 @@ DataType Program::common_type(const std::vector<Value> &operands) const {
 
 DataType Program::common_float_type(const std::vector<Value> &operands) const {
     const DataType type = common_type(operands);
-    require(is_data_type_float(type), "an operand is {}, but must be F16 or F32", string_from_data_type(type));
+    require(is_data_type_float(type), "an operand is {}, but must be F16 or F32, or BFLOAT16",
+            string_from_data_type(type));
     return on_device(type);
 }
 

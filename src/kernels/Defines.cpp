@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/core/DataTypes.h"
+
 namespace arm_like {
 
 void define_elements(CLBuildOptions &options, DataType type, std::initializer_list<int64_t> spans) {
@@ -9,6 +11,11 @@ void define_elements(CLBuildOptions &options, DataType type, std::initializer_li
     const bool wide = std::max(spans) >= int64_t{1} << 30;
     options.define("ELEMENT_BYTES", data_size_from_type(type)).define_token("offset_t", wide ? "long" : "int");
     options.define_token("index_t", wide ? "ulong" : "uint");
+    options.define_token("ELEMENT", traits_of(type).header);
+}
+
+void define_output(CLBuildOptions &options, DataType type) {
+    options.define("DST_BYTES", data_size_from_type(type)).define_token("OUTPUT", traits_of(type).header);
 }
 
 void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation, const std::string &name) {

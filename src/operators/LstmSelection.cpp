@@ -1,4 +1,5 @@
 #include "src/operators/LstmSelection.h"
+#include "src/core/DataTypes.h"
 
 #include "src/kernels/lstm/SequenceCopyKernel.h"
 #include "src/operators/LstmCost.h"
@@ -71,7 +72,7 @@ Selection select_lstm_sequence(const LstmSequenceProblem &problem, const DeviceF
         LstmShape shape = layer;
         if (tensor_cores) {
             require(facts.ptx > 0 && facts.tensor_cores != TensorCores::NONE, "the device has no tensor cores");
-            require(layer.type == DataType::F16 || problem.fast_math, "strict F32 uses no tensor cores");
+            require(is_narrow_float(layer.type) || problem.fast_math, "strict F32 uses no tensor cores");
         }
         shape.tensor_cores = tensor_cores;
         shape.operand = tensor_cores ? layer.type : DataType::F32;

@@ -154,7 +154,7 @@ TEST_CASE("a build that failed is tried again by the next configure") {
         CLScheduler::get().compile_context().wait_for_builds();  // None may outlive the spy.
     }
     CHECK_NOTHROW(Trial(specimen).run());
-    CHECK_FAILS(CLScheduler::get().compile_context().program("layers/map.cl", {}).get(), "ELEMENT_BYTES");
+    CHECK_FAILS(CLScheduler::get().compile_context().program("layers/map.cl", {}).get(), "ELEMENT");
 }
 
 TEST_CASE("a full disk or a kill during a save leaves the tuning file as it was") {

@@ -70,7 +70,7 @@ public:
     ConvWorkload(const VolumeShape &input, const VolumeShape &filters, bool has_bias, const Conv3dInfo &info,
                  ConvMethodFlag method, const Settings &settings)
         : _layer(input, filters, has_bias, settings.data_type(), info, method),
-          _tolerance(settings.precision() == Precision::F32 ? reference::f32_tolerance : reference::reduced_tolerance) {
+          _tolerance(tolerance_for(settings.data_type(), settings.fast_math())) {
         const Padding3D &pad = info.padding;
         const ActivationLayerInfo &act = info.act_info;
         _expected = {.input = input.for_reference(),
@@ -82,8 +82,8 @@ public:
                      .pad = dhw({pad.left, pad.top, pad.front}),
                      .pad_end = dhw({pad.right, pad.bottom, pad.back}),
                      .activation = {string_from_activation_func(act.activation()), act.a(), act.b()}};
-        reference::Random random(1);
-        _expected.randomise(random, settings.precision() == Precision::F16, has_bias);
+        reference::Random random = random_for(settings.data_type(), 1);
+        _expected.randomise(random, settings.data_type() != DataType::F32, has_bias);
         // The square root of a sum near zero magnifies any error in it, and that of a negative one is NaN.
         if (act.activation() == ActivationFunction::SQRT)
             for (std::vector<float> *values : {&_expected.src, &_expected.weights, &_expected.bias})

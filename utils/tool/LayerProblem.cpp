@@ -63,7 +63,7 @@ public:
 
     void cast() {
         Input &x = input();
-        _dst.info()->set_data_type(_type == DataType::F16 ? DataType::F32 : DataType::F16);
+        _dst.info()->set_data_type(_type == DataType::F32 ? DataType::F16 : DataType::F32);
         layer<CLCast>(&x.tensor, &_dst, ConvertPolicy::SATURATE);
         _expected = std::ref(x);
     }
@@ -136,7 +136,7 @@ public:
     Accuracy check() override {
         const reference::Shape shape = _result.resized_to(*_dst.info()).for_reference();
         return {_check.error(*_function, _dst, _terms, [&](size_t index) { return _expected(shape.place(index)); }),
-                _dst.info()->data_type() == DataType::F16 ? reference::reduced_tolerance : reference::f32_tolerance};
+                tolerance_for(_dst.info()->data_type())};
     }
     double flops() const override { return _dst.info()->tensor_shape().total_size(); }
     double bytes() const override {
@@ -159,7 +159,7 @@ private:
     Input &input() { return input(_shape, _shape.info(_type)); }
     Input &input(const VolumeShape &shape, const TensorInfo &info) {
         Input &in = _inputs.emplace_back(Input{shape.for_reference(), CLTensor(info)});
-        in.values = reference::Random(_inputs.size()).values(in.shape.count(), _type == DataType::F16);
+        in.values = random_for(_type, _inputs.size()).values(in.shape.count(), _type != DataType::F32);
         write_tensor(in.tensor, in.values);
         return in;
     }

@@ -43,8 +43,8 @@ public:
         : _lstm(std::move(lstm)),
           _sequences(std::move(sequences)),
           _type(settings.data_type()),
-          _tolerance(settings.precision() == Precision::F32 ? reference::lstm_f32_tolerance
-                                                            : reference::lstm_reduced_tolerance) {
+          _tolerance(tolerance_for(_type, settings.fast_math(), reference::lstm_f32_tolerance,
+                                   reference::lstm_reduced_tolerance)) {
         const LSTMSequenceInfo info{.layout = SequenceLayout(_sequences.layout),
                                     .lengths = _sequences.lengths,
                                     .bidirectional = _lstm.directions == 2,
@@ -64,9 +64,9 @@ public:
                                matrix(_lstm.projection > 0, _lstm.projection)});
         repack ? _layer.configure_packing(&src, weights, _dst, info) : _layer.configure(&src, weights, _dst, info);
 
-        reference::Random random(1);
-        _lstm.randomise(random, _type == DataType::F16);
-        write_tensor(src, _src = random.values(src.info()->tensor_shape().total_size(), _type == DataType::F16));
+        reference::Random random = random_for(_type, 1);
+        _lstm.randomise(random, _type != DataType::F32);
+        write_tensor(src, _src = random.values(src.info()->tensor_shape().total_size(), _type != DataType::F32));
         auto next = _tensors.begin() + 2;
         for (const reference::LstmPlane &p : _lstm.planes)
             for (const auto *values : {&p.weight_ih, &p.weight_hh, &p.bias_ih, &p.bias_hh, &p.weight_hr, &p.bias_hr})

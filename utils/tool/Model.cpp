@@ -64,7 +64,8 @@ namespace {
 /// A file's values in an input's type. They may round only from F64, or to a type that the command line asks for.
 graph::Array as_input(const graph::Array &array, DataType type, const Settings &settings,
                       const std::string &label) try {
-    const bool may_round = type == DataType::F16 ? settings.given_precision.has_value() : array.type == DataType::F64;
+    const bool may_round =
+        data_size_from_type(type) == 2 ? settings.given_precision.has_value() : array.type == DataType::F64;
     return array.converted(type, may_round ? graph::Array::Rounding::ALLOWED : graph::Array::Rounding::REFUSED);
 } catch (const Error &error) {
     throw Error(fmt::format("{} is {}: its {}", label, string_from_data_type(array.type), error.what()));

@@ -38,16 +38,15 @@ struct PoolLayer {
 class PoolWorkload : public Workload {
 public:
     PoolWorkload(const VolumeShape &shape, const Pooling3dLayerInfo &info, DataType type)
-        : _layer(shape.info(type), info), _expected(pooling_reference(shape, info)), _f16(type == DataType::F16) {
-        _expected.src = reference::Random(1).values(_expected.input.count(), _f16);
+        : _layer(shape.info(type), info), _expected(pooling_reference(shape, info)), _tolerance(tolerance_for(type)) {
+        _expected.src = random_for(type, 1).values(_expected.input.count(), type != DataType::F32);
         write_tensor(_layer.src, _expected.src);
     }
 
     CLFunction &function() override { return _layer.function; }
     Accuracy check() override {
         const auto expected = [&](size_t index) { return _expected.at(index).value; };
-        return {_check.error(_layer.function, _layer.dst, _expected.terms(), expected),
-                _f16 ? reference::reduced_tolerance : reference::f32_tolerance};
+        return {_check.error(_layer.function, _layer.dst, _expected.terms(), expected), _tolerance};
     }
     double flops() const override { return double(_expected.output().count()) * _expected.terms(); }
     double bytes() const override { return _layer.src.info()->total_size() + _layer.dst.info()->total_size(); }
@@ -55,7 +54,7 @@ public:
 private:
     PoolLayer _layer;
     reference::Pooling _expected;
-    bool _f16;
+    double _tolerance;
     SampledCheck _check;
 };
 

@@ -8,7 +8,7 @@
 
 namespace arm_like::tool {
 
-enum class Precision { F32, TF32, F16 };
+enum class Precision { F32, TF32, F16, BF16 };
 
 /// The flags that may follow any command or problem.
 struct Settings {

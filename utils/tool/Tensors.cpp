@@ -8,7 +8,7 @@
 namespace arm_like::tool {
 namespace {
 
-/// All ones is a NaN in both F16 and F32.
+/// All ones is a NaN in every type of float.
 template <typename Bits>
 bool has_poison(const std::vector<uint8_t> &bytes) {
     const auto *first = reinterpret_cast<const Bits *>(bytes.data());
@@ -92,13 +92,13 @@ double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,
     function.run();
     check_cl(queue.enqueueReadBuffer(dst.cl_buffer(), CL_TRUE, 0, bytes.size(), bytes.data()), "reading the output");
 
-    const bool f16 = dst.info()->data_type() == DataType::F16;
-    if (f16 ? has_poison<uint16_t>(bytes) : has_poison<uint32_t>(bytes)) return INFINITY;
+    const TensorInfo &info = *dst.info();
+    if (info.element_size() == 2 ? has_poison<uint16_t>(bytes) : has_poison<uint32_t>(bytes)) return INFINITY;
     reference::ErrorMeter meter;
-    for (const auto &[index, value] : _samples)
-        meter.add(f16 ? float(reinterpret_cast<const half *>(bytes.data())[index])
-                      : reinterpret_cast<const float *>(bytes.data())[index],
-                  value);
+    for (const auto &[index, value] : _samples) {
+        const std::shared_ptr<const void> element(std::shared_ptr<void>(), &bytes[index * info.element_size()]);
+        meter.add(HostArray::over({}, info.data_type(), element, info.element_size()).values<float>()[0], value);
+    }
     return meter.relative();
 }
 

@@ -10,6 +10,18 @@
 /// Between the tool's arrays and the library's tensors.
 namespace arm_like::tool {
 
+/// A source of values for tensors of this type.
+inline reference::Random random_for(DataType type, uint64_t seed) {
+    return reference::Random(seed, type == DataType::BFLOAT16 ? 8 : 11);
+}
+
+/// The error that a result of this type may have, from that for F32 and that for F16 or fast math.
+inline double tolerance_for(DataType type, bool fast_math = false, double strict = reference::f32_tolerance,
+                            double reduced = reference::reduced_tolerance) {
+    if (type == DataType::BFLOAT16) return reference::bf16_coarseness * reduced;
+    return type == DataType::F16 || fast_math ? reduced : strict;
+}
+
 /// A dense tensor with an array's sizes, outermost first.
 TensorInfo tensor_info(const std::vector<size_t> &shape, DataType type, DataLayout layout = DataLayout::NCHW);
 

@@ -56,7 +56,7 @@ Values import_clip(const Call &call) {
     };
     const Value low = bound(1, "min"), high = bound(2, "max");
     const std::optional<float> least = number(low, -INFINITY), most = number(high, INFINITY);
-    if (least && most && (call.type() == DataType::F16 || call.type() == DataType::F32))
+    if (least && most && (is_narrow_float(call.type()) || call.type() == DataType::F32))
         return {graph.activation(call[0], {ActivationFunction::LU_BOUNDED_RELU, most, least})};
     const Value raised = low ? graph.arithmetic(Arithmetic::MAX, call[0], low) : call[0];
     return {high ? graph.arithmetic(Arithmetic::MIN, raised, high) : raised};

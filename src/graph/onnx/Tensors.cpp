@@ -1,4 +1,5 @@
 #include "src/graph/onnx/Tensors.h"
+#include "src/core/DataTypes.h"
 
 #include <bit>
 #include <charconv>
@@ -24,7 +25,8 @@ bool is_within(const std::filesystem::path &path, const std::filesystem::path &f
 
 DataType type_from_onnx(int64_t element) {
     using enum DataType;
-    constexpr std::array by_number{UNKNOWN, F32, U8, S8, U16, S16, S32, S64, UNKNOWN, BOOL, F16, F64, U32, U64};
+    constexpr std::array by_number{UNKNOWN, F32, U8,  S8,  U16, S16,     S32,     S64,     UNKNOWN,
+                                   BOOL,    F16, F64, U32, U64, UNKNOWN, UNKNOWN, BFLOAT16};
     require(size_t(element) < by_number.size() && by_number[element] != UNKNOWN,
             "ONNX's element type {} is not supported", element);
     return by_number[element];
@@ -58,10 +60,10 @@ Array TensorReader::read_elements(const proto::Tensor &tensor) {
         const auto whole = std::make_shared<const std::string>(fmt::to_string(fmt::join(tensor.fixed_width, "")));
         return Array::over(tensor.dims, type, {whole, whole->data()}, whole->size());
     }
-    require(tensor.integers.size() == count && (count == 0 || type == DataType::F16 || !is_data_type_float(type)),
+    require(tensor.integers.size() == count && (count == 0 || is_narrow_float(type) || !is_data_type_float(type)),
             "it has {} values for the shape {}", tensor.integers.size(), tensor.dims);
     Array array =
-        Array::of(tensor.dims, tensor.integers).cast(type == DataType::F16 ? DataType::U16 : type, ConvertPolicy::WRAP);
+        Array::of(tensor.dims, tensor.integers).cast(is_narrow_float(type) ? DataType::U16 : type, ConvertPolicy::WRAP);
     array.type = type;
     return array;
 }

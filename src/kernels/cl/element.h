@@ -1,70 +1,25 @@
-// Tensor elements in memory, and floats in registers. F16 is held as bits, so it needs no cl_khr_fp16.
-// Expects define_elements.
+// Tensor elements in memory, and floats in registers. Expects define_elements, whose ELEMENT names a header of types/.
 #pragma once
 
-#include "prelude.h"
+#include "types/bf16.h"
+#include "types/f16.h"
+#include "types/f32.h"
 
-INLINE float float_from_half(ushort bits) {
-#if PTX
-    float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-    return value;
-#elif NATIVE_HALF
-    return as_half(bits);
-#else
-    return vload_half(0, (private const half *)&bits);
-#endif
-}
+typedef PASTE(ELEMENT, _element) element;
+STATIC_ASSERT(sizeof(element) == ELEMENT_BYTES, the_host_agrees_on_the_element);
+#define MINUS_INFINITY PASTE(ELEMENT, _minus_infinity)
+#define to_float PASTE(ELEMENT, _to_float)
+#define to_element PASTE(ELEMENT, _from_float)
 
-INLINE ushort half_from_float(float value) {
-    ushort bits;
-#if PTX
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-#elif NATIVE_HALF
-    bits = as_ushort(convert_half_rte(value));
-#else
-    vstore_half_rte(value, 0, (private half *)&bits);
-#endif
-    return bits;
-}
-
-INLINE float2 floats_from_halves(uint pair) {
-#if PTX
-    float low, high;
-    asm("{.reg .f16 l, h; mov.b32 {l, h}, %2; cvt.f32.f16 %0, l; cvt.f32.f16 %1, h;}"
-        : "=f"(low), "=f"(high)
-        : "r"(pair));
-    return (float2)(low, high);
-#elif NATIVE_HALF
-    return convert_float2(as_half2(pair));
-#else
-    return vload_half2(0, (private const half *)&pair);
-#endif
-}
-
-INLINE uint halves_from_floats(float low, float high) {
-    uint pair;
-#if PTX
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-#elif NATIVE_HALF
-    pair = as_uint(convert_half2_rte((float2)(low, high)));
-#else
-    vstore_half2_rte((float2)(low, high), 0, (private half *)&pair);
-#endif
-    return pair;
-}
-
+// Code for pairs stands behind plain `if`s, so it must compile for wider elements too.
 #if ELEMENT_BYTES == 2
-typedef ushort element;
-#define MINUS_INFINITY 0xfc00
-INLINE float to_float(element value) { return float_from_half(value); }
-INLINE element to_element(float value) { return half_from_float(value); }
+#define PAIRED ELEMENT
 #else
-typedef float element;
-#define MINUS_INFINITY (-INFINITY)
-INLINE float to_float(element value) { return value; }
-INLINE element to_element(float value) { return value; }
+#define PAIRED f16
 #endif
+#define unpack_pair PASTE(PAIRED, _unpack_pair)
+#define pack_pair PASTE(PAIRED, _pack_pair)
+#define max_of_pairs PASTE(PAIRED, _max_of_pairs)
 
 // A *cell* is the 16 bytes of the widest access. Any device can move one whose address is a multiple of only
 // `alignment` bytes, a constant. A mobile GPU does that in one instruction; others may take one for each aligned piece.
@@ -148,7 +103,7 @@ INLINE void load_run_or(float *values, global const element *from, int count, bo
     UNROLL for (int i = 0; i < 4; ++i) {
         if (i >= count * ELEMENT_BYTES / 4) continue;
 #if ELEMENT_BYTES == 2
-        const float2 pair = floats_from_halves(words[i]);
+        const float2 pair = unpack_pair(words[i]);
         values[2 * i] = pair.x, values[2 * i + 1] = pair.y;
 #else
         values[i] = as_float(words[i]);
@@ -169,7 +124,7 @@ INLINE void store_run(global element *to, const float *values, int count) {
     uint words[4];
     UNROLL for (int i = 0; i < 4; ++i) {
         if (i >= count * ELEMENT_BYTES / 4) continue;
-        words[i] = ELEMENT_BYTES == 2 ? halves_from_floats(values[2 * i], values[2 * i + 1]) : as_uint(values[i]);
+        words[i] = ELEMENT_BYTES == 2 ? pack_pair(values[2 * i], values[2 * i + 1]) : as_uint(values[i]);
     }
     store_run_words(to, words, count);
 }
@@ -189,15 +144,4 @@ INLINE void store_floats(global float *to, const float *values, int count) {
     UNROLL for (int i = 0; i < 4; ++i)
         if (i < count) words[i] = as_uint(values[i]);
     store_words(to, words, count);
-}
-
-// The larger of two numbers, or NaN if either is one.
-INLINE float max_or_nan(float a, float b) {
-#if PTX >= 80
-    float larger;
-    asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(a), "f"(b));
-    return larger;
-#else
-    return a > b || a != a ? a : b;
-#endif
 }

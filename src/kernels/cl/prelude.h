@@ -29,6 +29,15 @@
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 #define ROUND_UP(a, b) (CEIL_DIV(a, b) * (b))
 
+// These expand their arguments first.
+#define PASTE_AS_IS(a, b) a##b
+#define PASTE(a, b) PASTE_AS_IS(a, b)
+#define QUOTE_AS_IS(a) #a
+#define QUOTE(a) QUOTE_AS_IS(a)
+
+// OpenCL C 1.2 has none of its own. The compiler's error shows `claim`.
+#define STATIC_ASSERT(condition, claim) typedef char claim[(condition) ? 1 : -1]
+
 // The two parameters of a TensorArgument. A kernel starts with `name += name##_offset`.
 #define TENSOR(type, name) global type *name, ulong name##_offset
 // The same for one that shares no element with another, so that the compiler may move loads ahead of stores.
@@ -39,3 +48,14 @@
 
 // Whether 0 <= i < size.
 INLINE bool within(int i, int size) { return (uint)i < (uint)size; }
+
+// The larger of two numbers, or NaN if either is one.
+INLINE float max_or_nan(float a, float b) {
+#if PTX >= 80
+    float larger;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(a), "f"(b));
+    return larger;
+#else
+    return a > b || a != a ? a : b;
+#endif
+}

@@ -1,5 +1,6 @@
 // Tries what NVIDIA's driver does not document, with one work-group that uses the far end of LOCAL_BYTES of local
 // memory. Each work-item that gets the right sums counts itself in scratch[0].
+#define ELEMENT f16
 #define ELEMENT_BYTES 2
 #define OPERAND_BYTES 2
 #define CELLS (LOCAL_BYTES / 16 - 128)
@@ -17,7 +18,7 @@
 // Fills a box with 8 rows of zeros and then 64 rows that hold their number. A row has four swizzled cells.
 INLINE void fill_box(local uint4 *box, local mbarrier *landed, global uint *scratch) {
     const uint id = get_local_id(0), row = id / 2;
-    const uint4 numbers = halves_from_floats(row, row);
+    const uint4 numbers = pack_pair(row, row);
 #if ABILITY == PROBE_TENSOR_MAPS
     global TensorMap *map = (global TensorMap *)(scratch + 64);
     global uint4 *rows = (global uint4 *)(scratch + 128);
@@ -66,7 +67,7 @@ kernel WORK_GROUP(128) void probe(global uint *scratch) {
 // Squares a matrix of ones.
 kernel WORK_GROUP(128) void probe(global uint *scratch) {
     local uint4 cells[CELLS];
-    for (int i = get_local_id(0); i < CELLS; i += 128) cells[i] = halves_from_floats(1, 1);
+    for (int i = get_local_id(0); i < CELLS; i += 128) cells[i] = pack_pair(1, 1);
     barrier(CLK_LOCAL_MEM_FENCE);
     const Fragment ones = load_fragment((Operand){address_of_cell(cells + CELLS - 32), 16, 1, 8});
     float sums[8] = {0};

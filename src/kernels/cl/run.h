@@ -19,6 +19,6 @@ INLINE Run fetch_run(global const element *from, int count, bool present) {
 
 INLINE float run_at(Run run, int i) {
     if (ELEMENT_BYTES == 4) return as_float(run_word(run, i));
-    const float2 pair = floats_from_halves(run_word(run, i / 2));
+    const float2 pair = unpack_pair(run_word(run, i / 2));
     return i % 2 ? pair.y : pair.x;
 }

@@ -87,7 +87,7 @@ struct ConvRequest {
 
 /// Whether the problem's products may run on the device's tensor cores.
 inline bool on_tensor_cores(const ConvProblem &problem, const DeviceFacts &facts) {
-    return facts.tensor_cores != TensorCores::NONE && (problem.src.type == DataType::F16 || problem.fast_math);
+    return facts.tensor_cores != TensorCores::NONE && (problem.src.element_bytes() == 2 || problem.fast_math);
 }
 
 /// A legal configuration and its predicted time. Its plan is worked out only if it is used.

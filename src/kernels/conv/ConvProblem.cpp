@@ -147,6 +147,7 @@ CLBuildOptions ConvProblem::options() const {
     CLBuildOptions options;
     // Tiles overhang the output, so a launch can count more work-items than there are elements.
     define_elements(options, src.type, {padded_span(), weights.span(), dst.span(), 4 * dst.elements()});
+    define_output(options, dst.type);
     define_volume(options, "SRC", src);
     define_volume(options, "DST", dst);
     define_axes(options, "WEIGHT_STEP", weights.stride);
@@ -156,7 +157,6 @@ CLBuildOptions ConvProblem::options() const {
         .define("MERGED", merged)
         .define("SRC_PIXEL_STEP", src_pixel_step())
         .define("DST_PIXEL_STEP", pixel_step(dst))
-        .define("DST_BYTES", dst.element_bytes())
         .define("HAS_RESIDUAL", residual.has_value())
         .define("RESIDUAL_BYTES", residual.value_or(dst).element_bytes())
         .define("BLENDED", blend != nullptr)
@@ -173,7 +173,7 @@ std::string ConvProblem::describe() const {
         std::string(bias ? "bias " : "") +
             (!residual                    ? ""
              : residual->type == dst.type ? "residual "
-                                          : "F16-residual ") +
+                                          : string_from_data_type(src.type) + "-residual ") +
             (blend ? "blend " : ""),
         string_from_activation_func(activation.activation()), weights_in_image ? " weights-image" : "",
         describe_strides(src), describe_strides(dst));

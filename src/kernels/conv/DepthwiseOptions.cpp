@@ -53,7 +53,7 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
     const double inputs = planes * tile.inputs(window, 0) * tile.inputs(window, 1);
     const double loads = inputs * tile.run / depthwise_input_run(p, tile),
                  weight_loads = p.taps() * ceil_div(tile.run, 4);
-    const double conversions = p.src.type == DataType::F16 ? inputs * tile.run : 0;
+    const double conversions = p.src.element_bytes() == 2 ? inputs * tile.run : 0;
     // The cache moves 128 bytes a cycle. Channels-first lanes lie a whole tile apart.
     const double lane_bytes = p.src.element_bytes() * (p.src.stride.channel > 1 ? 2 * tile.x * window.stride[0] : 1);
     // Along the channels, a mobile GPU takes as long for a narrow load as for a cell.

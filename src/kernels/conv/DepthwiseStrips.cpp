@@ -53,7 +53,7 @@ double predict_strip(const ConvRequest &request, const Strip &strip) {
     const Geometry &window = p.geometry;
     const double turns = strip.y + Strip::live(window) - 1, loads = strip.loads(window);
     const double conversions =
-        p.src.type == DataType::F16 ? Strip::turn_rows(window) * strip.span(window) * strip.run : 0;
+        p.src.element_bytes() == 2 ? Strip::turn_rows(window) * strip.span(window) * strip.run : 0;
     const double stores = double(strip.x) / strip.pixel_run;
     const double lane_bytes =
         p.src.element_bytes() * (p.src.stride.channel > 1 ? strip.x * window.stride[0] : strip.run);

@@ -22,9 +22,9 @@ double RegisterLayout::predict_us(const ConvRequest &request) const {
     const double width = simd ? 16 : half_products ? 2 : 1, depth = visits * terms;
     const double input_loads = spans ? visits * span_cells : depth * m0 / input_run, lookups = tabled ? visits * m0 : 0;
     const double weight_loads = raw ? depth * n0 / weight_run : simd ? depth * n0 / width : steps() * step_cells();
-    const double conversions = half_products                 ? steps() * m0 * n0
-                               : p.src.type == DataType::F16 ? depth * (m0 + n0 / width)
-                                                             : 0;
+    const double conversions = half_products                ? steps() * m0 * n0
+                               : p.src.element_bytes() == 2 ? depth * (m0 + n0 / width)
+                                                            : 0;
     const double stores = double(m0 * n0) / std::gcd(n0, p.dst_run(p.filters()));
     const double stepping =
         spans ? 6 * input_loads + 8 * visits

@@ -213,7 +213,8 @@ ConvPlan TiledLayout::plan(const ConvProblem &unmerged, const DeviceFacts &facts
         .define("SLICES", teams.slices)
         .define("RUN", run(dst_run))
         .define("DST_RUN", dst_run)
-        .define("STAGED_RUN", staged_run);
+        .define("STAGED_RUN", staged_run)
+        .define("LOCAL_BYTES", local_bytes());
     options.define("POSITIONS", halo.positions)
         .define("PITCH", pitch())
         .define("COLUMN_BLOCKS", halo.column_blocks)

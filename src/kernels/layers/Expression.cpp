@@ -20,7 +20,7 @@ std::string literal(const HostArray &value) {
 
 std::string cast_formula(const std::string &x, DataType from, DataType to, ConvertPolicy policy) {
     if (to == DataType::BOOL) return x + " != 0";
-    if (to == DataType::F16) return fmt::format("float_from_half(half_from_float({}))", x);
+    if (is_narrow_float(to)) return fmt::format("{0}_to_float({0}_from_float({1}))", traits_of(to).header, x);
     const bool saturates = !is_data_type_float(to) && (is_data_type_float(from) || policy == ConvertPolicy::SATURATE);
     return fmt::format("convert_{}{}({})", traits_of(to).opencl, saturates ? "_sat" : "", x);
 }

@@ -58,8 +58,8 @@ BoxKernel::Launch GateKernel::plan(const Window &box) const {
     define_volume(options, "DST", dst);
     define_activation(options, p.inner_activation, "INNER_ACTIVATION");
     define_activation(options, p.activation);
-    options.define("DST_BYTES", dst.element_bytes())
-        .define("SCALES", p.scaled.has_value())
+    define_output(options, dst.type);
+    options.define("SCALES", p.scaled.has_value())
         .define("CHANNELS", p.channels())
         .define("HIDDEN", p.hidden)
         .define("HIDDEN_PITCH", p.hidden_pitch())

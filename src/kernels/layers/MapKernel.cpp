@@ -13,7 +13,7 @@ size_t contiguous_axis(const View &view) {
 
 /// What follows "decode_" and "encode_" in map.cl.
 const char *format_of(DataType type) {
-    return type == DataType::F16 ? "f16" : type == DataType::F32 ? "f32" : type == DataType::BOOL ? "bool" : "integer";
+    return is_data_type_float(type) ? traits_of(type).header : type == DataType::BOOL ? "bool" : "integer";
 }
 
 /// The constants of map.cl that say what is computed. `views` are the destination, then the sources.
@@ -90,7 +90,7 @@ BoxKernel::Launch MapKernel::plan(const Window &box) const {
     const int64_t repeat = large ? std::clamp<int64_t>(16 / (run * views[1].info.element_size()), 1, 8) : 1;
 
     CLBuildOptions options;
-    define_elements(options, views[0].info.data_type(), {span});
+    define_elements(options, DataType::F32, {span});  // Only for the offsets: each view has its own type.
     define_expression(options, *_mapping, views, run);
     options.define("RUN", run).define("REPEAT", repeat);
     return {"layers/map.cl", "map", options, elements / (run * repeat) + elements % (run * repeat)};
@@ -138,7 +138,7 @@ BoxKernel::Launch TransposeKernel::plan(const Window &box) const {
     const auto others = [&](const View &view) { return view.sliced(a, 0, 1).sliced(b, 0, 1); };
 
     CLBuildOptions options;
-    define_elements(options, dst.info.data_type(), {dst.span(), src.span()});
+    define_elements(options, DataType::F32, {dst.span(), src.span()});
     options.define_token("DST", others(dst).initialiser())
         .define_token("SRC", others(src).initialiser())
         .define("SIZE_A", size_a)

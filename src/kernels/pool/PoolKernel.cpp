@@ -37,7 +37,7 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
     const bool plain_max =
         problem.options.pool_type == PoolingType::MAX && problem.options.use_inf_as_limit && !problem.indices_info;
     const bool has_half_pairs = facts.tensor_cores != TensorCores::NONE || (facts.native_half && !facts.is_cpu());
-    if (plain_max && src.type == DataType::F16 && has_half_pairs && plan.team == 0 && run * store_x > 1) pack = 2;
+    if (plain_max && src.element_bytes() == 2 && has_half_pairs && plan.team == 0 && run * store_x > 1) pack = 2;
 
     if (plan.team > 0) {
         loads = ceil_div(product(window.kernel) / load_x, plan.team * plan.splits);
@@ -126,9 +126,12 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
         .define("SRC_BYTES", src_bytes)
         .define("GROUP_SHARE", round_up(ceil_div(src_bytes, ceil_div(layout.items, work.group_size)), 16));
 
-    const float lowest = p.src.type == DataType::F16 ? -65504 : -FLT_MAX;
+    define_output(options, p.dst.type);
+    const float lowest = p.src.type == DataType::F16        ? -65504
+                         : p.src.type == DataType::BFLOAT16 ? -0x1.fep127F
+                                                            : -FLT_MAX;
     options.define("MODE", static_cast<int>(p.options.pool_type))
-        .define("DST_BYTES", p.dst.element_bytes())
+        .define("CONVERTS", p.converts())
         .define("ADAPTIVE", p.adaptive)
         .define("EXCLUDE_PADDING", p.options.exclude_padding)
         .define("LOWEST", p.options.use_inf_as_limit ? -INFINITY : lowest)

@@ -12,15 +12,14 @@ namespace arm_like {
 namespace {
 
 /// Twice what either of two right results may be off, as a share of the largest output.
-constexpr double strict_difference = 4e-5, reduced_difference = 4e-3;
-
-bool holds_floats(const TensorInfo &info) {
-    return info.data_type() == DataType::F16 || info.data_type() == DataType::F32;
+double difference_in(DataType type) {
+    return type == DataType::BFLOAT16 ? 3.2e-2 : type == DataType::F16 ? 4e-3 : 4e-5;
 }
 
 /// NaN for the bits of an integer, which must match exactly.
 float value_at(const uint8_t *element, DataType type) {
     if (type == DataType::F16) return *reinterpret_cast<const half *>(element);
+    if (type == DataType::BFLOAT16) return *reinterpret_cast<const bfloat16 *>(element);
     return type == DataType::F32 ? *reinterpret_cast<const float *>(element) : NAN;
 }
 
@@ -74,9 +73,12 @@ StandIns::StandIns(const ITensorPack &originals, bool fast_math) : _fast_math(fa
         _pack.add_tensor(original.id, &tensor);
         if (is_destination_role(original.id)) {
             _outputs.push_back({&tensor});
-        } else if (holds_floats(info)) {
-            info.data_type() == DataType::F16 ? fill_randomly<half>(tensor, original.id)
-                                              : fill_randomly<float>(tensor, original.id);
+        } else if (info.data_type() == DataType::F16) {
+            fill_randomly<half>(tensor, original.id);
+        } else if (info.data_type() == DataType::BFLOAT16) {
+            fill_randomly<bfloat16>(tensor, original.id);
+        } else if (info.data_type() == DataType::F32) {
+            fill_randomly<float>(tensor, original.id);
         } else {
             const auto *source = dynamic_cast<const ICLTensor *>(original.ctensor);
             require(source && source->cl_buffer()(), "tensor {} has no memory: allocate it first", info.describe());
@@ -89,14 +91,13 @@ StandIns::StandIns(const ITensorPack &originals, bool fast_math) : _fast_math(fa
 
 void StandIns::check(const std::function<void()> &run) {
     const cl::CommandQueue &queue = CLScheduler::get().queue();
-    for (const Output &output : _outputs)  // All ones is a NaN in both F16 and F32.
+    for (const Output &output : _outputs)  // All ones is a NaN in every type of float.
         fill_buffer(queue, output.tensor->cl_buffer(), 0xff);
     run();
 
-    // An F32 state that is worked out from F16 values is no more exact than they are.
-    const bool reduced = _fast_math || std::ranges::any_of(_tensors, [](const CLTensor &tensor) {
-                             return tensor.info()->data_type() == DataType::F16;
-                         });
+    // An F32 state that is worked out from 16-bit values is no more exact than they are.
+    double allowed = difference_in(_fast_math ? DataType::F16 : DataType::F32);
+    for (const CLTensor &tensor : _tensors) allowed = std::max(allowed, difference_in(tensor.info()->data_type()));
     for (Output &output : _outputs) {
         const TensorInfo &info = *output.tensor->info();
         std::vector<uint8_t> bytes(info.total_size());
@@ -105,9 +106,7 @@ void StandIns::check(const std::function<void()> &run) {
         if (output.expected.empty()) {
             output.expected = std::move(bytes);
         } else if (bytes != output.expected) {
-            if (output.tolerance == 0)
-                output.tolerance =
-                    largest_magnitude(output.expected, info) * (reduced ? reduced_difference : strict_difference);
+            if (output.tolerance == 0) output.tolerance = largest_magnitude(output.expected, info) * allowed;
             require_close(bytes, output.expected, info, output.tolerance);
         }
     }

@@ -68,7 +68,7 @@ INLINE void stage_results(local output *to, float2 sums, int count) {
     if (count == 1)
         *to = to_output(results.x);
     else if (DST_BYTES == 2)
-        *(local uint *)to = halves_from_floats(results.x, results.y);
+        *(local uint *)to = pack_pair(results.x, results.y);
     else
         *(local float2 *)to = results;
 }

@@ -5,9 +5,7 @@
 #include "conv/crew.h"
 #include "ptx/device_scope.h"
 
-#if SUMS % 4 != 0
-#error "Partial sums move four at a time"
-#endif
+STATIC_ASSERT(SUMS % 4 == 0, partial_sums_move_four_at_a_time);
 
 INLINE void add_four(float *sums, float4 part) {
     sums[0] += part.x, sums[1] += part.y, sums[2] += part.z, sums[3] += part.w;

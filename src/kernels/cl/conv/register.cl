@@ -46,11 +46,7 @@ INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *fi
 }
 #elif SIMD
 // A CPU's compiler makes SIMD code only of vector types.
-#if ELEMENT_BYTES == 2
-#define LOAD_FLOATS(count, from) vload_half##count(0, (private const half *)(from))
-#else
-#define LOAD_FLOATS(count, from) vload##count(0, from)
-#endif
+#define LOAD_FLOATS(count, from) PASTE(ELEMENT, _load_floats)(count, from)
 
 INLINE void multiply(float sums[M0][N0], const Inputs *inputs, const element *filters, int count) {
     float values[M0][K0];

@@ -4,8 +4,11 @@
 #include "conv/results.h"
 #include "conv/weights.h"
 
+#define LOCAL_CELLS MAX(STAGES *(INPUT_CELLS + WEIGHT_CELLS), SLICE_SUMS)
+STATIC_ASSERT(16 * LOCAL_CELLS + sizeof(CrewNotes) <= LOCAL_BYTES, the_host_counted_all_local_memory);
+
 kernel WORK_GROUP(WORKERS) void convolve(LAUNCH_PARAMETERS) {
-    local uint4 cells[MAX(STAGES * (INPUT_CELLS + WEIGHT_CELLS), SLICE_SUMS)];
+    local uint4 cells[LOCAL_CELLS];
     local uint4(*inputs)[INPUT_CELLS] = (local void *)cells;
     local uint4(*filters)[WEIGHT_CELLS] = (local void *)(cells + STAGES * INPUT_CELLS);
     local CrewNotes notes;

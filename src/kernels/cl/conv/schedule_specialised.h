@@ -75,6 +75,8 @@ INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch
     }
 }
 
+STATIC_ASSERT(sizeof(Ring) + TEAMS * sizeof(CrewNotes) <= LOCAL_BYTES, the_host_counted_all_local_memory);
+
 kernel WORK_GROUP(WORKERS + LOADERS) void convolve(LAUNCH_PARAMETERS) {
     local Ring ring ALIGNED(1024);
     local CrewNotes notes[TEAMS];

@@ -25,8 +25,7 @@ INLINE uint4 pack_cell(global const element *weights, size_t index) {
         if (k < DEPTH) v[i] = packed_value(weight_at(weights, column / FILTER_TILES, filter, tap, k % CHANNELS));
     }
     if (OPERAND_BYTES == 4) return as_uint4((float4)(v[0], v[1], v[2], v[3]));
-    return (uint4)(halves_from_floats(v[0], v[1]), halves_from_floats(v[2], v[3]), halves_from_floats(v[4], v[5]),
-                   halves_from_floats(v[6], v[7]));
+    return (uint4)(pack_pair(v[0], v[1]), pack_pair(v[2], v[3]), pack_pair(v[4], v[5]), pack_pair(v[6], v[7]));
 }
 
 // Loads a step's weights with all the loaders: in the background where the device can, else at once.

@@ -13,8 +13,10 @@
 
 // ---- Between an element's bits and its value ----
 
-#define decode_f16(bits) float_from_half(bits)
-#define encode_f16(value) half_from_float(value)
+#define decode_f16 f16_to_float
+#define encode_f16 f16_from_float
+#define decode_bf16 bf16_to_float
+#define encode_bf16 bf16_from_float
 #define decode_f32(bits) as_float((uint)(bits))
 #define encode_f32(value) as_uint(value)
 #define decode_bool(bits) ((bits) != 0)

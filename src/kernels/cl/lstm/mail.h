@@ -11,7 +11,7 @@
 
 #if OPERAND_BYTES == 2
 #define STAMP 0x40004000u
-#define QUIET 0x02000200u  // The bit of a NaN's mantissa that arithmetic always sets
+#define QUIET (PASTE(ELEMENT, _quiet_bit) * 0x10001u)
 #else
 #define STAMP 0x40000000u
 #define QUIET 0x00400000u

@@ -23,7 +23,7 @@ INLINE operand to_operand(element value) { return value; }
 INLINE void floats_from_chunk(float *values, uint4 chunk) {
     const uint words[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
     UNROLL for (int i = 0; i < 4; ++i) {
-        const float2 pair = floats_from_halves(words[i]);
+        const float2 pair = unpack_pair(words[i]);
         values[2 * i] = pair.x, values[2 * i + 1] = pair.y;
     }
 }

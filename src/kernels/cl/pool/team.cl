@@ -2,6 +2,7 @@
 // run of channels: they stride through its taps, then merge in local memory. Where there are too few outputs to fill
 // the device, SPLITS groups each take a part of the window and meet in global memory, still in one launch.
 // The order of merges is fixed, so results repeat bit for bit.
+#include "output.h"
 #include "pool/window.h"
 
 #define JOBS_IN_GROUP (GROUP / TEAM)
@@ -73,19 +74,9 @@ INLINE bool climb(Partial *total, global uint *level, offset_t word_stride, int 
     return true;
 }
 
-// The results may be F32 where the inputs are F16, or the reverse. They are few, so then they are stored one by one.
-#if DST_BYTES == ELEMENT_BYTES
-typedef element output;
-#elif DST_BYTES == 2
-typedef ushort output;
-#define to_output half_from_float
-#else
-typedef float output;
-#define to_output
-#endif
-
+// The results may have another type than the inputs. They are few, so then they are stored one by one.
 INLINE void store(global output *dst, global uint *indices, const Partial *totals, Place first, int channels) {
-#if DST_BYTES == ELEMENT_BYTES
+#if !CONVERTS
     store_results(dst + OFFSET(DST, first), totals, first, channels, 1);
 #else
     UNROLL for (int c = 0; c < RUN; ++c)

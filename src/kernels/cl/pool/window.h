@@ -78,7 +78,7 @@ INLINE Place first_input(Place out) {
 // ---- Partial results ----
 
 // The *value* of some taps is their maximum, sum or sum of squares. The *pixel* says where a maximum lies, if indices
-// are wanted. Where PACK is 2, the bits of the value are the F16 maxima of two neighbouring outputs.
+// are wanted. Where PACK is 2, the bits of the value are the 16-bit maxima of two neighbouring outputs.
 typedef uint2 Partial;
 
 INLINE Partial partial_of(float value, uint pixel) { return (Partial)(as_uint(value), pixel); }
@@ -88,24 +88,10 @@ INLINE uint pixel_of(Partial partial) { return partial.y; }
 #define NO_PIXEL 0xffffffffu
 #define NOTHING (partial_of(MODE == MODE_MAX ? -INFINITY : 0, NO_PIXEL))
 
-INLINE uint max_of_half_pairs(uint a, uint b) {
-#if PTX >= 80
-    uint larger;
-    asm("max.NaN.f16x2 %0, %1, %2;" : "=r"(larger) : "r"(a), "r"(b));
-    return larger;
-#elif NATIVE_HALF
-    const half2 x = as_half2(a), y = as_half2(b);
-    return as_uint(select(y, x, isgreater(x, y) | isnan(x)));
-#else
-    const float2 x = floats_from_halves(a), y = floats_from_halves(b);
-    return halves_from_floats(max_or_nan(x.x, y.x), max_or_nan(x.y, y.y));
-#endif
-}
-
 // Gives the same for (a, b) and (b, a). As in PyTorch, the first of equal maxima wins, but the last NaN.
 INLINE Partial merge(Partial a, Partial b) {
     const float x = value_of(a), y = value_of(b);
-    if (PACK == 2) return partial_of(as_float(max_of_half_pairs(as_uint(x), as_uint(y))), NO_PIXEL);
+    if (PACK == 2) return partial_of(as_float(max_of_pairs(as_uint(x), as_uint(y))), NO_PIXEL);
     if (!WITH_INDICES) return partial_of(MODE == MODE_MAX ? max_or_nan(x, y) : x + y, NO_PIXEL);
     const bool b_wins =
         isnan(y) ? !isnan(x) | (pixel_of(b) > pixel_of(a)) : (y > x) | ((y == x) & (pixel_of(b) < pixel_of(a)));

@@ -1,6 +1,6 @@
 // How tensor cores see a matrix in local memory.
 //
-// A *cell* is 16 bytes of one row: 8 halves if OPERAND_BYTES is 2, or 4 floats, read as TF32. One instruction reduces
+// A *cell* is 16 bytes of one row: 8 elements if OPERAND_BYTES is 2, or 4 floats, read as TF32. One instruction reduces
 // over two cells of each row. Rows come in *octets*, eight at equal distances.
 #pragma once
 
@@ -36,8 +36,8 @@ INLINE float dot_rows(Operand a, int a_row, Operand b, int b_row) {
         cell_address x = a.start + cell * a.cell_step + a_row / 8 * a.octet_step + a_row % 8 * a.row_step;
         cell_address y = b.start + cell * b.cell_step + b_row / 8 * b.octet_step + b_row % 8 * b.row_step;
 #if OPERAND_BYTES == 2
-        const float8 products = vload_half8(0, (local const half *)x) * vload_half8(0, (local const half *)y);
-        sum += dot(products.lo + products.hi, (float4)1);
+        for (int word = 0; word < 4; ++word)
+            sum += dot(unpack_pair(((local const uint *)x)[word]), unpack_pair(((local const uint *)y)[word]));
 #else
         sum += dot(as_float4(*x & 0xffffe000), as_float4(*y & 0xffffe000));
 #endif

@@ -21,7 +21,7 @@ INLINE Fragment load_fragment(Operand rows) {
 }
 
 #if OPERAND_BYTES == 2
-#define MMA "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+#define MMA "mma.sync.aligned.m16n8k16.row.col.f32." QUOTE(ELEMENT) "." QUOTE(ELEMENT) ".f32"
 #else
 #define MMA "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
 #endif

@@ -12,7 +12,7 @@
 
 #if PTX
 #if OPERAND_BYTES == 2
-#define WGMMA_TYPES "k16.f32.f16.f16 "
+#define WGMMA_TYPES "k16.f32." QUOTE(ELEMENT) "." QUOTE(ELEMENT) " "
 #define WGMMA_MODES "1, 1, 1, 0, 0"
 #else
 #define WGMMA_TYPES "k8.f32.tf32.tf32 "

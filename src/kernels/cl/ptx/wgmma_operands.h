@@ -2,6 +2,8 @@
 // work-items hold WGMMA_N / 2 sums each.
 #pragma once
 
+#include "prelude.h"
+
 #define SUMS_AFTER_FIRST_8(F) F(1) F(2) F(3)
 #define SUMS_AFTER_FIRST_16(F) SUMS_AFTER_FIRST_8(F) F(4) F(5) F(6) F(7)
 #define SUMS_AFTER_FIRST_24(F) SUMS_AFTER_FIRST_16(F) F(8) F(9) F(10) F(11)
@@ -34,11 +36,6 @@
 #define SUMS_AFTER_FIRST_240(F) SUMS_AFTER_FIRST_232(F) F(116) F(117) F(118) F(119)
 #define SUMS_AFTER_FIRST_248(F) SUMS_AFTER_FIRST_240(F) F(120) F(121) F(122) F(123)
 #define SUMS_AFTER_FIRST_256(F) SUMS_AFTER_FIRST_248(F) F(124) F(125) F(126) F(127)
-
-#define PASTE_NOW(a, b) a##b
-#define PASTE(a, b) PASTE_NOW(a, b)
-#define QUOTE_NOW(a) #a
-#define QUOTE(a) QUOTE_NOW(a)
 
 #define NEXT_SUM_NAME(i) ",%" #i
 #define NEXT_SUM_OPERAND(i) , "+f"(sums[i])
