@@ -8,7 +8,7 @@ from conftest import ROOT, SUMS, run, run_consumer
 def test_fetch_content_needs_only_the_dependencies_of_the_library(tmp_path):
     commit = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
     absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("doctest", "CLI11", "CLBlast")]
-    quick = ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=64"]
+    quick = ["-DARM_LIKE_ONNX=OFF", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=64"]
     assert (
         run_consumer(tmp_path, f"-DARM_LIKE_URL={ROOT.as_uri()}", f"-DARM_LIKE_TAG={commit}", *absent, *quick) == SUMS
     )

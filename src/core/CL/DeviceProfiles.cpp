@@ -22,6 +22,7 @@ struct DeviceProfile {
 };
 
 // NVIDIA's driver has neither views of buffers as images nor cl_khr_fp16. Turing's matrix instructions are not used.
+// Before Hopper, ptxas allows static local arrays only 48 KiB.
 constexpr DeviceProfile device_profiles[] = {
     {"mali-g52", GPUTarget::BIFROST, 2, 800, 384, 32, 65536, 64},
     {"mali-g610", GPUTarget::VALHALL, 4, 1000, 1024, 32, 65536, 64},
@@ -31,7 +32,7 @@ constexpr DeviceProfile device_profiles[] = {
     {"amd", GPUTarget::AMD, 48, 2500, 256, 64, 16384, 256},
     {"apple", GPUTarget::APPLE, 8, 1278, 256, 32, 16384, 256, unlimited, false},
     {"h100", GPUTarget::NVIDIA, 132, 1980, 1024, 226, 32768, 0, unlimited, false, 90},
-    {"rtx-4090", GPUTarget::NVIDIA, 128, 2520, 1024, 98, 32768, 0, unlimited, false, 89},
+    {"rtx-4090", GPUTarget::NVIDIA, 128, 2520, 1024, 48, 32768, 0, unlimited, false, 89},
     {"t4", GPUTarget::NVIDIA, 40, 1590, 1024, 48, 32768, 0, unlimited, false},
 };
 
