@@ -41,8 +41,8 @@ INLINE void multiply_steps(float *sums, local Ring *ring, Cursor *cursor, uint i
         if (step > job.first_step) release(ring, last_stage, id);
         last_stage = cursor->stage;
     }
-    // The last step stands apart, so that the wait for the sums is in one block with the products that write them. Sums
-    // that are in flight where a loop ends may be copied before a wait that follows it, as the compiler sees no writer.
+    // The last step stands apart. With only its wait after the loop, driver 580 was seen to give wrong results for some
+    // tiles. The cause is not known: the compiler may copy sums that are still in flight where the loop ends.
     wait_for_stage(ring, *cursor);
     multiply_taps(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, job.end_step - 1));
     wgmma_commit();
