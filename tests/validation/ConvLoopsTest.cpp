@@ -48,7 +48,6 @@ TEST_CASE("the fma loop is exact on random shapes and configurations") { check_r
 TEST_CASE("the mma loop is exact on random shapes and configurations") { check_random_shapes(TensorCores::MMA, 12); }
 
 TEST_CASE("the wgmma loop is exact on random shapes and configurations") {
-    if (skips_large_twins()) return;
     check_random_shapes(TensorCores::WGMMA, 13);
 }
 
@@ -65,14 +64,13 @@ TEST_CASE("each loop reads a halo, a table and a matrix") {
 }
 
 TEST_CASE("wgmma takes filters or pixels first, in F16 and TF32") {
-    if (skips_large_twins()) return;
     const PretendDevice device = desktop_gpu(TensorCores::WGMMA);
+    if (CLScheduler::get().facts().local_bytes <= 32 << 10)
+        return report_skipped("its tiles need over 32 KiB of local memory");
     reference::Convolution shape = awkward_volume;
     shape.input.size = {2, 16, 16};
     shape.filters = 60;
     for (const DataType type : {DataType::F16, DataType::F32}) {
-        if (type == DataType::F32 && CLScheduler::get().facts().local_bytes <= 32 << 10)
-            return report_skipped("its TF32 tiles need over 32 KiB of local memory");
         ConvFixture conv(shape, {.type = type, .data = ConvFixture::Data::RANDOM, .fast_math = true});
         auto layer = conv.layer<CLConv3D>();
         use_candidate_with(layer, {"halo=", "filters-first"});

@@ -104,7 +104,6 @@ TEST_CASE("tensor cores, and weights beyond the registers") {
 }
 
 TEST_CASE("the tensor cores' indexing, by their twin if need be") {
-    if (skips_large_twins()) return;
     const PretendDevice desktop = desktop_gpu(TensorCores::MMA);
     LstmTrial lstm({.inputs = 4, .units = 21}, {Sequences::PACKED, 4, {4, 1, 3, 4, 0, 2, 4, 1, 2, 3, 4}},
                    {.fast_math = true});

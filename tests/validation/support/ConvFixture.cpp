@@ -185,12 +185,6 @@ PretendDevice desktop_gpu(TensorCores tensor_cores) {
     });
 }
 
-bool skips_large_twins() {
-    const bool on_mesa = !CLScheduler::get().facts().forced_inlining;
-    if (on_mesa) report_skipped("Mesa cannot run this twin of NVIDIA's kernel");
-    return on_mesa;
-}
-
 PretendDevice with_matrix_unit(MatrixUnit unit) {
     return PretendDevice([&](DeviceFacts &facts) {
         const bool is_twin = facts.matrix_unit != unit;

@@ -55,8 +55,6 @@ void use_candidate_with(CLFunction &function, std::initializer_list<std::string>
 
 /// The test device, choosing as a desktop GPU with these tensor cores would. One that lacks them runs their twins.
 PretendDevice desktop_gpu(TensorCores tensor_cores);
-/// Reports the test as skipped on Mesa, where some twins of NVIDIA's kernels crash or leave results out.
-bool skips_large_twins();
 
 inline constexpr std::array matrix_units{MatrixUnit::XMX_8, MatrixUnit::XMX_16, MatrixUnit::WMMA_GFX11,
                                          MatrixUnit::WMMA_GFX12, MatrixUnit::MFMA};

@@ -14,7 +14,7 @@ INLINE void mma_of_registers(float *sums, uint4 a, uint b_low, uint b_high, loca
 // The twin hands the registers round through `lanes`, so the whole work-group must call it together.
 #define TWIN_VECTORS (THREADS / 32 * 48)
 
-INLINE void mma_of_registers(float *sums, uint4 a, uint b_low, uint b_high, local uint4 *lanes) {
+ALWAYS_INLINE void mma_of_registers(float *sums, uint4 a, uint b_low, uint b_high, local uint4 *lanes) {
     const int lane = get_local_id(0) % 32;
     lanes += get_local_id(0) / 32 * 48;
     local uint *words = (local uint *)lanes + lane;

@@ -23,7 +23,7 @@ INLINE void clear_sums(Sums *sums) {
         sums->low[i] = sums->high[i] = 0;
 }
 
-INLINE void multiply(Sums *sums, Block block, local const uint4 *values, int first, local uint4 *lanes) {
+ALWAYS_INLINE void multiply(Sums *sums, Block block, local const uint4 *values, int first, local uint4 *lanes) {
     const uint4 v = values[min(first + (int)get_local_id(0) % 32 / 4, SEQUENCES - 1)];
     UNROLL for (int g = 0; g < PACKED_GATES; g += 2) {
         const uint4 a = block.gate[g], b = block.gate[g + 1];

@@ -112,15 +112,16 @@ INLINE void finish_job(float *sums, local CrewNotes *notes, const Launch *launch
 
 #if SPLITS > 1 && !ONE_LAUNCH
 kernel WORK_GROUP(WORKERS) void finish_splits(LAUNCH_PARAMETERS) {
-    local CrewNotes notes;
+    local CrewNotes crews[MULTIPLIERS / CREW];
     const Launch launch = LAUNCH;
     const uint id = get_local_id(0);
+    local CrewNotes *notes = crews + id % MULTIPLIERS / CREW;
     const Seat seat = seat_in(id / TEAM_SIZE, id % TEAM_SIZE);
     const Job job = job_at(&launch, get_group_id(0) * SPLITS);
     float sums[SUMS];
-    note_outputs(&notes, &launch, id, seat, job, true);
+    note_outputs(notes, &launch, id, seat, job, true);
     if (seat.slice == 0) add_partials(sums, &launch, id, job);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (seat.slice == 0) store_tile(sums, &notes, &launch, id, seat, job);
+    if (seat.slice == 0) store_tile(sums, notes, &launch, id, seat, job);
 }
 #endif
