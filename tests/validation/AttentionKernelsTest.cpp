@@ -93,6 +93,10 @@ TEST_CASE("attention on tensor cores does the same") {
     }
 }
 
+TEST_CASE("a later step may raise the highest score a little, or by far") {
+    check_attention({.queries = 130, .keys = 600, .size = 16, .heads = 3, .causal_offset = 470, .scale = 6}, "");
+}
+
 TEST_CASE("scores far beyond the range of F16 pick one value") {
     check_attention({.queries = 20, .keys = 150, .size = 16, .scale = 1e9}, "");
 }

@@ -1,4 +1,6 @@
 // The configurations of the two attention kernels, and their predicted times.
+#include <set>
+
 #include "src/core/Arithmetic.h"
 #include "src/device/DeviceModel.h"
 #include "src/device/MatrixAtom.h"
@@ -46,9 +48,10 @@ AttentionShape tensor_shape(const AttentionProblem &p, const DeviceFacts &facts,
                             int stages) {
     const int key_panels = ceil_div(p.size(), 64), value_panels = ceil_div(p.value_size(), 64);
     const int terms = round_up(p.size(), 16) + 64 * value_panels;
-    const int vectors = stages * (key_panels + value_panels) * step_keys * (wgmma ? 8 : 9) +
-                        16 * warps * (8 * std::max(key_panels, value_panels) + 1) +
-                        (facts.ptx > 0 ? 1 : 2 * warps * step_keys);
+    const int used_stages = std::min<int64_t>(stages, ceil_div(p.keys(), step_keys));
+    const int rows =
+        used_stages * (key_panels + value_panels) * step_keys + 16 * warps * std::max(key_panels, value_panels);
+    const int vectors = rows * (wgmma ? 8 : 9) + (facts.ptx > 0 ? 1 : 2 * warps * step_keys);
     // A warp has one of four schedulers, with its tensor core.
     const double products = step_keys * terms / (wgmma ? 32.0 : 20.0);
     const double softmax = step_keys * (p.mask || p.softcap != 0 ? 6.5 : 4.5) + 16 * value_panels + 60;
@@ -56,8 +59,7 @@ AttentionShape tensor_shape(const AttentionProblem &p, const DeviceFacts &facts,
     return {.group_queries = 16 * warps,
             .step_keys = step_keys,
             .group_size = 32 * warps,
-            .registers =
-                int(round_up(44 + 32 * value_panels + step_keys / 2 + std::max<int>(p.size() / 4, step_keys / 8), 8)),
+            .registers = int(round_up((wgmma ? 32 : 48) + 32 * value_panels + step_keys / 2, 8)),
             .local_bytes = 16 * vectors + 2048,
             .busy_cycles = overlapped(warps / 4.0 * overlapped(products, softmax), loads),
             .alone_cycles = ceil_div(warps, 4) * (products + softmax) + (stages > 2 ? 300 : 400)};
@@ -71,9 +73,12 @@ std::vector<AttentionPlan> tensor_attention_plans(const AttentionProblem &p, con
     const MatrixAtom &atom = best_atom(facts, p.type(), false);
     const DeviceModel device(facts);
     std::vector<AttentionPlan> plans;
+    std::set<int> step_sizes;
+    for (const int most : {64, 96, 128, 256}) step_sizes.insert(round_up(even_part(p.keys(), most), 16));
     for (const int warps : {2, 4, 8, 12, 16})
-        for (const int step_keys : {64, 128})
+        for (const int step_keys : step_sizes)
             for (const int stages : {2, 3}) {
+                if (stages > 2 && p.keys() <= 2 * step_keys) continue;
                 const AttentionShape shape = tensor_shape(p, facts, atom.is_asynchronous(), warps, step_keys, stages);
                 const int together = shape.together(facts);
                 if (shape.group_size % atom.lanes != 0 || together == 0 || shape.registers > device.item_registers)
@@ -82,7 +87,7 @@ std::vector<AttentionPlan> tensor_attention_plans(const AttentionProblem &p, con
                 CLBuildOptions options = p.options(8);
                 options.define("OPERAND_BYTES", 2)
                     .define("SWIZZLED", atom.is_asynchronous())
-                    .define("WGMMA_N", 64)
+                    .define("WGMMA_N", step_keys)
                     .define("STAGES", stages)
                     .define("LOCAL_BYTES", shape.local_bytes)
                     .define("MAX_REGISTERS", std::min(most_registers, device.item_registers));

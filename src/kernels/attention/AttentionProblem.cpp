@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "src/core/Arithmetic.h"
 #include "src/core/Checks.h"
 #include "src/core/DataTypes.h"
 #include "src/kernels/Defines.h"
@@ -54,6 +55,12 @@ double AttentionProblem::bytes() const {
     return double(dst.elements() + query.elements() + key.elements() + value.elements()) * dst.info.element_size();
 }
 
+int64_t AttentionProblem::heads_at_once() const {
+    constexpr double cached_bytes = 8 << 20;
+    const double head_bytes = double(key.elements() + value.elements()) * key.info.element_size() / heads();
+    return causal_offset ? largest_divisor(heads(), int64_t(cached_bytes / head_bytes)) : 1;
+}
+
 CLBuildOptions AttentionProblem::options(int64_t widest) const {
     CLBuildOptions options;
     const View &masking = mask ? *mask : dst;
@@ -75,6 +82,7 @@ CLBuildOptions AttentionProblem::options(int64_t widest) const {
         .define("KEYS", keys())
         .define("HEADS", query.axes[2].size)
         .define("SHARING_HEADS", query.axes[2].size / key.axes[2].size)
+        .define("HEADS_AT_ONCE", heads_at_once())
         .define("SIZE", size())
         .define("VALUE_SIZE", value_size())
         .define("SCALE", scale)

@@ -25,6 +25,8 @@ struct AttentionProblem {
     /// Of the keys, the share that the average query sees.
     double seen_share() const;
     double bytes() const;
+    /// Those whose work-groups take turns; see own_head in attention/problem.h.
+    int64_t heads_at_once() const;
 
     /// The parameters of attention/problem.h, for accesses of at most so many elements.
     CLBuildOptions options(int64_t widest) const;

@@ -32,7 +32,7 @@ INLINE void fill_box(local uint4 *box, local mbarrier *landed, global uint *scra
     if (id == 0) {
         const MappedTensor tensor = {(global element *)rows,
                                      {{32, 32, 1, 0}, {64, 72, 1, 64}, {1, 1, 1, 16}, {1, 1, 1, 16}, {1, 1, 1, 16}}};
-        update_map(map, &tensor);
+        update_map(map, open_map(map), &tensor);
         copy_box(box, map, &tensor, 0, (int4)(-8, 0, 0, 0), landed);
     }
 #else

@@ -13,12 +13,6 @@ constexpr int64_t ring_overhead = 1024 + 256;
 /// The flag and the alignment of a crew's notes, when it is the only one.
 constexpr int64_t lockstep_overhead = 64;
 
-int64_t largest_divisor(int64_t value, int64_t limit) {
-    int64_t divisor = std::clamp<int64_t>(limit, 1, value);
-    while (value % divisor != 0) --divisor;
-    return divisor;
-}
-
 /// A plane, a row or one tap: the most that keeps the unrolled loop short, since it is slow to compile.
 Xyz unrolled_taps(const Tiling &tiling) {
     const Teams &teams = tiling.teams;

@@ -18,6 +18,7 @@
 #pragma parameter int CAUSAL_OFFSET  // Query i sees the keys up to i + CAUSAL_OFFSET
 #pragma parameter token MASK         // Names a header of types/, or is `flag`
 #pragma parameter int GROUP_QUERIES, STEP_KEYS
+#pragma parameter int HEADS_AT_ONCE  // Those whose work-groups take turns; see own_head
 
 #include "coordinates.h"
 
@@ -39,12 +40,14 @@ typedef struct {
     int first_query, steps;
 } Head;
 
+// With causality later queries see more keys, so they start first. They do so for as many heads at once as the cache
+// holds, which leaves only short work-groups for the end.
 INLINE Head own_head(ATTENTION_PARAMETERS) {
     const int tiles = CEIL_DIV(QUERIES, GROUP_QUERIES);
-    const int4 place = unravel(get_group_id(0), (int4)(tiles, HEADS, 1, 1));
-    const int4 head = (int4)(0, place.y, 0, place.w), shared = (int4)(0, place.y / SHARING_HEADS, 0, place.w);
-    // Later queries see more keys, so they start first.
-    const int first = (CAUSAL ? tiles - 1 - place.x : place.x) * GROUP_QUERIES;
+    const int4 place = unravel(get_group_id(0), (int4)(HEADS_AT_ONCE, tiles, 1, 1));
+    const uint number = place.w * HEADS_AT_ONCE + place.x;
+    const int4 head = (int4)(0, number % HEADS, 0, number / HEADS), shared = head / (int4)(1, SHARING_HEADS, 1, 1);
+    const int first = (CAUSAL ? tiles - 1 - place.y : place.y) * GROUP_QUERIES;
     const int keys = CAUSAL ? clamp(first + GROUP_QUERIES + CAUSAL_OFFSET, 0, KEYS) : KEYS;
     return (Head){dst + dst_offset + OFFSET(DST, head),
                   OR_SHARED(element, query, dst) + query_offset + OFFSET(QUERY, head),
@@ -70,8 +73,10 @@ INLINE bool sees(int query, int key) { return (key < KEYS) & (!CAUSAL || key <= 
 // What the highest score is before the first. A finite floor keeps a score of -infinity from making NaN.
 #define NO_SCORE (-FLT_MAX)
 
-INLINE float weight_of(float score, float highest) {
-    const float exponent = (score - highest) * (IS_PLAIN ? SCALE * M_LOG2E_F : M_LOG2E_F);
+// What turns a difference of scores into a power of two.
+#define TO_EXPONENT (IS_PLAIN ? SCALE * M_LOG2E_F : M_LOG2E_F)
+
+INLINE float two_to_the(float exponent) {
 #if PTX
     float power;
     asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
@@ -80,6 +85,8 @@ INLINE float weight_of(float score, float highest) {
     return exp2(exponent);
 #endif
 }
+
+INLINE float weight_of(float score, float highest) { return two_to_the((score - highest) * TO_EXPONENT); }
 
 // What turns a query's sums into its result. One that sees no key gives zeros.
 INLINE float normaliser(float total_weight) { return total_weight == 0 ? 0 : 1 / total_weight; }

@@ -37,7 +37,7 @@ INLINE global TensorMap *input_map(const Launch *launch) {
 
 INLINE void update_maps(const Launch *launch) {
     const MappedTensor src = INPUT_TENSOR(launch);
-    update_map(input_map(launch), &src);
+    update_map(input_map(launch), open_map(input_map(launch)), &src);
 }
 
 INLINE void copy_inputs(const Launch *launch, Job job, int step, local uint4 *vectors, local mbarrier *filled) {

@@ -31,8 +31,10 @@ INLINE global TensorMap *own_maps(const Launch *launch) {
 
 INLINE void update_maps(const Launch *launch) {
     const MappedTensor a = A_TENSOR, b = B_TENSOR;
-    update_map(own_maps(launch), &a);
-    update_map(own_maps(launch) + 1, &b);
+    global TensorMap *maps = own_maps(launch);
+    const ulong a_address = open_map(maps), b_address = open_map(maps + 1);
+    update_map(maps, a_address, &a);
+    update_map(maps + 1, b_address, &b);
 }
 
 INLINE void copy_inputs(const Launch *launch, Job job, int step, local uint4 *inputs, local mbarrier *filled) {

@@ -72,7 +72,9 @@ INLINE uint same_for_warp(uint value) {
     asm("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(value));
     return value;
 }
-#elif !PTX
+#elif PTX
+#define same_for_warp(value) (value)
+#else
 typedef uint2 mbarrier;
 
 #define mbarrier_init(b, arrivals)

@@ -65,17 +65,24 @@ INLINE void acquire_map(global const TensorMap *map) {
     asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
 }
 
-// Only a kernel can know a buffer's address. So each work-group keeps its own maps between launches, and writes one
-// again whenever its tensor has moved.
-INLINE void update_map(global TensorMap *map, const MappedTensor *tensor) {
+// The address of the tensor that a map describes. It also readies the map for use.
+INLINE ulong open_map(global const TensorMap *map) {
+    const ulong address = map->address;
     acquire_map(map);
     asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory");
-    if (map->address == (ulong)tensor->address) return;
+    return address;
+}
+
+// Only a kernel can know a buffer's address. So each work-group keeps its own maps between launches, and writes one
+// again whenever its tensor has moved from where open_map found it.
+INLINE void update_map(global TensorMap *map, ulong address, const MappedTensor *tensor) {
+    if (address == (ulong)tensor->address) return;
     describe_tensor(map, tensor);
     acquire_map(map);
 }
 #else
-INLINE void update_map(global TensorMap *map, const MappedTensor *tensor) {}
+INLINE ulong open_map(global const TensorMap *map) { return 0; }
+INLINE void update_map(global TensorMap *map, ulong address, const MappedTensor *tensor) {}
 #endif
 
 // Starts to copy the box whose first element is at `first` and `rest`. `to` is aligned to eight rows.

@@ -13,6 +13,15 @@ INLINE float from_other_lane(float value, int bits, local uint4 *scratch) {
     return value;
 }
 
+// Whether a condition holds in any lane. The twin cannot ask, and always says so.
+INLINE bool in_any_lane(bool condition) {
+    uint any;
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, -1; selp.u32 %0, 1, 0, p;}"
+                 : "=r"(any)
+                 : "r"((uint)condition));
+    return any;
+}
+
 // The eight sums that a lane has of one `mma`, rounded to 16 bits, as the first operand of another.
 INLINE Fragment fragment_of_sums(const float *s, local uint4 *scratch) {
     return (Fragment)(pack_pair(s[0], s[1]), pack_pair(s[2], s[3]), pack_pair(s[4], s[5]), pack_pair(s[6], s[7]));
@@ -22,6 +31,8 @@ INLINE Fragment fragment_of_sums(const float *s, local uint4 *scratch) {
 INLINE void share_fragments(void) {}
 #else
 #define WARP_SCRATCH 32
+
+INLINE bool in_any_lane(bool condition) { return true; }
 
 INLINE float from_other_lane(float value, int bits, local uint4 *scratch) {
     const uint lane = get_local_id(0) % 32;

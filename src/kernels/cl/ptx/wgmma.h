@@ -15,10 +15,10 @@
 #if PTX
 #if OPERAND_BYTES == 2
 #define WGMMA_TYPES "k16.f32." QUOTE(ELEMENT) "." QUOTE(ELEMENT) " "
-#define WGMMA_MODES(transposed) "1, 1, 1, 0, " #transposed
+#define WGMMA_MODES(transposed) ", 1, 1, 0, " #transposed
 #else
 #define WGMMA_TYPES "k8.f32.tf32.tf32 "
-#define WGMMA_MODES(transposed) "1, 1, 1"
+#define WGMMA_MODES(transposed) ", 1, 1"
 #endif
 
 // Rows are one vector apart, or else swizzled.
@@ -27,35 +27,33 @@ INLINE ulong wgmma_descriptor(Operand rows) {
     return upsample(swizzle << 30 | rows.octet_step, rows.start + (rows.vector_step << 16));
 }
 
+#define WGMMA_OF(n) "//sm_90a wgmma.mma_async.sync.aligned.m64n" QUOTE(n) WGMMA_TYPES SUM_NAMES(n)
+#define WGMMA(adds, transposed)                                                       \
+    asm volatile(WGMMA_OF(WGMMA_N) ", %[a], %[b], " #adds WGMMA_MODES(transposed) ";" \
+                 : SUM_OPERANDS(WGMMA_N)                                              \
+                 : [a] "l"(wgmma_descriptor(a)), [b] "l"(wgmma_descriptor(b)))
+
 // Only B may be transposed.
 INLINE void wgmma(float *sums, Operand a, Operand b) {
-#define WGMMA(transposed)                                                                          \
-    asm volatile("//sm_90a wgmma.mma_async.sync.aligned.m64n" QUOTE(WGMMA_N) WGMMA_TYPES SUM_NAMES \
-                 ", %[a], %[b], " WGMMA_MODES(transposed) ";"                                      \
-                 : SUM_OPERANDS                                                                    \
-                 : [a] "l"(wgmma_descriptor(a)), [b] "l"(wgmma_descriptor(b)))
     if (b.transposed)
-        WGMMA(1);
+        WGMMA(1, 1);
     else
-        WGMMA(0);
+        WGMMA(1, 0);
 }
 
-// The same with 16-bit A in registers: each warp's 16 rows, as mma.h spreads them. Unless `adds`, it overwrites the
-// sums.
-INLINE void wgmma_fragment(float *sums, uint4 a, Operand b, bool adds) {
-#define WGMMA_FRAGMENT(adding, transposed)                                                         \
-    asm volatile("//sm_90a wgmma.mma_async.sync.aligned.m64n" QUOTE(WGMMA_N) WGMMA_TYPES SUM_NAMES \
-                 ", {%[x], %[y], %[z], %[w]}, %[b], " #adding ", 1, 1, " #transposed ";"           \
-                 : SUM_OPERANDS                                                                    \
-                 : [x] "r"(a.x), [y] "r"(a.y), [z] "r"(a.z), [w] "r"(a.w), [b] "l"(wgmma_descriptor(b)))
-    if (adds && b.transposed) WGMMA_FRAGMENT(1, 1);
-    if (adds && !b.transposed) WGMMA_FRAGMENT(1, 0);
-    if (!adds && b.transposed) WGMMA_FRAGMENT(0, 1);
-    if (!adds && !b.transposed) WGMMA_FRAGMENT(0, 0);
+// Overwrites the sums. B is not transposed.
+INLINE void wgmma_afresh(float *sums, Operand a, Operand b) { WGMMA(0, 0); }
+
+// Adds the product of A in registers, each warp's 16 rows as mma.h spreads them, and 64 rows of a transposed B.
+INLINE void wgmma_fragment(float *sums, uint4 a, Operand b) {
+    asm volatile(WGMMA_OF(64) ", {%[x], %[y], %[z], %[w]}, %[b], 1, 1, 1, 1;"
+                 : SUM_OPERANDS(64)
+                 : [x] "r"(a.x), [y] "r"(a.y), [z] "r"(a.z), [w] "r"(a.w), [b] "l"(wgmma_descriptor(b)));
 }
 
-// Keeps the compiler from moving its own uses of the sums across this point.
-INLINE void wgmma_pin(float *sums) { asm volatile("" : SUM_OPERANDS::"memory"); }
+// These keep the compiler from moving its own uses of the sums across this point.
+INLINE void wgmma_pin(float *sums) { asm volatile("" : SUM_OPERANDS(WGMMA_N)::"memory"); }
+INLINE void wgmma_pin_fragment(float *sums) { asm volatile("" : SUM_OPERANDS(64)::"memory"); }
 
 // Comes before a batch of wgmma calls.
 #define wgmma_begin() asm volatile("//sm_90a wgmma.fence.sync.aligned;" ::: "memory")

@@ -1,5 +1,5 @@
-// An asm statement must spell out every register. These build the lists for a wgmma of WGMMA_N columns, whose
-// work-items hold WGMMA_N / 2 sums each.
+// An asm statement must spell out every register. These build the lists for a wgmma of n columns, whose work-items
+// hold n / 2 sums each.
 #pragma once
 
 #include "prelude.h"
@@ -39,5 +39,5 @@
 
 #define NEXT_SUM_NAME(i) ",%" #i
 #define NEXT_SUM_OPERAND(i) , "+f"(sums[i])
-#define SUM_NAMES "{%0" PASTE(SUMS_AFTER_FIRST_, WGMMA_N)(NEXT_SUM_NAME) "}"
-#define SUM_OPERANDS "+f"(sums[0])PASTE(SUMS_AFTER_FIRST_, WGMMA_N)(NEXT_SUM_OPERAND)
+#define SUM_NAMES(n) "{%0" PASTE(SUMS_AFTER_FIRST_, n)(NEXT_SUM_NAME) "}"
+#define SUM_OPERANDS(n) "+f"(sums[0])PASTE(SUMS_AFTER_FIRST_, n)(NEXT_SUM_OPERAND)
