@@ -51,6 +51,7 @@ public:
         });
         add<CLArithmeticAddition>("addition", DataType::F16, 0,
                                   [&](int y, int x, int c) { return 2 * input((y * width + x) * channels + c); });
+        if (CLScheduler::get().facts().sub_groups) add_sum();
     }
 
     /// The name of a layer that is wrong, or nothing.
@@ -121,6 +122,20 @@ private:
         layer.function = std::move(function);
     }
 
+    /// Of a line so long that several sub-groups share it.
+    void add_sum() {
+        constexpr int length = 4096;
+        Layer &layer = _layers.emplace_back();
+        layer.name = "sum in F32";
+        layer.src = filled(TensorInfo::vector(length, DataType::F32), input);
+        layer.dst = filled(TensorInfo::vector(1, DataType::F32), weight);
+        layer.expected = {0};
+        for (int i = 0; i < length; ++i) layer.expected[0] += input(i);
+        auto function = std::make_unique<CLReductionOperation>();
+        function->configure(&layer.src, &layer.dst, 0, ReductionOperation::SUM);
+        layer.function = std::move(function);
+    }
+
     std::deque<Layer> _layers;
 };
 
@@ -129,9 +144,9 @@ std::string describe_build(const DeviceFacts &facts) {
     static const uint64_t sources = hash_of_kernel_sources();
     return fmt::format(
         "known answers for kernels {:x}, {}, profile {}, ptx {}, tensor cores {}, maps {}, unit {}, inlining {}, half "
-        "{}",
+        "{}, dot products {}, sub-groups {}",
         sources, string_from_target(facts.target), facts.profile, facts.ptx, int(facts.tensor_cores), facts.tensor_maps,
-        int(facts.matrix_unit), facts.forced_inlining, facts.native_half);
+        int(facts.matrix_unit), facts.forced_inlining, facts.native_half, facts.dot_products, facts.sub_groups);
 }
 
 /// What goes wrong with this context's facts, or nothing. An error is not remembered, since its cause may pass.
@@ -159,6 +174,11 @@ DeviceFacts checked_facts(const cl::Context &context, const cl::Device &device, 
 
     if (usual.matrix_unit != MatrixUnit::NONE)
         return checked_facts(context, device, with_tensor_cores(usual, TensorCores::NONE));
+    if (usual.dot_products || usual.sub_groups) {
+        DeviceFacts fewer = usual;
+        fewer.dot_products = fewer.sub_groups = false;
+        return checked_facts(context, device, fewer);
+    }
 
     DeviceFacts plain = query_facts(device, {.portable = true, .profile = usual.profile});
     plain.forced_inlining = plain.native_half = false;

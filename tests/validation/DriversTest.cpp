@@ -100,6 +100,23 @@ TEST_CASE("the batch size modifier needs its own capability") {
     }
 }
 
+TEST_CASE("dot products and sub-groups need an extension, and portable kernels use neither") {
+    DriverSpy spy;
+    for (const auto &[extension, dots, sub_groups] : {std::tuple{"cl_khr_fp16", false, false},
+                                                      {"cl_khr_integer_dot_product", true, false},
+                                                      {"cl_arm_integer_dot_product_int8", true, false},
+                                                      {"cl_qcom_dot_product8", true, false},
+                                                      {"cl_khr_subgroup_shuffle", false, true},
+                                                      {"cl_intel_subgroups", false, true}}) {
+        spy.device_answers[CL_DEVICE_EXTENSIONS] = text_answer(extension);
+        for (const bool portable : {false, true}) {
+            const DeviceFacts facts = query_facts(real_device(), {.portable = portable, .profile = "mali-g610"});
+            CHECK(facts.dot_products == (dots && !portable));
+            CHECK(facts.sub_groups == (sub_groups && !portable));
+        }
+    }
+}
+
 TEST_CASE("only published revisions of command buffers are used") {
     constexpr cl_device_info extensions_with_version = 0x1060;
     DriverSpy spy;

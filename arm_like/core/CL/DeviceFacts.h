@@ -42,9 +42,11 @@ struct DeviceFacts {
     size_t max_allocation = 0;
 
     size_t image_width = 0, image_height = 0;  ///< The largest 2D image; zero without image support
-    size_t image_pitch = 0;    ///< A 2D view of a buffer has rows of a multiple of this many pixels; zero for no views
-    bool native_half = false;  ///< cl_khr_fp16
-    bool int64 = true;         ///< Whether it has 64-bit integers, which only tensors of them need
+    size_t image_pitch = 0;     ///< A 2D view of a buffer has rows of a multiple of this many pixels; zero for no views
+    bool native_half = false;   ///< cl_khr_fp16
+    bool int64 = true;          ///< Whether it has 64-bit integers, which only tensors of them need
+    bool dot_products = false;  ///< An extension for dot products of four 8-bit integers
+    bool sub_groups = false;    ///< An extension for sub-groups
     bool batch_size_modifier = false;  ///< One of the controls of cl_arm_scheduling_controls
     /// Whether the compiler is made to inline every helper. Mesa's is not: 25.0 then miscompiles copies of structs.
     bool forced_inlining = true;
@@ -69,6 +71,7 @@ struct DeviceFacts {
         return target == GPUTarget::NVIDIA || target == GPUTarget::AMD || target == GPUTarget::INTEL ||
                target == GPUTarget::APPLE;
     }
+    bool has_dot_products() const { return dot_products || ptx > 0; }
     /// Whether copies into local memory can bypass registers, or have twins that stand for that.
     bool has_async_copies() const { return ptx > 0 || tensor_cores != TensorCores::NONE; }
     /// Whether a work-group can see what another wrote in the same launch. OpenCL 1.2 does not promise it.

@@ -118,7 +118,13 @@ DeviceFacts query_facts(const cl::Device &device, const DeviceOptions &options) 
     validate_device(device).throw_if_error();
     DeviceFacts facts = reported_facts(device);
     const std::string profile = given_or_variable(options.profile, "ARM_LIKE_PROFILE");
-    if (!options.portable) facts.matrix_unit = matrix_unit_of(device);
+    if (!options.portable) {
+        const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+        facts.matrix_unit = matrix_unit_of(device);
+        facts.dot_products =
+            contains(extensions, "_integer_dot_product") || contains(extensions, "cl_qcom_dot_product8");
+        facts.sub_groups = contains(extensions, "_subgroup");
+    }
     if (!options.portable && (profile.empty() || profile_facts(profile).ptx > 0)) add_nvidia_facts(device, facts);
     return with_tensor_cores(profile.empty() ? facts : with_profile(facts, profile), options.tensor_cores);
 }

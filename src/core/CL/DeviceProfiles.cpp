@@ -65,6 +65,8 @@ DeviceFacts profile_facts(const std::string &name) {
     require(profile != std::end(device_profiles), "there is no profile \"{}\"; the profiles are {}", name,
             fmt::join(profile_names(), ", "));
     const int ptx = profile->compute_capability >= 80 ? profile->compute_capability : 0;
+    // The other drivers have few extensions of any kind.
+    const bool extended = profile->native_half && profile->target != GPUTarget::POWERVR;
     return {.name = profile->name,
             .target = profile->target,
             .profile = profile->name,
@@ -79,6 +81,8 @@ DeviceFacts profile_facts(const std::string &name) {
             .image_pitch = profile->image_pitch,
             .native_half = profile->native_half,
             .int64 = profile->int64,
+            .dot_products = extended && profile->target != GPUTarget::APPLE,
+            .sub_groups = extended,
             .forced_inlining = !profile->mesa,
             .compute_capability = profile->compute_capability,
             .ptx = ptx,
@@ -101,6 +105,8 @@ DeviceFacts with_profile(DeviceFacts facts, const std::string &name) {
     facts.image_pitch = std::lcm(facts.image_pitch, other.image_pitch);
     facts.native_half &= other.native_half;
     facts.int64 &= other.int64;
+    facts.dot_products &= other.dot_products;
+    facts.sub_groups &= other.sub_groups;
     facts.forced_inlining &= other.forced_inlining;
     facts.compute_capability = other.compute_capability;
     facts.ptx = std::min(facts.ptx, other.ptx);
