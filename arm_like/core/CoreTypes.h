@@ -9,9 +9,16 @@
 
 namespace arm_like {
 
-/// Layers with weights or windows compute on F16, BFLOAT16 and F32. A BOOL is a byte that is 0 or 1. F64 is for the
-/// host only.
-enum class DataType { UNKNOWN, U8, U32, S32, F16, F32, S8, U16, S16, U64, S64, F64, BOOL, BFLOAT16 };
+/// Layers with weights or windows compute on F16, BFLOAT16, F32 and the quantised types, whose tensors have a
+/// QuantizationInfo. A BOOL is a byte that is 0 or 1. F64 is for the host only.
+// clang-format off
+enum class DataType {
+    UNKNOWN, U8, U32, S32, F16, F32, S8, U16, S16, U64, S64, F64, BOOL, BFLOAT16,
+    QASYMM8,            ///< Unsigned bytes with a scale and a zero point
+    QASYMM8_SIGNED,     ///< The same with signed bytes
+    QSYMM8_PER_CHANNEL  ///< Weights in signed bytes, with a scale for each filter and no zero point
+};
+// clang-format on
 
 /// What becomes of an integer that its new type cannot hold.
 enum class ConvertPolicy { WRAP, SATURATE };
@@ -29,6 +36,10 @@ enum class DimensionRoundingType { FLOOR, CEIL };
 size_t data_size_from_type(DataType type);
 /// Whether it is F16, BFLOAT16, F32 or F64.
 bool is_data_type_float(DataType type);
+/// Whether it is QASYMM8, QASYMM8_SIGNED or QSYMM8_PER_CHANNEL.
+bool is_data_type_quantized(DataType type);
+/// Whether it is one of the first two.
+bool is_data_type_quantized_asymmetric(DataType type);
 /// The enumerator's name, such as "F16".
 std::string string_from_data_type(DataType type);
 /// The enumerator's name, such as "NHWC".

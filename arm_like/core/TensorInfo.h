@@ -5,6 +5,7 @@
 
 #include "arm_like/core/Coordinates.h"
 #include "arm_like/core/CoreTypes.h"
+#include "arm_like/core/QuantizationInfo.h"
 #include "arm_like/core/Strides.h"
 #include "arm_like/core/TensorShape.h"
 
@@ -17,6 +18,8 @@ public:
     TensorInfo() = default;
     /// A dense tensor. `num_channels` counts the numbers in one element and must be 1.
     TensorInfo(const TensorShape &shape, size_t num_channels, DataType type, DataLayout layout = DataLayout::NCHW);
+    /// The same for a quantised type.
+    TensorInfo(const TensorShape &shape, size_t num_channels, DataType type, QuantizationInfo quantization);
 
     /// @name Dense tensors with their sizes in reading order, slowest first
     /// @{
@@ -40,6 +43,8 @@ public:
     TensorInfo &set_data_type(DataType type);
     /// Names the axes anew. No element moves.
     TensorInfo &set_data_layout(DataLayout layout);
+    /// What the elements of a quantised type stand for. Functions read it in `configure`.
+    TensorInfo &set_quantization_info(const QuantizationInfo &quantization);
     /// Weights marked as not constant are read again on every run.
     TensorInfo &set_are_values_constant(bool constant);
 
@@ -51,6 +56,7 @@ public:
     size_t dimension(DataLayoutDimension axis) const { return _shape[get_data_layout_dimension_index(_layout, axis)]; }
     DataType data_type() const { return _type; }
     DataLayout data_layout() const { return _layout; }
+    const QuantizationInfo &quantization_info() const { return _quantization; }
     size_t num_channels() const { return 1; }
     size_t element_size() const { return data_size_from_type(_type); }
     const Strides &strides_in_bytes() const { return _strides; }
@@ -78,6 +84,7 @@ private:
     size_t _offset = 0, _total_size = 0;
     DataType _type = DataType::UNKNOWN;
     DataLayout _layout = DataLayout::NCHW;
+    QuantizationInfo _quantization;
     bool _constant = true;
 };
 

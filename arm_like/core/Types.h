@@ -2,6 +2,7 @@
 
 #include "arm_like/core/Coordinates.h"
 #include "arm_like/core/CoreTypes.h"
+#include "arm_like/core/QuantizationInfo.h"
 #include "arm_like/core/Strides.h"
 #include "arm_like/core/TensorShape.h"
 #include "arm_like/function_info/ActivationLayerInfo.h"

@@ -29,6 +29,7 @@ private:
 
     std::shared_ptr<const ConvPlan> _plan;
     CLEntryPoint _pack_bias;
+    cl::Buffer _scales;  ///< Of quantised filters
     std::optional<Image> _image;
 };
 

@@ -12,6 +12,13 @@ const TensorInfo &require_tensor(const TensorInfo *info, std::string_view role);
 /// Requires that too, and F16 or F32.
 const TensorInfo &require_float_tensor(const TensorInfo *info, std::string_view role);
 
+/// Requires that too, and QASYMM8 or QASYMM8_SIGNED with one scale and at most one zero point. Weights of several
+/// `filters` may have either for each, and may be QSYMM8_PER_CHANNEL.
+const TensorInfo &require_quantized_tensor(const TensorInfo *info, std::string_view role, size_t filters = 0);
+
+/// Requires a float, or what require_quantized_tensor does.
+const TensorInfo &require_real_tensor(const TensorInfo *info, std::string_view role);
+
 /// Requires the shape and type of `expected`.
 void require_like(const TensorInfo *info, const TensorInfo &expected, std::string_view role);
 

@@ -10,11 +10,11 @@ namespace {
 
 using Kind = TypeTraits::Kind;
 
-constexpr std::array<TypeTraits, 14> types_in_enum_order{{
+constexpr std::array<TypeTraits, 17> types_in_enum_order{{
     {DataType::UNKNOWN, "UNKNOWN", Kind::NONE, 0, "", "", ""},
     {DataType::U8, "U8", Kind::UNSIGNED, 1, "uchar", "", "u1"},
     {DataType::U32, "U32", Kind::UNSIGNED, 4, "uint", "", "u4"},
-    {DataType::S32, "S32", Kind::SIGNED, 4, "int", "", "i4"},
+    {DataType::S32, "S32", Kind::SIGNED, 4, "int", "s32", "i4"},
     {DataType::F16, "F16", Kind::FLOAT, 2, "float", "f16", "f2"},
     {DataType::F32, "F32", Kind::FLOAT, 4, "float", "f32", "f4"},
     {DataType::S8, "S8", Kind::SIGNED, 1, "char", "", "i1"},
@@ -25,6 +25,9 @@ constexpr std::array<TypeTraits, 14> types_in_enum_order{{
     {DataType::F64, "F64", Kind::FLOAT, 8, "", "", "f8"},
     {DataType::BOOL, "BOOL", Kind::BOOL, 1, "uchar", "", "b1"},
     {DataType::BFLOAT16, "BFLOAT16", Kind::FLOAT, 2, "float", "bf16", ""},
+    {DataType::QASYMM8, "QASYMM8", Kind::UNSIGNED, 1, "uchar", "u8", "u1"},
+    {DataType::QASYMM8_SIGNED, "QASYMM8_SIGNED", Kind::SIGNED, 1, "char", "s8", "i1"},
+    {DataType::QSYMM8_PER_CHANNEL, "QSYMM8_PER_CHANNEL", Kind::SIGNED, 1, "char", "s8", "i1"},
 }};
 
 }  // namespace
@@ -39,6 +42,14 @@ DataType type_from_numpy(std::string_view name) {
 size_t data_size_from_type(DataType type) { return traits_of(type).bytes; }
 
 bool is_data_type_float(DataType type) { return traits_of(type).kind == Kind::FLOAT; }
+
+bool is_data_type_quantized(DataType type) {
+    return is_data_type_quantized_asymmetric(type) || type == DataType::QSYMM8_PER_CHANNEL;
+}
+
+bool is_data_type_quantized_asymmetric(DataType type) {
+    return type == DataType::QASYMM8 || type == DataType::QASYMM8_SIGNED;
+}
 
 std::string string_from_data_type(DataType type) { return traits_of(type).name; }
 

@@ -16,13 +16,17 @@ struct TypeTraits {
     Kind kind;
     size_t bytes;
     const char *opencl;  ///< The type that holds one in a kernel's registers
-    const char *header;  ///< For a float that kernels take, its name in kernels/cl/types/
+    const char *header;  ///< Its name in kernels/cl/types/, if products take or give it
     const char *numpy;   ///< As in a .npy header, after the byte order; empty if NumPy lacks the type
 };
 
 const TypeTraits &traits_of(DataType type);
 /// Whether it is a float of 16 bits.
 inline bool is_narrow_float(DataType type) { return is_data_type_float(type) && data_size_from_type(type) == 2; }
+/// The least and the greatest element of a type of one byte.
+inline std::pair<int, int> byte_range(DataType type) {
+    return traits_of(type).kind == TypeTraits::Kind::SIGNED ? std::pair(-128, 127) : std::pair(0, 255);
+}
 /// UNKNOWN if no type has this name in NumPy.
 DataType type_from_numpy(std::string_view name);
 
@@ -36,7 +40,10 @@ template <typename Visit>
 decltype(auto) visit_type(DataType type, const Visit &visit) {
     switch (type) {
         case DataType::BOOL: return visit(Boolean{});
+        case DataType::QASYMM8:
         case DataType::U8: return visit(uint8_t{});
+        case DataType::QASYMM8_SIGNED:
+        case DataType::QSYMM8_PER_CHANNEL:
         case DataType::S8: return visit(int8_t{});
         case DataType::U16: return visit(uint16_t{});
         case DataType::S16: return visit(int16_t{});

@@ -21,6 +21,11 @@ TensorInfo::TensorInfo(const TensorShape &shape, size_t num_channels, DataType t
     init(shape, num_channels, type);
 }
 
+TensorInfo::TensorInfo(const TensorShape &shape, size_t num_channels, DataType type, QuantizationInfo quantization)
+    : _quantization(std::move(quantization)) {
+    init(shape, num_channels, type);
+}
+
 TensorInfo TensorInfo::nhwc(size_t n, size_t h, size_t w, size_t c, DataType type) {
     return {{c, w, h, n}, 1, type, DataLayout::NHWC};
 }
@@ -83,6 +88,11 @@ TensorInfo &TensorInfo::set_data_type(DataType type) {
 
 TensorInfo &TensorInfo::set_data_layout(DataLayout layout) {
     _layout = layout;
+    return *this;
+}
+
+TensorInfo &TensorInfo::set_quantization_info(const QuantizationInfo &quantization) {
+    _quantization = quantization;
     return *this;
 }
 

@@ -97,6 +97,7 @@ private:
 
 void propose_clblast_conv(const std::shared_ptr<const ConvProblem> &problem, const DeviceFacts &facts,
                           std::vector<Candidate> &candidates) {
+    require(!problem->is_quantized(), "it has no product of bytes");
     require(problem->src.type == DataType::F32, "it has no product of 16-bit floats that sums in F32");
     require(!problem->weights_in_image, "it cannot read weights from an image");
     // Equal chunks, so that every product has one shape and the last has few rows of zeros.

@@ -17,6 +17,7 @@ struct ConvImplementation {
     const char *kernel;
     Addressing addressing;
     std::vector<ConvOption> (*options)(const ConvRequest &);
+    bool takes_bytes = false;
 };
 
 /// Of two equal predictions, the earlier wins.
@@ -36,6 +37,7 @@ constexpr ConvImplementation conv_implementations[] = {
 void propose_conv(const ConvImplementation &implementation, const std::shared_ptr<const ConvProblem> &problem,
                   const DeviceFacts &facts, std::vector<Candidate> &candidates) {
     ConvRequest request{*problem, facts, implementation.addressing};
+    require(implementation.takes_bytes || !problem->is_quantized(), "it takes only floats");
     const bool chunked = request.addressing == Addressing::MATRIX;
     if (chunked) request.pixels = im2col_chunk_rows(*problem, facts);
     if (request.addressing == Addressing::TABLE) {
@@ -76,6 +78,7 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
     }
     if (only ? only == ConvolutionMethod::WINOGRAD : !on_tensor_cores(problem, facts))
         selection.consider("winograd", [&] {
+            require(!problem.is_quantized(), "its sums would not be exact");
             require(only || problem.fast_math || problem.channels() * problem.geometry.kernel[2] <= 4096,
                     "its error nears that allowed for F32 over so many channels");
             propose_winograd_conv(shared, facts, selection.candidates);
@@ -99,7 +102,7 @@ ConvolutionMethod conv_method_of(const std::string &candidate_name) {
 std::vector<ConvOption> direct_options(const ConvProblem &problem, const DeviceFacts &facts) {
     std::vector<ConvOption> all;
     for (const ConvImplementation &implementation : conv_implementations) {
-        if (implementation.method != ConvolutionMethod::DIRECT) continue;
+        if (implementation.method != ConvolutionMethod::DIRECT || (problem.is_quantized() && !implementation.takes_bytes)) continue;
         Status::of([&] {
             std::ranges::move(implementation.options({problem, facts, Addressing::HALO}), std::back_inserter(all));
         });

@@ -4,11 +4,12 @@
 #pragma parameter token ELEMENT  // Names a header of types/
 #pragma parameter int ELEMENT_BYTES
 #pragma parameter token offset_t, index_t        // Signed and unsigned, and wide enough to count a tensor's elements
-#pragma parameter optional int VECTOR_ALIGNMENT  // See load_into_run
+#pragma parameter optional int VECTOR_ALIGNMENT  // See load_run_bytes
 
 #include "types/bf16.h"
 #include "types/f16.h"
 #include "types/f32.h"
+#include "types/s8.h"
 
 typedef PASTE(ELEMENT, _element) element;
 STATIC_ASSERT(sizeof(element) == ELEMENT_BYTES, the_host_agrees_on_the_element);
@@ -18,7 +19,18 @@ STATIC_ASSERT(sizeof(element) == ELEMENT_BYTES, the_host_agrees_on_the_element);
 #define to_floats PASTE(ELEMENT, _to_floats)
 #define to_element PASTE(ELEMENT, _from_float)
 
-// Code for pairs stands behind plain `if`s, so it must compile for wider elements too.
+// Products of bytes are summed exactly. Any array that holds a run has room for LONGEST_RUN.
+#define QUANTIZED (ELEMENT_BYTES == 1)
+#if QUANTIZED
+typedef int accumulator;
+#define SIGNED_ELEMENTS PASTE(ELEMENT, _is_signed)
+#define LONGEST_RUN 16
+#else
+typedef float accumulator;
+#define LONGEST_RUN 8
+#endif
+
+// Code for pairs stands behind plain `if`s, so it must compile for other elements too.
 #if ELEMENT_BYTES == 2
 #define PAIRED ELEMENT
 #else
@@ -32,6 +44,7 @@ STATIC_ASSERT(sizeof(element) == ELEMENT_BYTES, the_host_agrees_on_the_element);
 // `alignment` bytes, a constant. A mobile GPU does that in one instruction; others may take one for each aligned piece.
 INLINE uint4 load_unaligned_vector(global const void *from, int alignment) {
     if (alignment == 8) return (uint4)(((global const uint2 *)from)[0], ((global const uint2 *)from)[1]);
+    if (alignment == 1) return as_uint4(vload16(0, (global const uchar *)from));
     return alignment == 4 ? vload4(0, (global const uint *)from) : as_uint4(vload8(0, (global const ushort *)from));
 }
 
@@ -40,6 +53,8 @@ INLINE void store_unaligned_vector(global void *to, uint4 vector, int alignment)
         ((global uint2 *)to)[0] = vector.lo, ((global uint2 *)to)[1] = vector.hi;
     else if (alignment == 4)
         vstore4(vector, 0, (global uint *)to);
+    else if (alignment == 1)
+        vstore16(as_uchar16(vector), 0, (global uchar *)to);
     else
         vstore8(as_ushort8(vector), 0, (global ushort *)to);
 }
@@ -79,15 +94,15 @@ INLINE void store_words(global void *to, const uint *words, int count) {
 // A *run* is neighbouring elements as they lie in memory, at most a vector of them. `i` is a constant.
 INLINE uint run_word(uint4 run, int i) { return i == 0 ? run.x : i == 1 ? run.y : i == 2 ? run.z : run.w; }
 
-INLINE float run_at(uint4 run, int i) {
-    if (ELEMENT_BYTES == 4) return as_float(run_word(run, i));
-    const float2 pair = unpack_pair(run_word(run, i / 2));
-    return i % 2 ? pair.y : pair.x;
-}
+// These take the name of any header of types/.
+#define PER_WORD(type) (4 / (int)sizeof(PASTE(type, _element)))
+#define RUN_AT(type, run, i) PASTE(type, _in_word)(run_word(run, (i) / PER_WORD(type)), (i) % PER_WORD(type))
+
+INLINE float run_at(uint4 run, int i) { return RUN_AT(ELEMENT, run, i); }
 
 // The words of `run` that the elements do not fill stay as they are.
-INLINE uint4 load_into_run(uint4 run, global const element *from, int count) {
-    const int bytes = count * ELEMENT_BYTES;
+INLINE uint4 load_run_bytes(uint4 run, global const void *from, int bytes) {
+    if (bytes == 1) run.x = *(global const uchar *)from;
     if (bytes == 2) run.x = *(global const ushort *)from;
     if (bytes == 4) run.x = *(global const uint *)from;
     if (bytes == 8) run.xy = *(global const uint2 *)from;
@@ -95,11 +110,22 @@ INLINE uint4 load_into_run(uint4 run, global const element *from, int count) {
     return VECTOR_ALIGNMENT < 16 ? load_unaligned_vector(from, VECTOR_ALIGNMENT) : *(global const uint4 *)from;
 }
 
-INLINE void store_run_words(global element *to, const uint *words, int count) {
-    if (VECTOR_ALIGNMENT < 16 && count * ELEMENT_BYTES == 16)
+INLINE uint4 load_into_run(uint4 run, global const element *from, int count) {
+    return load_run_bytes(run, from, count * ELEMENT_BYTES);
+}
+
+// Two bytes or more.
+INLINE void store_run_bytes(global void *to, const uint *words, int bytes) {
+    if (bytes == 2)
+        *(global ushort *)to = words[0];
+    else if (VECTOR_ALIGNMENT < 16 && bytes == 16)
         store_unaligned_vector(to, (uint4)(words[0], words[1], words[2], words[3]), VECTOR_ALIGNMENT);
     else
-        store_words(to, words, count * ELEMENT_BYTES / 4);
+        store_words(to, words, bytes / 4);
+}
+
+INLINE void store_run_words(global element *to, const uint *words, int count) {
+    store_run_bytes(to, words, count * ELEMENT_BYTES);
 }
 
 // Reads `count` neighbouring elements in one such access: a constant power of two, of at most 16 bytes.
@@ -110,14 +136,16 @@ INLINE void load_run_or(float *values, global const element *from, int count, bo
         values[0] = to_float(present ? *from : fill);
         return;
     }
-#if ELEMENT_BYTES == 2
+#if ELEMENT_BYTES == 1
+    const uint word = (uchar)fill * 0x1010101u;
+#elif ELEMENT_BYTES == 2
     const uint word = fill * 0x10001u;
 #else
     const uint word = as_uint(fill);
 #endif
     uint4 run = word;
     if (present) run = load_into_run(run, from, count);
-    UNROLL for (int i = 0; i < 8; ++i)
+    UNROLL for (int i = 0; i < LONGEST_RUN; ++i)
         if (i < count) values[i] = run_at(run, i);
 }
 
@@ -125,18 +153,21 @@ INLINE void load_run(float *values, global const element *from, int count) {
     load_run_or(values, from, count, true, 0);
 }
 
-// Writes such a run, rounding to nearest.
-INLINE void store_run(global element *to, const float *values, int count) {
-    if (count == 1) {
-        *to = to_element(values[0]);
-        return;
+// Defines a function that writes such a run, rounding to nearest. Two bytes are half of a word.
+#define DEFINE_STORE(name, type) \
+    INLINE void name(global PASTE(type, _element) *to, const float *values, int count) { \
+        uint words[4]; \
+        UNROLL for (int i = 0; i < 4; ++i) \
+            if (i < count / PER_WORD(type)) words[i] = PASTE(type, _word_of)(values + i * PER_WORD(type)); \
+        if (count == 2 && sizeof(*to) == 1) \
+            words[0] = upsample((uchar)PASTE(type, _from_float)(values[1]), (uchar)PASTE(type, _from_float)(values[0])); \
+        if (count == 1) \
+            *to = PASTE(type, _from_float)(values[0]); \
+        else \
+            store_run_bytes(to, words, count * sizeof(*to)); \
     }
-    uint words[4];
-    UNROLL for (int i = 0; i < 4; ++i)
-        if (i < count * ELEMENT_BYTES / 4)
-            words[i] = ELEMENT_BYTES == 2 ? pack_pair(values[2 * i], values[2 * i + 1]) : as_uint(values[i]);
-    store_run_words(to, words, count);
-}
+
+DEFINE_STORE(store_run, ELEMENT)
 
 // The same for up to eight aligned floats, whatever the type of the elements. Zeros unless `present`.
 INLINE void load_floats(float *values, global const float *from, int count, bool present) {

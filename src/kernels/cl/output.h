@@ -5,13 +5,25 @@
 #pragma parameter int DST_BYTES
 
 #include "element.h"
+#include "types/s32.h"
 
 typedef PASTE(OUTPUT, _element) output;
 STATIC_ASSERT(sizeof(output) == DST_BYTES, the_host_agrees_on_the_output);
 #define to_output PASTE(OUTPUT, _from_float)
 
-// Outputs may be wider than inputs.
-#if DST_BYTES == ELEMENT_BYTES
+// Outputs may be wider than inputs. Those of bytes may have any type.
+#if QUANTIZED
+DEFINE_STORE(store_outputs, OUTPUT)
+
+// A sum of products of bytes as the epilogue takes it; see Requantization.h and types/s32.h.
+INLINE float scaled(int sum, float scale) {
+#if PASTE(OUTPUT, _is_sum)
+    return as_float(sum);
+#else
+    return sum * scale;
+#endif
+}
+#elif DST_BYTES == ELEMENT_BYTES
 #define load_outputs(values, from, count, present) load_run_or(values, from, count, present, 0)
 #define store_outputs store_run
 #else

@@ -14,7 +14,9 @@ INLINE Run fetch_run(global const element *from, int count, bool present) {
 
 // As it is, where run_at converts it.
 INLINE element element_at(Run run, int i) {
-#if ELEMENT_BYTES == 2
+#if ELEMENT_BYTES == 1
+    return run_word(run, i / 4) >> i % 4 * 8;
+#elif ELEMENT_BYTES == 2
     const ushort2 pair = as_ushort2(run_word(run, i / 2));
     return i % 2 ? pair.y : pair.x;
 #else

@@ -21,7 +21,7 @@ ClPackWeightsKernel::Image make_weights_image(const CLCompileContext &context, c
     };
     ClPackWeightsKernel::Image image;
     if (context.observer()) return image;  // The device of a dry run may have no such images.
-    if (plan.problem.bias) image.bias = allocate(plan.kept().info.total_size());
+    if (plan.keeps_bias()) image.bias = allocate(plan.kept().info.total_size());
 
     // A texel is 16 bytes of weights as they are, whatever their type.
     const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT32};
@@ -38,6 +38,14 @@ ClPackWeightsKernel::Image make_weights_image(const CLCompileContext &context, c
     return image;
 }
 
+cl::Buffer upload_scales(const CLCompileContext &context, std::vector<float> scales) {
+    cl_int code = CL_SUCCESS;
+    cl::Buffer buffer(context.context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, scales.size() * sizeof(float),
+                      scales.data(), &code);
+    check_cl(code, "allocating memory for the filters' scales");
+    return buffer;
+}
+
 }  // namespace
 
 void ClPackWeightsKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan) {
@@ -49,11 +57,9 @@ void ClPackWeightsKernel::configure(const CLCompileContext &compile_context, con
         const TensorInfo kept = plan.kept().info;
         expect(plan.role(ConvPlan::PACKED_WEIGHTS), &kept);
     }
-    _pack_bias = {};
-    if (const std::optional<ConvTensor> &bias = plan.problem.bias) {
-        expect(bias->role, &bias->info);
-        _pack_bias = {program(), "pack_bias"};
-    }
+    if (const std::optional<ConvTensor> &bias = plan.problem.bias) expect(bias->role, &bias->info);
+    _pack_bias = plan.keeps_bias() ? CLEntryPoint(program(), "pack_bias") : CLEntryPoint();
+    _scales = {};
 }
 
 const ClPackWeightsKernel::Image &ClPackWeightsKernel::image() {
@@ -72,8 +78,11 @@ void ClPackWeightsKernel::enqueue(const ITensorPack &tensors, const Window &, cl
     const TensorArgument weights = p.weights.shifted(argument(tensors, p.weights.role));
     const TensorArgument packed = argument(tensors, _plan->role(ConvPlan::PACKED_WEIGHTS));
     if (_pack_bias) {
-        _pack_bias(p.bias->shifted(argument(tensors, p.bias->role)), in_image ? image().bias() : packed.buffer);
-        launch_items(queue, _pack_bias, p.dst.size.channel);
+        const TensorArgument bias = p.bias ? p.bias->shifted(argument(tensors, p.bias->role)) : TensorArgument{};
+        const cl_mem kept = in_image ? image().bias() : packed.buffer;
+        if (p.is_quantized() && !_scales()) _scales = upload_scales(_context, p.scales());
+        p.is_quantized() ? _pack_bias(bias, kept, weights, _scales()) : _pack_bias(bias, kept);
+        launch_items(queue, _pack_bias, _plan->borders() * p.dst.size.channel);
     }
     if (!in_image)
         _main(weights, packed);

@@ -6,17 +6,35 @@
 namespace arm_like {
 
 ConvPlan::ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weight_source, std::string program)
-    : problem(conv), addressing(source), weights(weight_source), file(std::move(program)), options(conv.options()) {
+    : problem(conv), addressing(source), weights(weight_source), file(std::move(program)), options(conv.options()), input_zero(conv.src_zero()) {
     options.define("ADDRESSING", int(addressing)).define("WEIGHTS", int(weights)).define("WINDOWED", false);
     options.define("MATRIX_DEPTH", problem.matrix_depth());
     define_xyz(options, "FOLD", {1, 1, 1});
     set_roles(ACL_INT_VEC);
 }
 
+std::array<Xyz, 2> ConvPlan::rims() const {
+    const Geometry &window = problem.geometry;
+    Xyz begin{}, end{};
+    for (int axis = 0; axis < 3 && zero_padded && input_zero != 0; ++axis) {
+        const int64_t outputs = problem.dst.size.space[axis], stride = window.stride[axis];
+        const int64_t room = problem.src.size.space[axis] + window.pad_begin[axis] - window.extent(axis);
+        begin[axis] = std::min(outputs, ceil_div(window.pad_begin[axis], stride));
+        end[axis] = outputs - std::clamp<int64_t>(room < 0 ? 0 : room / stride + 1, begin[axis], outputs);
+    }
+    return {begin, end};
+}
+
+int64_t ConvPlan::borders() const {
+    const auto [begin, end] = rims();
+    return product({begin[0] + end[0] + 1, begin[1] + end[1] + 1, begin[2] + end[2] + 1});
+}
+
 ConvPlan::Kept ConvPlan::kept() const {
     constexpr int64_t map_bytes = 256;
     const int64_t bias_at = round_up(packed.total_size(), map_bytes);
-    const int64_t maps_at = bias_at + (problem.bias ? round_up(problem.dst.size.channel * 4, map_bytes) : 0);
+    const int64_t bias_rows = problem.is_quantized() ? borders() + 1 : problem.bias.has_value();
+    const int64_t maps_at = bias_at + round_up(bias_rows * problem.dst.size.channel * 4, map_bytes);
     const int64_t arrivals_at = maps_at + (tensor_maps ? max_groups * map_bytes : 0);
     const int64_t counters = splits > 1 ? launch_tiles * columns / splits * job_crews : 0;
     return {bias_at, maps_at, arrivals_at, TensorInfo::vector(arrivals_at + 4 * counters, DataType::U8)};
@@ -24,8 +42,13 @@ ConvPlan::Kept ConvPlan::kept() const {
 
 CLBuildOptions ConvPlan::all_options() const {
     const Kept parts = kept();
-    return CLBuildOptions(options)
-        .define("MORE_PARAMETERS", has_more_parameters())
+    CLBuildOptions all = options;
+    if (problem.is_quantized()) {
+        all.define("INPUT_ZERO", input_zero).define("ZERO_PADDED", borders() > 1);
+        define_xyz(all, "RIM_BEGIN", rims()[0]);
+        define_xyz(all, "RIM_END", rims()[1]);
+    }
+    return all.define("MORE_PARAMETERS", has_more_parameters())
         .define("BIAS_AT", parts.bias_at)
         .define("MAPS_AT", parts.maps_at)
         .define("ARRIVALS_AT", parts.arrivals_at);
@@ -55,6 +78,8 @@ double ConvRequest::bytes() const {
 }
 
 ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing) {
+    require(!problem.is_quantized(), "src is {}, which needs packed weights: use a convolution layer, not a kernel",
+            string_from_data_type(problem.src.type));
     const ConvRequest request{problem, facts, addressing, true};
     std::vector<ConvOption> options;
     if (!Status::of([&] { options = tiled_options(request); })) options = register_options(request);

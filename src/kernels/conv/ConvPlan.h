@@ -41,6 +41,15 @@ struct ConvPlan {
     bool tensor_maps = false;                               ///< Whether each work-group keeps one
     bool second_launch = false;                             ///< Whether finish_splits adds up the parts
 
+    /// @name For quantised inputs; see quantized.h
+    /// @{
+    int input_zero;            ///< Their zero point, after whatever the kernel does to them as it loads them
+    bool zero_padded = false;  ///< Whether it reads padding as 0 all the same
+    /// The outputs at the start and at the end of each axis that have borders of their own.
+    std::array<Xyz, 2> rims() const;
+    int64_t borders() const;
+    /// @}
+
     /// A plan with the constants that all kernels share.
     ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weight_source, std::string program);
 
@@ -57,6 +66,9 @@ struct ConvPlan {
     bool has_more_parameters() const {
         return weights == WeightSource::RAW || problem.residual || addressing == Addressing::TABLE || reads_partials;
     }
+
+    /// Whether pack_bias writes anything.
+    bool keeps_bias() const { return problem.bias || problem.is_quantized(); }
 
     int role(Role which) const { return roles[which]; }
     /// Gives the workspace NUM_ROLES consecutive roles.

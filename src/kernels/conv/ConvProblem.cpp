@@ -4,6 +4,7 @@
 
 #include "src/core/Arithmetic.h"
 #include "src/core/Checks.h"
+#include "src/core/DataTypes.h"
 #include "src/kernels/Defines.h"
 
 namespace arm_like {
@@ -55,13 +56,34 @@ std::string describe_strides(const Volume &volume) {
                        stride.channel, volume.offset * volume.element_bytes() % 16);
 }
 
+/// The blend or the combination, if there is one.
+std::optional<Expression> combination_of(const ConvProblem &p) {
+    if (p.combination || !p.blend) return p.combination;
+    const auto source = [](EpilogueSource which) { return Expression::source(which, DataType::F32); };
+    const Expression sum = source(EPILOGUE_ALPHA) * source(EPILOGUE_SUM);
+    return p.residual ? sum + source(EPILOGUE_BETA) * source(EPILOGUE_RESIDUAL) : sum;
+}
+
+Requantization requantization_of(const ConvProblem &p) {
+    return {p.dst.info, p.residual ? &p.residual->info : nullptr, combination_of(p), p.activation};
+}
+
+/// Only what the choice of a kernel depends on, so that tuning carries over to other scales.
+std::string describe_types(const ConvProblem &p) {
+    std::string text = string_from_data_type(p.src.type);
+    if (p.dst.type != p.src.type) text += " to " + string_from_data_type(p.dst.type);
+    if (p.src_zero() != 0) text += " zero-point";
+    return p.weight_parts() > 1 ? text + fmt::format(" weight-parts={}", p.weight_parts()) : text;
+}
+
 }  // namespace
 
 ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
                             const TensorInfo *dst, const Conv3dInfo &info, Weights order,
                             std::optional<DataType> dst_type) {
-    const DataType type = require_float_tensor(src, "src").data_type();
-    require(require_tensor(weights, "weights").data_type() == type, "weights are {}, but src is {}",
+    const DataType type = require_real_tensor(src, "src").data_type();
+    const bool quantized = is_data_type_quantized(type);
+    require(require_tensor(weights, "weights").data_type() == type || quantized, "weights are {}, but src is {}",
             string_from_data_type(weights->data_type()), string_from_data_type(type));
     require(dst != nullptr, "dst is null");
 
@@ -73,6 +95,7 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
                   .fast_math = info.enable_fast_math,
                   .weights_in_image = info.export_weights_to_cl_image};
     const int64_t channels = p.src.size.channel, filters = p.weights.size.batch;
+    if (quantized) require_quantized_tensor(weights, "weights", filters);
     if (order == Weights::DEPTHWISE) p.groups = channels;
     require(p.groups > 0, "the number of groups is zero");
     require(channels % p.groups == 0, "src's {} channels do not divide into {} groups", channels, p.groups);
@@ -88,15 +111,18 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     require(size.space[2] == 1 || p.layout == DataLayout::NDHWC || p.layout == DataLayout::NCDHW,
             "the output has a depth of {}, but layout {} has no such axis", size.space[2],
             string_from_data_layout(p.layout));
-    const TensorInfo result = resolve_destination(dst, make_volume(size, dst_type.value_or(type), p.layout));
+    const TensorInfo expected = make_volume(size, dst_type.value_or(type), p.layout);
+    const TensorInfo result =
+        quantized ? resolve_quantized_destination(dst, expected, *src) : resolve_destination(dst, expected);
     p.dst = {Volume(result, p.layout, "dst"), result, ACL_DST};
 
     if (bias) {
-        require_like(bias, TensorInfo::vector(filters, p.dst.type), "biases");
+        require_like(bias, TensorInfo::vector(filters, quantized ? DataType::S32 : p.dst.type), "biases");
         p.bias = {Volume(*bias, DataLayout::NHWC, "biases"), *bias, ACL_SRC_2};
         // The two are packed together.
         if (!bias->are_values_constant()) p.weights.info.set_are_values_constant(false);
     }
+    if (quantized) p.scales();  // For its checks.
     return p;
 }
 
@@ -141,13 +167,21 @@ bool ConvProblem::is_pointwise() const {
 
 int64_t ConvProblem::src_pixel_step() const { return is_pointwise() ? pixel_step(src) : 0; }
 
+std::vector<float> ConvProblem::scales() const {
+    const Requantization requantization = requantization_of(*this);
+    std::vector<float> all(dst.size.channel);
+    for (size_t f = 0; f < all.size(); ++f)
+        all[f] = requantization.scale(src.info.quantization_info().uniform().scale,
+                                      weights.info.quantization_info().at(f).scale);
+    return all;
+}
+
 Expression ConvProblem::epilogue() const {
-    const auto source = [](EpilogueSource which) { return Expression::source(which, DataType::F32); };
-    const auto scaled = [&](EpilogueSource scale, EpilogueSource term) {
-        return blend ? source(scale) * source(term) : source(term);
-    };
-    const Expression sum = scaled(EPILOGUE_ALPHA, EPILOGUE_SUM);
-    return combination.value_or(residual ? sum + scaled(EPILOGUE_BETA, EPILOGUE_RESIDUAL) : sum).activated(activation);
+    if (is_quantized()) return requantization_of(*this).epilogue;
+    const Expression sum = Expression::source(EPILOGUE_SUM, DataType::F32);
+    return combination_of(*this)
+        .value_or(residual ? sum + Expression::source(EPILOGUE_RESIDUAL, DataType::F32) : sum)
+        .activated(activation);
 }
 
 CLBuildOptions ConvProblem::options() const {
@@ -163,26 +197,27 @@ CLBuildOptions ConvProblem::options() const {
     define_axes(options, "WEIGHT_STEP", weights.stride);
     define_geometry(options, geometry);
     define_epilogue(options, epilogue(), residual.has_value(), blend != nullptr);
+    if (is_quantized()) define_weight_zeros(options, weights.info);
     return options.define("GROUPS", groups)
         .define("MERGED", merged)
         .define("SRC_PIXEL_STEP", src_pixel_step())
         .define("DST_PIXEL_STEP", pixel_step(dst))
         .define("RESIDUAL_PER_FILTER", residual_is_per_filter())
-        .define("RESIDUAL_BYTES", residual.value_or(dst).element_bytes())
+        .define_token("RESIDUAL", traits_of(residual.value_or(dst).type).header)
         .define("HAS_BIAS", bias.has_value())
         .define("BIAS_STEP", bias ? bias->stride.channel : 0);
 }
 
 std::string ConvProblem::describe() const {
     return fmt::format(
-        "conv {}{}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
-        string_from_data_type(src.type), dst.type == src.type ? "" : " to F32", fast_math ? " fast-math" : "",
+        "conv {}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
+        describe_types(*this), fast_math ? " fast-math" : "",
         src.size.batch, src.size.channel, arm_like::describe(src.size.space), dst.size.channel, groups,
         geometry.describe(), arm_like::describe(dst.size.space),
         std::string(bias ? "bias " : "") +
             (!residual                    ? ""
              : residual->type == dst.type ? "residual "
-                                          : string_from_data_type(src.type) + "-residual ") +
+                                          : string_from_data_type(residual->type) + "-residual ") +
             (residual_is_per_filter() ? "per-filter " : "") + (blend ? "blend " : "") +
             (combination ? combination->name() + " " : ""),
         string_from_activation_func(activation.activation()), weights_in_image ? " weights-image" : "",

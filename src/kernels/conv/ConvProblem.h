@@ -7,7 +7,7 @@
 #include "arm_like/core/ITensorPack.h"
 #include "arm_like/function_info/ConvolutionInfo.h"
 #include "src/core/Geometry.h"
-#include "src/kernels/layers/Expression.h"
+#include "src/kernels/Requantization.h"
 
 namespace arm_like {
 
@@ -29,6 +29,10 @@ struct ConvTensor : Volume {
 };
 
 /// One checked convolution. A matrix product is one with a unit kernel.
+///
+/// A quantised src takes quantised weights of either sign, and an S32 bias in steps of the product of their scales. Its
+/// dst and its residual may each be quantised or any float, and dst may be S32 for the sums themselves. Scales and zero
+/// points are those of each tensor's `info`.
 struct ConvProblem {
     enum class Weights {
         FILTERS,   ///< A batch of filters in src's layout; for NDHWC, [OFM, IFM, x, y, z] as Arm Compute Library has it
@@ -56,7 +60,7 @@ struct ConvProblem {
     std::optional<Expression> combination;
 
     /// Checks a user's tensors and options, and throws what is wrong. `dst` may be empty. It and the bias have the
-    /// type of src, unless `dst_type` says F32.
+    /// type of src, unless `dst_type` says otherwise.
     static ConvProblem of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
                           const TensorInfo *dst, const Conv3dInfo &info, Weights order = Weights::FILTERS,
                           std::optional<DataType> dst_type = {});
@@ -73,6 +77,14 @@ struct ConvProblem {
     int64_t taps() const { return product(geometry.kernel); }
     int64_t image_pixels() const { return product(dst.size.space); }
     int64_t pixels() const { return image_pixels() * dst.size.batch; }
+
+    bool is_quantized() const { return is_data_type_quantized(src.type); }
+    /// The element of src that stands for zero.
+    int src_zero() const { return is_quantized() ? src.info.quantization_info().uniform().offset : 0; }
+    /// See count_weight_parts; 1 for floats.
+    int weight_parts() const { return is_quantized() ? count_weight_parts(weights.info) : 1; }
+    /// What turns each filter's S32 sums into the floats that the epilogue takes.
+    std::vector<float> scales() const;
 
     bool residual_is_per_filter() const { return residual && residual->size != dst.size; }
     /// Neighbouring output channels that one access can move, when accesses start at multiples of `start`.

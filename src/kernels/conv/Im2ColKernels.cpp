@@ -52,6 +52,7 @@ void ClIm2ColKernel::configure(const CLCompileContext &compile_context, const Co
     _first_pixel = 0;
     _run = 16 / problem.src.element_bytes();
     ConvPlan plan(problem, Addressing::GATHER, WeightSource::RAW, "conv/im2col.cl");
+    plan.options.define("PADDING", problem.src_zero());
     plan.options.define("MATRIX_RUN", _run).define("INPUT_RUN", problem.src.channel_run(problem.channels()));
     const TensorInfo matrix = problem.matrix_info(rows);
     build(compile_context, plan.file, "im2col", plan.options, Window(matrix.tensor_shape()));

@@ -32,7 +32,7 @@ View axes_between(View view, size_t first, size_t last) {
 ConvProblem fully_connected_problem(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
                                     const TensorInfo *dst, const FullyConnectedLayerInfo &info) {
     using enum DataLayout;
-    const View in(ACL_SRC, require_float_tensor(src, "src")), matrix(ACL_SRC_1, require_tensor(weights, "weights"));
+    const View in(ACL_SRC, require_real_tensor(src, "src")), matrix(ACL_SRC_1, require_tensor(weights, "weights"));
     require(weights->num_dimensions() <= 2, "weights are {}, but must be a matrix", weights->describe());
     const bool row_per_output = info.transpose_weights && !info.are_weights_reshaped;
     const View::Axis inputs = matrix.axes[row_per_output ? 0 : 1], outputs = matrix.axes[row_per_output ? 1 : 0];
@@ -45,7 +45,8 @@ ConvProblem fully_connected_problem(const TensorInfo *src, const TensorInfo *wei
     const size_t first_row_axis = images ? batch_axis : 1;
     TensorShape shape(outputs.size);
     for (size_t d = first_row_axis; d < MAX_DIMS; ++d) shape.set(d - first_row_axis + 1, src->dimension(d));
-    const View out(ACL_DST, resolve_destination(dst, {shape, 1, src->data_type()}));
+    const TensorInfo expected(shape, 1, src->data_type());
+    const View out(ACL_DST, is_data_type_quantized(src->data_type()) ? resolve_quantized_destination(dst, expected, *src) : resolve_destination(dst, expected));
 
     std::array rows{axes_between(out, 1, MAX_DIMS), axes_between(in, first_row_axis, MAX_DIMS)};
     std::ranges::rotate(rows[1].axes, rows[1].axes.begin() + first_row_axis - 1);

@@ -9,17 +9,14 @@
 #include "conv/launch.h"
 #include "tile/epilogue.h"
 
+#if QUANTIZED
+#include "conv/quantized.h"
+#else
 #if HAS_BIAS && WEIGHTS != WEIGHTS_RAW
 kernel void pack_bias(TENSOR(const output, bias), global char *packed) {
     const size_t channel = get_global_id(0);
     if (channel < DST_C) KEPT(output, packed, BIAS_AT)[channel] = bias[bias_offset + channel * BIAS_STEP];
 }
-#endif
-
-#if RESIDUAL_BYTES == ELEMENT_BYTES
-#define load_residuals(values, from, count, present) load_run_or(values, from, count, present, 0)
-#else
-#define load_residuals load_floats
 #endif
 
 // `filter` counts within the group, and may lie beyond its last.
@@ -43,6 +40,19 @@ INLINE void initial_sums(float *sums, const Launch *launch, int group, int filte
     }
     UNROLL for (int i = 0; i < 8; ++i)
         if (i < count) sums[i] = initial_sum(launch, group, filter + i);
+}
+#endif
+
+// Zeros unless `present`. The conversion stands outside that condition; see load_run_or.
+INLINE void load_residuals(float *values, global const addend *from, int count, bool present) {
+    if (count == 1) {
+        values[0] = PASTE(RESIDUAL, _to_float)(present ? *from : 0);
+        return;
+    }
+    uint4 run = 0;
+    if (present) run = load_run_bytes(run, from, count * sizeof(addend));
+    UNROLL for (int i = 0; i < LONGEST_RUN; ++i)
+        if (i < count) values[i] = RUN_AT(RESIDUAL, run, i);
 }
 
 // Where a pixel's first channel goes; NOWHERE if the pixel is not to be written.
@@ -90,12 +100,12 @@ INLINE void blend_sums(const Launch *launch, Outputs outputs, float *sums) {
     const int width = access_width(outputs);
     UNROLL for (int first = 0; first < 16; first += width) {
         if (first >= outputs.count) break;
-        float residual[8];
+        float residual[LONGEST_RUN];
         load_residuals(residual,
                        launch->residual + (RESIDUAL_PER_FILTER ? outputs.channel + first
                                                                : offset_of(outputs, first) + outputs.pixel_offset),
                        width, HAS_RESIDUAL && beta != 0 && is_wanted(launch, outputs, first));
-        UNROLL for (int i = 0; i < 8; ++i)
+        UNROLL for (int i = 0; i < LONGEST_RUN; ++i)
             if (i < width) sums[first + i] = epilogue(sums[first + i], residual[i], alpha, beta);
     }
 }
@@ -104,15 +114,15 @@ INLINE void store_sums(const Launch *launch, Outputs outputs, const float *sums)
     const int width = access_width(outputs);
     UNROLL for (int first = 0; first < 16; first += width) {
         if (first >= outputs.count) break;
-        float values[8];
-        UNROLL for (int i = 0; i < 8; ++i)
+        float values[LONGEST_RUN];
+        UNROLL for (int i = 0; i < LONGEST_RUN; ++i)
             values[i] = i < width ? as_stored(sums[first + i]) : 0;
         if (is_wanted(launch, outputs, first))
             store_outputs(launch->dst + offset_of(outputs, first) + outputs.pixel_offset, values, width);
     }
 }
 
-// A kernel calls this on all its sums in each pass.
+// A kernel calls this on all its sums in each pass. Those of bytes must be `scaled` first.
 INLINE void finish_sums(const Launch *launch, int pass, Outputs outputs, float *sums) {
     if (pass == 0)
         blend_sums(launch, outputs, sums);

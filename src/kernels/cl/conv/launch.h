@@ -6,7 +6,7 @@
 #pragma parameter int COLUMNS                        // The jobs of one tile
 #pragma parameter int WEIGHTS                        // Where they come from: one of those below
 #pragma parameter int BIAS_AT, MAPS_AT, ARRIVALS_AT  // See KEPT
-#pragma parameter int RESIDUAL_BYTES
+#pragma parameter token RESIDUAL  // Names a header of types/
 #pragma parameter bool MORE_PARAMETERS
 #pragma parameter bool WINDOWED  // Whether the launch writes only a box of dst
 
@@ -17,16 +17,17 @@
 #define WEIGHTS_PACKED 1  // As the program's pack_weights wrote them
 #define WEIGHTS_IMAGE 2   // The same, in an image; `weights` then holds only the bias
 
-#if RESIDUAL_BYTES == ELEMENT_BYTES
-typedef element addend;
+typedef PASTE(RESIDUAL, _element) addend;
+#if QUANTIZED
+typedef int bias_element;
 #else
-typedef float addend;
+typedef output bias_element;
 #endif
 
 // Packed, or Mesa would keep it in memory.
 typedef struct UNPADDED {
     global const element *src, *weights;
-    global const output *bias;
+    global const bias_element *bias;
     global const addend *residual;
     global const int *table;
     global output *dst;
@@ -56,7 +57,7 @@ typedef int16 Longs8;
 #define USUAL_PARAMETERS global const element *src, global const element *weights, global output *dst, Longs8 numbers
 #if MORE_PARAMETERS
 #define LAUNCH_PARAMETERS                                                                                \
-    USUAL_PARAMETERS, global const output *bias, global const addend *residual, global const int *table, \
+    USUAL_PARAMETERS, global const bias_element *bias, global const addend *residual, global const int *table, \
         global float4 *partials, Longs2 offsets, int16 window
 #define IF_PASSED(value) (value)
 #else
@@ -67,7 +68,7 @@ typedef int16 Longs8;
 #define LAUNCH                                                                                                   \
     {.src = OR_SHARED(element, src, dst) + LONGS(numbers).s0,                                                    \
      .weights = weights + LONGS(numbers).s1,                                                                     \
-     .bias = WEIGHTS == WEIGHTS_RAW ? IF_PASSED(bias + LONGS(offsets).x) : KEPT(const output, weights, BIAS_AT), \
+     .bias = WEIGHTS == WEIGHTS_RAW ? IF_PASSED(bias + LONGS(offsets).x) : KEPT(const bias_element, weights, BIAS_AT), \
      .residual = IF_PASSED(OR_SHARED(addend, residual, dst) + LONGS(numbers).s3),                                \
      .table = IF_PASSED(table + LONGS(offsets).y),                                                               \
      .dst = dst + LONGS(numbers).s2,                                                                             \

@@ -11,6 +11,9 @@
 #pragma parameter int GROUPS, MERGED
 
 #include "coordinates.h"
+#if QUANTIZED
+#include "conv/weight_zeros.h"
+#endif
 
 #define CHANNELS (SRC_C / GROUPS)
 #define FILTERS (DST_C / GROUPS)
@@ -21,11 +24,16 @@
 // The input pixel under an output's first tap. It may lie in the padding.
 INLINE int4 first_input(int4 output) { return output * XYZ(STRIDE, 1) - XYZ(PAD, 0); }
 
-// One weight of the user's tensor; zero beyond the group's filters and channels.
+// One weight of the user's tensor, less any zero point; zero beyond the group's filters and channels.
 INLINE float weight_at(global const element *weights, int group, int filter, int4 tap, int channel) {
     if (filter >= FILTERS || channel >= CHANNELS) return 0;
     if (MERGED > 1 && filter / (FILTERS / MERGED) != channel / (CHANNELS / MERGED)) return 0;
     tap.w = group * FILTERS + filter;
-    return to_float(weights[OFFSET(WEIGHT, tap) +
-                            (offset_t)(MERGED > 1 ? channel % (CHANNELS / MERGED) : channel) * WEIGHT_STEP_C]);
+    const element weight = weights[OFFSET(WEIGHT, tap) +
+                            (offset_t)(MERGED > 1 ? channel % (CHANNELS / MERGED) : channel) * WEIGHT_STEP_C];
+#if QUANTIZED
+    return centred_weight(weight, tap.w);
+#else
+    return to_float(weight);
+#endif
 }

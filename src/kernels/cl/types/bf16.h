@@ -35,6 +35,13 @@ INLINE uint bf16_pack_pair(float low, float high) {
 #endif
 }
 
+INLINE float bf16_in_word(uint word, int i) {
+    const float2 pair = bf16_unpack_pair(word);
+    return i ? pair.y : pair.x;
+}
+
+INLINE uint bf16_word_of(const float *values) { return bf16_pack_pair(values[0], values[1]); }
+
 INLINE uint bf16_max_of_pairs(uint a, uint b) {
 #if PTX
     uint larger;

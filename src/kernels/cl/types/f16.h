@@ -65,6 +65,13 @@ INLINE uint f16_pack_pair(float low, float high) {
     return pair;
 }
 
+INLINE float f16_in_word(uint word, int i) {
+    const float2 pair = f16_unpack_pair(word);
+    return i ? pair.y : pair.x;
+}
+
+INLINE uint f16_word_of(const float *values) { return f16_pack_pair(values[0], values[1]); }
+
 INLINE uint f16_max_of_pairs(uint a, uint b) {
 #if PTX >= 80
     uint larger;

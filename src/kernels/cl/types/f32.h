@@ -12,3 +12,7 @@ INLINE float f32_to_float(f32_element value) { return value; }
 #define f32_to_floats(count, elements) (elements)
 // Rounds to nearest, ties to even.
 INLINE f32_element f32_from_float(float value) { return value; }
+
+// The i-th of the elements that share a word, for a constant i, and the word that holds as many values as fit.
+INLINE float f32_in_word(uint word, int i) { return as_float(word); }
+INLINE uint f32_word_of(const float *values) { return as_uint(values[0]); }
