@@ -24,13 +24,13 @@ struct ConvImplementation {
 constexpr ConvImplementation conv_implementations[] = {
     {ConvolutionMethod::DIRECT, "depthwise", Addressing::HALO, depthwise_options},
     {ConvolutionMethod::DIRECT, "strips", Addressing::HALO, strip_options},
-    {ConvolutionMethod::DIRECT, "tiles", Addressing::HALO, tiled_options},
+    {ConvolutionMethod::DIRECT, "tiles", Addressing::HALO, tiled_options, true},
     {ConvolutionMethod::DIRECT, "registers", Addressing::HALO, register_options},
     {ConvolutionMethod::DIRECT, "image", Addressing::HALO, image_options},
-    {ConvolutionMethod::INDIRECT, "tiles", Addressing::TABLE, tiled_options},
+    {ConvolutionMethod::INDIRECT, "tiles", Addressing::TABLE, tiled_options, true},
     {ConvolutionMethod::INDIRECT, "registers", Addressing::TABLE, register_options},
     {ConvolutionMethod::INDIRECT, "image", Addressing::TABLE, image_options},
-    {ConvolutionMethod::GEMM, "tiles", Addressing::MATRIX, tiled_options},
+    {ConvolutionMethod::GEMM, "tiles", Addressing::MATRIX, tiled_options, true},
     {ConvolutionMethod::GEMM, "registers", Addressing::MATRIX, register_options},
 };
 
@@ -88,7 +88,7 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
     if (best_atom(facts, DataType::F16, false).is_fma())
         selection.declined.emplace_back("tensor cores: the device has none, or they are turned off");
     else if (facts.tensor_cores == TensorCores::NONE && !on_tensor_cores(problem, facts))
-        selection.declined.emplace_back("matrix units: they take only F16 and BF16");
+        selection.declined.emplace_back("matrix units: they take only F16, BF16 and bytes");
     else if (!on_tensor_cores(problem, facts))
         selection.declined.emplace_back("tensor cores: strict F32 does not use them; fast math would");
     return selection;
@@ -102,7 +102,9 @@ ConvolutionMethod conv_method_of(const std::string &candidate_name) {
 std::vector<ConvOption> direct_options(const ConvProblem &problem, const DeviceFacts &facts) {
     std::vector<ConvOption> all;
     for (const ConvImplementation &implementation : conv_implementations) {
-        if (implementation.method != ConvolutionMethod::DIRECT || (problem.is_quantized() && !implementation.takes_bytes)) continue;
+        if (implementation.method != ConvolutionMethod::DIRECT ||
+            (problem.is_quantized() && !implementation.takes_bytes))
+            continue;
         Status::of([&] {
             std::ranges::move(implementation.options({problem, facts, Addressing::HALO}), std::back_inserter(all));
         });

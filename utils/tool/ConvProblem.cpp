@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reference/Convolution.h"
+#include "reference/QuantizedConvolution.h"
 #include "utils/tool/Flags.h"
 #include "utils/tool/Outputs.h"
 #include "utils/tool/Tensors.h"
@@ -31,18 +31,36 @@ TensorInfo weights_view(const TensorInfo &filters) {
     return view;
 }
 
+struct ConvOperands {
+    ConvOperands(const VolumeShape &input, const VolumeShape &filters, DataType type)
+        : src(input.info(type)), weights(filters.info(type)), bias(TensorInfo::vector(filters.batch, type)) {}
+
+    /// With the types and scales of these data.
+    ConvOperands(const VolumeShape &input, const VolumeShape &filters, const reference::QuantizedConvolution &data)
+        : ConvOperands(input, filters, DataType::QSYMM8_PER_CHANNEL) {
+        src = as_int8(src, data.input);
+        weights.set_quantization_info(data.filter_scales());
+        bias.set_data_type(DataType::S32);
+        dst.set_quantization_info({data.output.scale, data.output.zero});
+    }
+
+    TensorInfo src, weights, bias, dst;
+};
+
 /// A configured convolution with its tensors.
 struct ConvLayer {
-    ConvLayer(const VolumeShape &input, const VolumeShape &filters, bool has_bias, DataType type,
-              const Conv3dInfo &info, ConvMethodFlag method)
-        : view(described(weights, filters.info(type)), weights_view(filters.info(type))) {
-        described(src, input.info(type));
-        ICLTensor *given_bias = has_bias ? described(bias, TensorInfo::vector(filters.batch, type)) : nullptr;
+    ConvLayer(const ConvOperands &operands, bool has_bias, const Conv3dInfo &info, ConvMethodFlag method)
+        : view(described(weights, operands.weights), weights_view(operands.weights)) {
+        described(src, operands.src);
+        described(dst, operands.dst);
+        ICLTensor *given_bias = has_bias ? described(bias, operands.bias) : nullptr;
+        const bool volumetric =
+            operands.src.data_layout() == DataLayout::NDHWC || operands.src.data_layout() == DataLayout::NCDHW;
         const auto make = method == ConvMethodFlag::DIRECT     ? configured<CLDirectConvolutionLayer>
                           : method == ConvMethodFlag::INDIRECT ? configured<CLIndirectConvolutionLayer>
                           : method == ConvMethodFlag::IM2COL   ? configured<CLGEMMConvolutionLayer>
                           : method == ConvMethodFlag::WINOGRAD ? configured<CLWinogradConvolutionLayer>
-                          : input.rank == 3                    ? configured<CLConv3D>
+                          : volumetric                         ? configured<CLConv3D>
                                                                : configured<CLConvolutionLayer>;
         function = make(src, view, given_bias, dst, info);
         for (CLTensor *tensor : {&src, &weights, &bias, &dst})
@@ -67,10 +85,8 @@ struct ConvLayer {
 
 class ConvWorkload : public Workload {
 public:
-    ConvWorkload(const VolumeShape &input, const VolumeShape &filters, bool has_bias, const Conv3dInfo &info,
-                 ConvMethodFlag method, const Settings &settings)
-        : _layer(input, filters, has_bias, settings.data_type(), info, method),
-          _tolerance(tolerance_for(settings.data_type(), settings.fast_math())) {
+    ConvWorkload(const VolumeShape &input, const VolumeShape &filters, bool has_bias, int zero_point,
+                 const Conv3dInfo &info, ConvMethodFlag method, const Settings &settings) {
         const Padding3D &pad = info.padding;
         const ActivationLayerInfo &act = info.act_info;
         _expected = {.input = input.for_reference(),
@@ -82,29 +98,44 @@ public:
                      .pad = dhw({pad.left, pad.top, pad.front}),
                      .pad_end = dhw({pad.right, pad.bottom, pad.back}),
                      .activation = {string_from_activation_func(act.activation()), act.a(), act.b()}};
-        reference::Random random = random_for(settings.data_type(), 1);
-        _expected.randomise(random, settings.data_type() != DataType::F32, has_bias);
+        if (settings.is_int8()) {
+            reference::Random random(1);
+            reference::QuantizedConvolution &data = _quantized.emplace(_expected, zero_point);
+            _layer.emplace(ConvOperands(input, filters, data), has_bias, info, method);
+            data.randomise(random, has_bias);
+            _layer->write(data.stored_src(), data.stored_weights(), data.sums.bias);
+            return;
+        }
+        const DataType type = settings.data_type();
+        _layer.emplace(ConvOperands(input, filters, type), has_bias, info, method);
+        _tolerance = tolerance_for(type, settings.fast_math());
+        reference::Random random = random_for(type, 1);
+        _expected.randomise(random, type != DataType::F32, has_bias);
         // The square root of a sum near zero magnifies any error in it, and that of a negative one is NaN.
         if (act.activation() == ActivationFunction::SQRT)
             for (std::vector<float> *values : {&_expected.src, &_expected.weights, &_expected.bias})
                 for (float &value : *values) value = std::abs(value);
-        _layer.write(_expected.src, _expected.weights, _expected.bias);
+        _layer->write(_expected.src, _expected.weights, _expected.bias);
     }
 
-    CLFunction &function() override { return *_layer.function; }
+    CLFunction &function() override { return *_layer->function; }
     Accuracy check() override {
-        const auto expected = [&](size_t index) { return _expected.at(int64_t(index)); };
-        return {_check.error(function(), _layer.dst, _expected.terms(), expected), _tolerance};
+        const auto expected = [&](size_t i) {
+            return _quantized ? _quantized->at(int64_t(i)) : _expected.at(int64_t(i));
+        };
+        return {_check.error(function(), _layer->dst, _expected.terms(), expected), _tolerance};
     }
     double flops() const override { return 2.0 * _expected.output().count() * _expected.terms(); }
     double bytes() const override {
-        return _layer.src.info()->total_size() + _layer.weights.info()->total_size() + _layer.dst.info()->total_size();
+        return _layer->src.info()->total_size() + _layer->weights.info()->total_size() +
+               _layer->dst.info()->total_size();
     }
 
 private:
-    ConvLayer _layer;
-    double _tolerance;
+    std::optional<ConvLayer> _layer;
+    double _tolerance = reference::step_tolerance;
     reference::Convolution _expected;
+    std::optional<reference::QuantizedConvolution> _quantized;
     SampledCheck _check;
 };
 
@@ -138,6 +169,8 @@ public:
         _kernel.add_flag(app, "--kernel", "Default: 1");
         add_layout(app, _channels_last)->description("Default: channels-last");
         app.add_flag("--bias", _random_bias, "Add a bias");
+        app.add_option("--zero-point", _zero_point, "Of the input and the output, with --type int8. Default: 0")
+            ->check(CLI::Range(-128, 127));
     }
 
     void add_files(CLI::App &app) override {
@@ -158,7 +191,7 @@ public:
         return std::make_unique<ConvWorkload>(
             VolumeShape{rank, _channels_last, _batch, _channels, _size.for_rank(rank, 1)},
             VolumeShape{rank, _channels_last, _filters, _channels / _groups, _kernel.for_rank(rank, 1)}, _random_bias,
-            info(rank, settings), _method, settings);
+            _zero_point, info(rank, settings), _method, settings);
     }
 
     void run_on_files(const Settings &settings) const override {
@@ -176,7 +209,7 @@ public:
             throw Error("the files mix float16 with wider types: say which to compute in with --type");
 
         const DataType type = settings.data_type(src.type);
-        ConvLayer layer(input, filters, !_bias.empty(), type, info(input.rank, settings), _method);
+        ConvLayer layer({input, filters, type}, !_bias.empty(), info(input.rank, settings), _method);
         if (settings.verbose) fmt::print(stderr, "{}", layer.function->describe());
         layer.write(src.values, weights.values, bias.values);
         layer.function->run();
@@ -198,6 +231,7 @@ private:
     WindowFlags _window;
     Sizes _size, _kernel;
     size_t _batch = 1, _channels = 1, _filters = 1, _groups = 1;
+    int _zero_point = 0;
     ActivationLayerInfo _activation;
     ConvMethodFlag _method = ConvMethodFlag::AUTO;
     bool _channels_last = true, _random_bias = false, _weights_image = false;

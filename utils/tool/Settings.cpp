@@ -22,8 +22,12 @@ CLCompileContext dry_context(const cl::Device &device, const DeviceOptions &opti
 void Settings::add_flags(CLI::App &app) {
     app.add_option("--device", device, "Index or part of the name; also ARM_LIKE_DEVICE. Default: the best GPU");
     add_choice(app, "--type", given_precision,
-               {{"f32", Precision::F32}, {"tf32", Precision::TF32}, {"f16", Precision::F16}, {"bf16", Precision::BF16}},
-               "f32 is strict; tf32 is F32 tensors with fast math; f16 and bf16 sum in F32");
+               {{"f32", Precision::F32},
+                {"tf32", Precision::TF32},
+                {"f16", Precision::F16},
+                {"bf16", Precision::BF16},
+                {"int8", Precision::INT8}},
+               "f32 is strict; tf32 is F32 tensors with fast math; f16 and bf16 sum in F32; int8 is quantised");
     app.add_flag("--portable", device_options.portable, "No vendor instructions, and only the reported limits");
     app.add_flag("--fast-math", given_fast_math,
                  "With f16, multiply in F16 where the device can; with f32, it is tf32");
@@ -38,11 +42,12 @@ void Settings::add_flags(CLI::App &app) {
 }
 
 std::string Settings::precision_name() const {
-    return std::array{"f32", "tf32", "f16", "bf16"}.at(size_t(precision()));
+    return std::array{"f32", "tf32", "f16", "bf16", "int8"}.at(size_t(precision()));
 }
 
 DataType Settings::data_type(DataType otherwise) const {
     if (!given_precision) return otherwise;
+    if (is_int8()) throw Error("--type int8 is for conv, pool and matmul on random data. A model has its own types");
     return std::array{DataType::F32, DataType::F32, DataType::F16, DataType::BFLOAT16}.at(size_t(precision()));
 }
 

@@ -8,7 +8,7 @@
 
 namespace arm_like::tool {
 
-enum class Precision { F32, TF32, F16, BF16 };
+enum class Precision { F32, TF32, F16, BF16, INT8 };
 
 /// The flags that may follow any command or problem.
 struct Settings {
@@ -28,8 +28,9 @@ struct Settings {
         return given == Precision::F32 && given_fast_math ? Precision::TF32 : given;
     }
     std::string precision_name() const;
+    bool is_int8() const { return given_precision == Precision::INT8; }
     bool fast_math() const { return given_fast_math || precision() == Precision::TF32; }
-    /// The type of the tensors: the one asked for, else `otherwise`.
+    /// The type of the tensors: the one asked for, else `otherwise`. Throws for int8, which needs scales.
     DataType data_type(DataType otherwise = DataType::F32) const;
 
     /// A scheduler for the device and options, kept for the whole run of the tool. It has the tuner, if any.

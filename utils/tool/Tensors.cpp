@@ -87,19 +87,28 @@ double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,
     }
 
     cl::CommandQueue &queue = CLScheduler::get().queue();
-    std::vector<uint8_t> bytes(dst.info()->total_size());
-    poison(dst);
-    function.run();
-    check_cl(queue.enqueueReadBuffer(dst.cl_buffer(), CL_TRUE, 0, bytes.size(), bytes.data()), "reading the output");
-
     const TensorInfo &info = *dst.info();
-    if (info.element_size() == 2 ? has_poison<uint16_t>(bytes) : has_poison<uint32_t>(bytes)) return INFINITY;
+    const auto run_over = [&](uint8_t filling) {
+        std::vector<uint8_t> output(info.total_size());
+        fill_buffer(queue, dst.cl_buffer(), filling);
+        function.run();
+        check_cl(queue.enqueueReadBuffer(dst.cl_buffer(), CL_TRUE, 0, output.size(), output.data()),
+                 "reading the output");
+        return output;
+    };
+    const std::vector<uint8_t> bytes = run_over(0xff);
+    // No byte is poison, but one that is not written follows what was there before.
+    const bool quantized = is_data_type_quantized(info.data_type());
+    if (quantized                  ? bytes != run_over(0)
+        : info.element_size() == 2 ? has_poison<uint16_t>(bytes)
+                                   : has_poison<uint32_t>(bytes))
+        return INFINITY;
     reference::ErrorMeter meter;
     for (const auto &[index, value] : _samples) {
         const std::shared_ptr<const void> element(std::shared_ptr<void>(), &bytes[index * info.element_size()]);
         meter.add(HostArray::over({}, info.data_type(), element, info.element_size()).values<float>()[0], value);
     }
-    return meter.relative();
+    return quantized ? meter.absolute() : meter.relative();
 }
 
 }  // namespace arm_like::tool

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "arm_like/core/Npy.h"
-#include "reference/Data.h"
+#include "reference/Quantization.h"
 #include "utils/tool/Flags.h"
 #include "utils/tool/Problem.h"
 
@@ -20,6 +20,11 @@ inline double tolerance_for(DataType type, bool fast_math = false, double strict
                             double reduced = reference::reduced_tolerance) {
     if (type == DataType::BFLOAT16) return reference::bf16_coarseness * reduced;
     return type == DataType::F16 || fast_math ? reduced : strict;
+}
+
+/// How the tool describes a tensor for --type int8.
+inline TensorInfo as_int8(TensorInfo info, const reference::Quantization &quantization) {
+    return info.set_data_type(DataType::QASYMM8_SIGNED).set_quantization_info({quantization.scale, quantization.zero});
 }
 
 /// A dense tensor with an array's sizes, outermost first.
@@ -63,8 +68,8 @@ void poison(const ICLTensor &tensor);
 /// places, and searched for poison everywhere.
 class SampledCheck {
 public:
-    /// Poisons `dst`, runs the function, and returns the error. `expected` is given an index in reading order, and
-    /// costs about `terms` operations; its values are kept for the next call.
+    /// Poisons `dst`, runs the function, and returns the error, in steps if `dst` is quantised. `expected` is given an
+    /// index in reading order, and costs about `terms` operations; its values are kept for the next call.
     double error(IFunction &function, ICLTensor &dst, size_t terms, const std::function<double(size_t)> &expected);
 
 private:

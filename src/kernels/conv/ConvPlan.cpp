@@ -6,7 +6,12 @@
 namespace arm_like {
 
 ConvPlan::ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weight_source, std::string program)
-    : problem(conv), addressing(source), weights(weight_source), file(std::move(program)), options(conv.options()), input_zero(conv.src_zero()) {
+    : problem(conv),
+      addressing(source),
+      weights(weight_source),
+      file(std::move(program)),
+      options(conv.options()),
+      input_zero(conv.src_zero()) {
     options.define("ADDRESSING", int(addressing)).define("WEIGHTS", int(weights)).define("WINDOWED", false);
     options.define("MATRIX_DEPTH", problem.matrix_depth());
     define_xyz(options, "FOLD", {1, 1, 1});
@@ -44,7 +49,7 @@ CLBuildOptions ConvPlan::all_options() const {
     const Kept parts = kept();
     CLBuildOptions all = options;
     if (problem.is_quantized()) {
-        all.define("INPUT_ZERO", input_zero).define("ZERO_PADDED", borders() > 1);
+        all.define("INPUT_ZERO", input_zero);
         define_xyz(all, "RIM_BEGIN", rims()[0]);
         define_xyz(all, "RIM_END", rims()[1]);
     }

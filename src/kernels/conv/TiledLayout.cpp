@@ -11,7 +11,9 @@ TiledLayout::TiledLayout(const ConvRequest &request, const Teams &team_shape, co
     : teams(team_shape),
       halo(tile),
       vectors(step_vectors),
-      operand_bytes(teams.atom->is_fma() ? 4 : request.problem.src.element_bytes()),
+      operand_bytes(teams.atom->is_fma() && !request.problem.is_quantized() ? 4 : request.problem.src.element_bytes()),
+      weight_parts(request.problem.weight_parts()),
+      flips_inputs(teams.atom->signed_only && request.problem.src.type == DataType::QASYMM8),
       piece(std::min<int64_t>(request.src_run(), vector())),
       copies_async(request.facts.has_async_copies() && !request.standalone &&
                    operand_bytes == request.problem.src.element_bytes() && piece * operand_bytes >= 4),
@@ -78,8 +80,9 @@ Tiling TiledLayout::tiling() const {
             .tiles = halo.tiles,
             .filter_tiles = ceil_div(filters, teams.filters()),
             .groups = groups,
-            .depth = halo.depth,
+            .depth = weight_parts > 1 ? weight_parts * round_up(halo.depth, vectors * vector()) : halo.depth,
             .operand_bytes = operand_bytes,
+            .flips_inputs = flips_inputs,
             .vectors = vectors,
             .row_vectors = row_vectors(),
             .reach = halo.reach,
@@ -120,9 +123,10 @@ ConvPlan TiledLayout::plan(const ConvProblem &unmerged, const TileConfig &config
     plan.group_size = config.work_group_size;
     if (config.pipeline.loaders) plan.max_groups = config.work_groups;
     const int64_t packed_vectors = groups * config.tiling.filter_tiles * config.steps * config.weight_vectors;
-    const int64_t plain_weights = merged > 1 ? problem.weights.elements() : 0;
+    const int64_t plain_weights = merged > 1 && !problem.is_quantized() ? problem.weights.elements() : 0;
     plan.packing_items = packed_vectors + plain_weights;
     plan.packed = TensorInfo::vector(16 * packed_vectors + plain_weights * problem.src.element_bytes(), DataType::U8);
+    plan.zero_padded = halo.addressing != Addressing::MATRIX;
     plan.tensor_maps = config.pipeline.tensor_maps;
     plan.splits = config.pipeline.splits;
     plan.reads_partials = plan.splits > 1;
@@ -147,6 +151,7 @@ ConvPlan TiledLayout::plan(const ConvProblem &unmerged, const TileConfig &config
     options.define_token("LOADER", pixel_run > 1 ? "conv/loader_planar.h" : "conv/loader.h")
         .define("POSITIONS", halo.positions)
         .define("PHASE_PITCH", halo.phase_pitch)
+        .define("WEIGHT_PARTS", weight_parts)
         .define("PIECE", piece)
         .define("PIXEL_RUN", pixel_run)
         .define("DST_RUN", dst_run);

@@ -16,6 +16,8 @@ struct TiledLayout {
     /// @name What the problem and the device fix
     /// @{
     int operand_bytes;
+    int weight_parts;
+    bool flips_inputs;
     int piece;
     bool copies_async;  ///< Whether pieces can go straight to local memory
     bool channels_adjacent;

@@ -15,6 +15,8 @@ std::set<int> wgmma_widths(int64_t filters) {
     return widths;
 }
 
+bool has_instruction(const Teams &teams) { return teams.width() <= 24 || teams.width() % teams.atom->width_step == 0; }
+
 }  // namespace
 
 int Teams::run(int64_t dst_run) const {
@@ -30,7 +32,8 @@ std::vector<Teams> team_shapes(const MatrixAtom &atom, int64_t filters) {
             std::tie(teams.pixel_teams, teams.filter_teams) = grid;
             // A tile of which a smaller one holds all the filters is pure waste.
             const bool narrowest = teams.filter_teams == 1 && (teams.team_filters <= 16 || atom.is_asynchronous());
-            if (teams.sums() <= 128 && teams.sums() % 4 == 0 && (narrowest || teams.filters() / 2 < filters))
+            if (has_instruction(teams) && teams.sums() <= 128 && teams.sums() % 4 == 0 &&
+                (narrowest || teams.filters() / 2 < filters))
                 shapes.push_back(teams);
         }
     };
@@ -59,7 +62,7 @@ std::vector<Teams> marching_shapes(const MatrixAtom &atom, int64_t filters, int 
         for (const int blocks : {1, 2, 4})
             for (const int count : {1, 2, 3, 4}) {
                 const Teams teams{&atom, false, atom.block, blocks, width, count, 1, taps};
-                if (teams.sums() <= 128 && width <= 64) shapes.push_back(teams);
+                if (has_instruction(teams) && teams.sums() <= 128 && width <= 64) shapes.push_back(teams);
             }
     return shapes;
 }

@@ -125,6 +125,7 @@ void TileConfig::define(CLBuildOptions &options) const {
         .define("ASYNCHRONOUS", atom.is_asynchronous())
         .define("MATRIX_UNIT", !atom.is_fma())
         .define("ATOM_TWIN", facts.matrix_unit_is_twin)
+        .define("FLIPS_INPUTS", tiling.flips_inputs)
         .define("LANE_TERMS", atom.lane_terms)
         .define("FILTERS_FIRST", teams.filters_first)
         .define("WGMMA_N", teams.width())

@@ -23,6 +23,7 @@ struct Tiling {
     /// @name One step
     /// @{
     int operand_bytes;
+    bool flips_inputs = false;  ///< Whether they are unsigned bytes, and the atom takes only signed ones
     int vectors, row_vectors;
     int64_t reach;  ///< The positions of inputs that are read
     WeightLayout weight_layout = WeightLayout::AS_ATOM;

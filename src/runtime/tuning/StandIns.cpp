@@ -20,6 +20,8 @@ double difference_in(DataType type) {
 float value_at(const uint8_t *element, DataType type) {
     if (type == DataType::F16) return *reinterpret_cast<const half *>(element);
     if (type == DataType::BFLOAT16) return *reinterpret_cast<const bfloat16 *>(element);
+    if (type == DataType::QASYMM8) return *element;
+    if (type == DataType::QASYMM8_SIGNED) return int8_t(*element);
     return type == DataType::F32 ? *reinterpret_cast<const float *>(element) : NAN;
 }
 
@@ -35,7 +37,7 @@ template <typename Element>
 void fill_randomly(CLTensor &tensor, int role) {
     constexpr size_t period = 65521;  // A prime, so that a wrong stride meets other values.
     const size_t count = tensor.info()->total_size() / sizeof(Element);
-    const float spread = spread_for(role, *tensor.info());
+    const float spread = sizeof(Element) == 1 ? 127 : spread_for(role, *tensor.info());
     std::mt19937 random(role);
     std::uniform_real_distribution<float> value(-spread, spread);
     std::vector<Element> values(count);
@@ -79,6 +81,8 @@ StandIns::StandIns(const ITensorPack &originals, bool fast_math) : _fast_math(fa
             fill_randomly<bfloat16>(tensor, original.id);
         } else if (info.data_type() == DataType::F32) {
             fill_randomly<float>(tensor, original.id);
+        } else if (is_data_type_quantized(info.data_type())) {
+            fill_randomly<int8_t>(tensor, original.id);
         } else {
             const auto *source = dynamic_cast<const ICLTensor *>(original.ctensor);
             require(source && source->cl_buffer()(), "tensor {} has no memory: allocate it first", info.describe());
@@ -106,6 +110,7 @@ void StandIns::check(const std::function<void()> &run) {
         if (output.expected.empty()) {
             output.expected = std::move(bytes);
         } else if (bytes != output.expected) {
+            if (is_data_type_quantized(info.data_type())) output.tolerance = 1;  // A tie may round either way.
             if (output.tolerance == 0) output.tolerance = largest_magnitude(output.expected, info) * allowed;
             require_close(bytes, output.expected, info, output.tolerance);
         }

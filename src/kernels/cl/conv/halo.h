@@ -15,14 +15,18 @@
 // one plane, and hands the sums of the others to the next.
 #pragma once
 
-#pragma parameter xyz MARCH      // The taps that join the filters
-#pragma parameter int POSITIONS  // Those that are loaded
+#pragma parameter xyz MARCH         // The taps that join the filters
+#pragma parameter int WEIGHT_PARTS  // The steps that multiply the same inputs; see weight_part
+#pragma parameter int POSITIONS     // Those that are loaded
 
 #include "conv/addressing.h"
 #include "conv/epilogue.h"
 #include "tile/atom.h"
 
 #define MARCH_AXIS ((int4)(0, MARCH_Y > 1, MARCH_Z > 1, 0))
+
+// Where in the reduction a step starts.
+INLINE uint first_term_of(uint step) { return (STEPS > WEIGHT_PARTS ? step / WEIGHT_PARTS : 0) * STEP_TERMS; }
 
 // A marching tile's plane may be all padding.
 INLINE bool is_blank(index_t tile) {

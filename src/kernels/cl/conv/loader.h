@@ -10,6 +10,7 @@
 
 #include "conv/halo.h"
 #include "ptx/async_copy.h"
+#include "run.h"
 
 #define LOADER_ROWS (LOADERS / ROW_VECTORS)
 #define LOADER_POSITIONS CEIL_DIV(POSITIONS, LOADER_ROWS)
@@ -39,8 +40,9 @@ INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
 // Reads one piece into the words of its vector.
 INLINE void read_piece(uint *words, int piece, global const element *from, bool real) {
 #if PIECE_WORDS == 0
-    const uint bits = real ? *from : 0;
-    words[piece / 2] = piece % 2 ? words[piece / 2] | bits << 16 : bits;
+    const int byte = piece * PIECE * OPERAND_BYTES;
+    const uint bits = fetch_run(from, PIECE, real).x;
+    words[byte / 4] = byte % 4 ? words[byte / 4] | bits << byte % 4 * 8 : bits;
 #elif OPERAND_BYTES == ELEMENT_BYTES
     UNROLL for (int i = 0; i < PIECE_WORDS; ++i)
         words[piece * PIECE_WORDS + i] = 0;
@@ -55,7 +57,7 @@ INLINE void read_piece(uint *words, int piece, global const element *from, bool 
 
 INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int step, local uint4 *vectors) {
     UNROLL for (int c = 0; c < PANELS; ++c) {
-        const uint vector = loader_vector(id, c), first_term = ((STEPS > 1 ? step : 0) * VECTORS + vector) * VECTOR;
+        const uint vector = loader_vector(id, c), first_term = first_term_of(step) + vector * VECTOR;
         UNROLL for (int piece = 0; piece < VECTOR / PIECE; ++piece) {
             const Term term = term_at(first_term + piece * PIECE);
             UNROLL for (int p = 0; p < LOADER_POSITIONS; ++p) {

@@ -43,7 +43,7 @@ INLINE void update_maps(const Launch *launch) {
 INLINE void copy_inputs(const Launch *launch, Job job, int step, local uint4 *vectors, local mbarrier *filled) {
     const MappedTensor src = INPUT_TENSOR(launch);
     UNROLL for (int panel = 0; panel < PANELS; ++panel) {
-        const uint k = (step * PANELS + panel) * ROW_TERMS;
+        const uint k = first_term_of(step) + panel * ROW_TERMS;
         const int channel = job.group * CHANNELS + (DEPTH == CHANNELS ? k : k % CHANNELS);
         const int4 shift = DEPTH == CHANNELS ? (int4)0 : folded_tap(k) * XYZ(DILATION, 0);
         UNROLL for (int box = 0; box < BOXES; ++box)

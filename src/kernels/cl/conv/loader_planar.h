@@ -55,7 +55,7 @@ INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
 
 INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int step, local uint4 *vectors) {
     UNROLL for (int c = 0; c < PANELS; ++c) {
-        const uint first_term = ((STEPS > 1 ? step : 0) * VECTORS + c * ROW_VECTORS + id % ROW_VECTORS) * VECTOR;
+        const uint first_term = first_term_of(step) + (c * ROW_VECTORS + id % ROW_VECTORS) * VECTOR;
         UNROLL for (int k = 0; k < VECTOR; ++k) {
             // Where vectors hold whole runs of one tap's channels, their terms differ by a constant.
             Term term = term_at(CHANNELS % VECTOR ? first_term + k : first_term);
@@ -72,6 +72,8 @@ INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int ste
 // A word of the i-th pixel's vector.
 INLINE uint vector_word(const Run *terms, int word, int i) {
     if (OPERAND_BYTES == 4) return as_uint(run_at(terms[word], i));
+#define BYTE(k) (uchar) element_at(terms[4 * word + k], i)
+    if (OPERAND_BYTES == 1) return as_uint((uchar4)(LIST(4, BYTE)));
     const ushort2 low = as_ushort2(run_word(terms[2 * word], i / 2)),
                   high = as_ushort2(run_word(terms[2 * word + 1], i / 2));
     return as_uint(i % 2 ? (ushort2)(low.y, high.y) : (ushort2)(low.x, high.x));

@@ -5,7 +5,7 @@
 //     bias + sum((x - z) * w)  =  bias - z * sum(w)  +  sum(x * w)
 //
 // So kernels multiply inputs as they are, and start from a number that depends only on the filter. That holds if the
-// padding is read as z. Copy engines can only fill in zeros, so for a ZERO_PADDED kernel both sums leave out the taps
+// padding is read as z. Copy engines can only fill in zeros, so for a kernel that does both sums leave out the taps
 // that fall on padding. Which those are depends on how near an output is to the ends of each axis: its *border*. Here
 // are seven outputs of a kernel of five taps:
 //
@@ -16,11 +16,15 @@
 // S32 is exact however large its parts were.
 #pragma once
 
-#pragma parameter int INPUT_ZERO  // z, among the inputs as the kernel multiplies them
-#pragma parameter bool ZERO_PADDED
-#pragma parameter xyz RIM_BEGIN, RIM_END  // The outputs at each end that have borders of their own
+#pragma parameter int INPUT_ZERO              // z, among the inputs as the kernel multiplies them
+#pragma parameter optional bool FLIPS_INPUTS  // Whether it then takes 128 from each, and from the padding too
+#pragma parameter xyz RIM_BEGIN, RIM_END      // The outputs at each end that have borders of their own
 
 #include "conv/launch.h"
+
+#ifndef FLIPS_INPUTS
+#define FLIPS_INPUTS 0
+#endif
 
 #define BORDER_GRID (XYZ(RIM_BEGIN, 0) + XYZ(RIM_END, 0) + 1)
 #define BORDERS ((RIM_BEGIN_X + RIM_END_X + 1) * (RIM_BEGIN_Y + RIM_END_Y + 1) * (RIM_BEGIN_Z + RIM_END_Z + 1))
@@ -44,18 +48,21 @@ kernel void pack_bias(TENSOR(const int, bias), global char *packed, TENSOR(const
     const size_t index = get_global_id(0);
     if (index >= (size_t)BORDERS * DST_C) return;
     const int channel = index % DST_C, group = channel / FILTERS;
-    uint total = 0;
-    NO_UNROLL for (int i = 0; i < (INPUT_ZERO ? TAPS : 0); ++i) {
+    uint start = HAS_BIAS ? bias[bias_offset + channel * BIAS_STEP] : 0;
+    NO_UNROLL for (int i = 0; i < TAPS; ++i) {
         const int4 tap = unravel(i, XYZ(KERNEL, 1));
-        if (falls_on_padding(unravel(index / DST_C, BORDER_GRID), tap)) continue;
-        NO_UNROLL for (int c = 0; c < CHANNELS; ++c)
-            total += (int)weight_at(weights + weights_offset, group, channel % FILTERS, tap, c);
+        // What the instruction multiplies where the input stands for zero.
+        const int zero =
+            (falls_on_padding(unravel(index / DST_C, BORDER_GRID), tap) ? 0 : INPUT_ZERO) - 128 * FLIPS_INPUTS;
+        for (int c = 0; c < CHANNELS && zero != 0; ++c)
+            start -= zero * (int)weight_at(weights + weights_offset, group, channel % FILTERS, tap, c);
     }
-    KEPT(uint, packed, BIAS_AT)[index] = (HAS_BIAS ? bias[bias_offset + channel * BIAS_STEP] : 0) - INPUT_ZERO * total;
+    KEPT(uint, packed, BIAS_AT)[index] = start;
     if (index < DST_C) KEPT(float, packed, BIAS_AT)[(size_t)BORDERS * DST_C + index] = scales[index];
 }
 
-// The words of a row for a constant `count` of a group's filters, from a multiple of it on. They may lie beyond its last.
+// The words of a row for a constant `count` of a group's filters, from a multiple of it on. They may lie beyond its
+// last.
 INLINE void load_filter_words(uint *words, const Launch *launch, int row, int group, int filter, int count) {
     global const int *from = launch->bias + ((offset_t)row * DST_C + group * FILTERS);
     const int width = MIN(MIN(count, 4), FILTERS & -FILTERS);

@@ -1,7 +1,6 @@
 // Where the sums of tiled.cl go. tile/results.h and tile/crew.h ask for these.
 #pragma once
 
-#include "conv/plain.h"
 #include "conv/weights.h"
 
 INLINE global uint *arrival_counters(const Launch *launch) { return KEPT(uint, launch->weights, ARRIVALS_AT); }
@@ -16,6 +15,13 @@ INLINE void finish_run(const Launch *launch, Job job, int pass, int slot, offset
     finish_sums(launch, pass, (Outputs){slot_offset, job.group * FILTERS + filter, end, RUN}, run);
 }
 
+#if QUANTIZED
+// The sums that start in a marching tile are those of the last plane that it reaches.
+INLINE void initial_slot_sums(int *sums, const Launch *launch, Job job, int slot, int filter) {
+    const int border = BORDERS > 1 ? border_of(slot_pixel(job.tile, slot) + (MARCH_TAPS - 1) * MARCH_AXIS) : 0;
+    load_filter_words((uint *)sums, launch, border, job.group, filter, RUN);
+}
+#else
 // The zeros between merged groups turn a neighbour's NaN or infinity into a NaN. A work-item that has one among its
 // results computes them all again.
 INLINE void mend_sums(float *sums, local const CrewNotes *notes, const Launch *launch, Seat seat, Job job) {
@@ -41,3 +47,4 @@ INLINE void mend_sums(float *sums, local const CrewNotes *notes, const Launch *l
         }
     }
 }
+#endif

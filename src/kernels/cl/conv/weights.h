@@ -1,8 +1,10 @@
 // The tiled kernel's weights: packing them, and bringing a step's into local memory.
 #pragma once
 
-#include "conv/plain.h"
 #include "ptx/async_copy.h"
+#if !QUANTIZED
+#include "conv/plain.h"
+#endif
 
 #define PACKED_VECTORS ((size_t)GROUPS * FILTER_TILES * STEPS * WEIGHT_VECTORS)
 #define LOADER_WEIGHTS CEIL_DIV(WEIGHT_VECTORS, LOADERS)
@@ -17,14 +19,17 @@ INLINE uint4 pack_vector(global const element *weights, size_t index) {
     const uint vector = index % WEIGHT_VECTORS, step = index / WEIGHT_VECTORS % STEPS,
                column = index / WEIGHT_VECTORS / STEPS;
     const int4 halo_tap = unravel(vector / (VECTORS * WEIGHT_ROWS), TAP_GRID);
-    float v[8] = {0};
+    float v[LONGEST_RUN] = {0};
     UNROLL for (int i = 0; i < VECTOR; ++i) {
         const int2 place = packed_place(vector % (VECTORS * WEIGHT_ROWS) * VECTOR + i);
-        const uint k = step * VECTORS * VECTOR + place.y;
+        const uint k = first_term_of(step) + place.y;
         const int filter = column % FILTER_TILES * TILE_FILTERS + place.x % TILE_FILTERS;
         // The first rows complete a plane, so they have the last tap.
         const int4 tap = halo_tap + folded_tap(k) + (MARCH_TAPS - 1 - place.x / TILE_FILTERS) * MARCH_AXIS;
         if (k < DEPTH) v[i] = packed_value(weight_at(weights, column / FILTER_TILES, filter, tap, k % CHANNELS));
+#if QUANTIZED
+        v[i] = weight_part(v[i], step % WEIGHT_PARTS);
+#endif
     }
     return vector_of(v);
 }
@@ -58,9 +63,10 @@ INLINE bool copy_weights(const Launch *launch, uint id, Job job, int step, local
 
 kernel void pack_weights(TENSOR(const element, weights), TENSOR(uint4, packed)) {
     const size_t index = get_global_id(0);
-    if (index < PACKED_VECTORS)
-        packed[index] = pack_vector(weights + weights_offset, index);
-    else if (MERGED > 1)
+    if (index < PACKED_VECTORS) packed[index] = pack_vector(weights + weights_offset, index);
+#if !QUANTIZED
+    if (index >= PACKED_VECTORS && MERGED > 1)
         copy_plain_weight(weights + weights_offset, (global element *)(packed + PACKED_VECTORS),
                           index - PACKED_VECTORS);
+#endif
 }

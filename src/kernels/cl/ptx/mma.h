@@ -29,19 +29,21 @@ INLINE Fragment load_fragment(Operand rows) {
     return (Fragment)(x, y, z, w);
 }
 
-#if OPERAND_BYTES == 2
+#if OPERAND_BYTES == 1
+#define MMA "mma.sync.aligned.m16n8k32.row.col.s32." QUOTE(A_BYTES) "." QUOTE(B_BYTES) ".s32"
+#elif OPERAND_BYTES == 2
 #define MMA "mma.sync.aligned.m16n8k16.row.col.f32." QUOTE(ELEMENT) "." QUOTE(ELEMENT) ".f32"
 #else
 #define MMA "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
 #endif
 
-INLINE void mma_octet(float *sums, Fragment a, uint b_low, uint b_high) {
+INLINE void mma_octet(accumulator *sums, Fragment a, uint b_low, uint b_high) {
     asm(MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : SUM_REGISTER(sums[0]), SUM_REGISTER(sums[1]), SUM_REGISTER(sums[2]), SUM_REGISTER(sums[3])
         : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b_low), "r"(b_high));
 }
 
-INLINE void mma(float *sums, Fragment a, Fragment b) {
+INLINE void mma(accumulator *sums, Fragment a, Fragment b) {
     mma_octet(sums, a, b.x, b.z);
     mma_octet(sums + 4, a, b.y, b.w);
 }
@@ -58,7 +60,7 @@ INLINE void set_fragment(Fragment *to, Fragment from) {
 
 INLINE Fragment load_fragment(Operand rows) { return rows; }
 
-INLINE void mma(float *sums, Fragment a, Fragment b) {
+INLINE void mma(accumulator *sums, Fragment a, Fragment b) {
     const int lane = get_local_id(0) % 32;
     NO_UNROLL for (int i = 0; i < 8; ++i)
         sums[i] += dot_rows(a, lane / 4 + i / 2 % 2 * 8, b, lane % 4 * 2 + i % 2 + i / 4 * 8);

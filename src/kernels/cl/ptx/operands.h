@@ -1,7 +1,7 @@
 // How matrix instructions see a matrix in local memory.
 //
-// A *vector* is 16 bytes of one row: 8 elements if OPERAND_BYTES is 2, or 4 floats, read as TF32. One instruction
-// reduces over two vectors of each row. Rows come in *octets*, eight at equal distances.
+// A *vector* is 16 bytes of one row: 16 bytes or 8 elements, by OPERAND_BYTES, or 4 floats, read as TF32. One
+// instruction reduces over two vectors of each row. Rows come in *octets*, eight at equal distances.
 //
 // Rows that are 2, 4 or 8 vectors apart are *swizzled*: within each 128 bytes of local memory, a vector's place is
 // XORed with the number of those 128 bytes, modulo that distance. It depends on the address alone, so an operand may
@@ -10,6 +10,22 @@
 
 #include "element.h"
 #include "ptx/async_copy.h"
+
+// Of two operands of bytes, the filters are signed, and they usually come second.
+#if FILTERS_FIRST
+#define A_BYTES s8
+#define B_BYTES ELEMENT
+#else
+#define A_BYTES ELEMENT
+#define B_BYTES s8
+#endif
+// How an asm statement takes a sum.
+#if QUANTIZED
+#include "dot.h"
+#define SUM_REGISTER "+r"
+#else
+#define SUM_REGISTER "+f"
+#endif
 
 #if PTX
 typedef uint vector_address;
@@ -77,11 +93,14 @@ INLINE uint4 vector_in_row(Operand rows, int row, int vector) {
 }
 
 // What the twins are made of: the product of one row of each operand.
-INLINE float dot_rows(Operand a, int a_row, Operand b, int b_row) {
-    float sum = 0;
+INLINE accumulator dot_rows(Operand a, int a_row, Operand b, int b_row) {
+    accumulator sum = 0;
     NO_UNROLL for (int vector = 0; vector < 2; ++vector) {
         const uint4 x = vector_in_row(a, a_row, vector), y = vector_in_row(b, b_row, vector);
-#if OPERAND_BYTES == 2
+#if OPERAND_BYTES == 1
+        for (int i = 0; i < 4; ++i)
+            sum = dot4(run_word(x, i), PASTE(A_BYTES, _is_signed), run_word(y, i), PASTE(B_BYTES, _is_signed), sum);
+#elif OPERAND_BYTES == 2
         sum += dot(unpack_pair(x.x), unpack_pair(y.x)) + dot(unpack_pair(x.y), unpack_pair(y.y)) +
                dot(unpack_pair(x.z), unpack_pair(y.z)) + dot(unpack_pair(x.w), unpack_pair(y.w));
 #else

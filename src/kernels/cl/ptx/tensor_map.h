@@ -43,7 +43,10 @@ INLINE void describe_tensor(global TensorMap *map, const MappedTensor *tensor) {
     const MapAxis *axes = tensor->axes;
     const int row_bytes = axes[0].box * ELEMENT_BYTES;
     asm volatile(REPLACE("global_address", 64) "%1;\n" REPLACE("rank", 32) "4;" ::"l"(map), "l"(address) : "memory");
-    asm volatile(REPLACE("elemtype", 32) "%1;" ::"l"(map), "n"(ELEMENT_BYTES == 2 ? 6 : 7) : "memory");
+    asm volatile(REPLACE("elemtype", 32) "%1;" ::"l"(map), "n"(ELEMENT_BYTES == 1   ? 0
+                                                               : ELEMENT_BYTES == 2 ? 6
+                                                                                    : 7)
+                 : "memory");
     if (row_bytes == 32) asm volatile(REPLACE("swizzle_mode", 32) "1;" ::"l"(map) : "memory");
     if (row_bytes == 64) asm volatile(REPLACE("swizzle_mode", 32) "2;" ::"l"(map) : "memory");
     if (row_bytes == 128) asm volatile(REPLACE("swizzle_mode", 32) "3;" ::"l"(map) : "memory");

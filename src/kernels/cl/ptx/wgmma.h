@@ -13,7 +13,10 @@
 #include "ptx/wgmma_operands.h"
 
 #if PTX
-#if OPERAND_BYTES == 2
+#if OPERAND_BYTES == 1
+#define WGMMA_TYPES "k32.s32." QUOTE(A_BYTES) "." QUOTE(B_BYTES) " "
+#define WGMMA_MODES(transposed)
+#elif OPERAND_BYTES == 2
 #define WGMMA_TYPES "k16.f32." QUOTE(ELEMENT) "." QUOTE(ELEMENT) " "
 #define WGMMA_MODES(transposed) ", 1, 1, 0, " #transposed
 #else
@@ -34,7 +37,7 @@ INLINE ulong wgmma_descriptor(Operand rows) {
                  : [a] "l"(wgmma_descriptor(a)), [b] "l"(wgmma_descriptor(b)))
 
 // Only B may be transposed.
-INLINE void wgmma(float *sums, Operand a, Operand b) {
+INLINE void wgmma(accumulator *sums, Operand a, Operand b) {
     if (b.transposed)
         WGMMA(1, 1);
     else
@@ -42,18 +45,18 @@ INLINE void wgmma(float *sums, Operand a, Operand b) {
 }
 
 // Overwrites the sums. B is not transposed.
-INLINE void wgmma_afresh(float *sums, Operand a, Operand b) { WGMMA(0, 0); }
+INLINE void wgmma_afresh(accumulator *sums, Operand a, Operand b) { WGMMA(0, 0); }
 
 // Adds the product of A in registers, each warp's 16 rows as mma.h spreads them, and 64 rows of a transposed B.
-INLINE void wgmma_fragment(float *sums, uint4 a, Operand b) {
+INLINE void wgmma_fragment(accumulator *sums, uint4 a, Operand b) {
     asm volatile(WGMMA_OF(64) ", {%[x], %[y], %[z], %[w]}, %[b], 1, 1, 1, 1;"
                  : SUM_OPERANDS(64)
                  : [x] "r"(a.x), [y] "r"(a.y), [z] "r"(a.z), [w] "r"(a.w), [b] "l"(wgmma_descriptor(b)));
 }
 
 // These keep the compiler from moving its own uses of the sums across this point.
-INLINE void wgmma_pin(float *sums) { asm volatile("" : SUM_OPERANDS(WGMMA_N)::"memory"); }
-INLINE void wgmma_pin_fragment(float *sums) { asm volatile("" : SUM_OPERANDS(64)::"memory"); }
+INLINE void wgmma_pin(accumulator *sums) { asm volatile("" : SUM_OPERANDS(WGMMA_N)::"memory"); }
+INLINE void wgmma_pin_fragment(accumulator *sums) { asm volatile("" : SUM_OPERANDS(64)::"memory"); }
 
 // Comes before a batch of wgmma calls.
 #define wgmma_begin() asm volatile("//sm_90a wgmma.fence.sync.aligned;" ::: "memory")
@@ -62,7 +65,7 @@ INLINE void wgmma_pin_fragment(float *sums) { asm volatile("" : SUM_OPERANDS(64)
 // Waits until at most `pending` batches, a literal, are under way.
 #define wgmma_wait(pending) asm volatile("//sm_90a wgmma.wait_group.sync.aligned " #pending ";" ::: "memory")
 #else
-INLINE void wgmma(float *sums, Operand a, Operand b) {
+INLINE void wgmma(accumulator *sums, Operand a, Operand b) {
     const int lane = get_local_id(0) % 32, warp = get_local_id(0) / 32 % 4;
     NO_UNROLL for (int i = 0; i < WGMMA_N / 2; ++i)
         sums[i] += dot_rows(a, 16 * warp + lane / 4 + i / 2 % 2 * 8, b, lane % 4 * 2 + i % 2 + i / 4 * 8);

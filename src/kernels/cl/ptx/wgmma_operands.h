@@ -2,7 +2,7 @@
 // hold n / 2 sums each.
 #pragma once
 
-#include "prelude.h"
+#include "ptx/operands.h"
 
 #define SUMS_AFTER_FIRST_8(F) F(1) F(2) F(3)
 #define SUMS_AFTER_FIRST_16(F) SUMS_AFTER_FIRST_8(F) F(4) F(5) F(6) F(7)
@@ -38,6 +38,6 @@
 #define SUMS_AFTER_FIRST_256(F) SUMS_AFTER_FIRST_248(F) F(124) F(125) F(126) F(127)
 
 #define NEXT_SUM_NAME(i) ",%" #i
-#define NEXT_SUM_OPERAND(i) , "+f"(sums[i])
+#define NEXT_SUM_OPERAND(i) , SUM_REGISTER(sums[i])
 #define SUM_NAMES(n) "{%0" PASTE(SUMS_AFTER_FIRST_, n)(NEXT_SUM_NAME) "}"
-#define SUM_OPERANDS(n) "+f"(sums[0])PASTE(SUMS_AFTER_FIRST_, n)(NEXT_SUM_OPERAND)
+#define SUM_OPERANDS(n) SUM_REGISTER(sums[0]) PASTE(SUMS_AFTER_FIRST_, n)(NEXT_SUM_OPERAND)

@@ -28,14 +28,14 @@ STATIC_ASSERT(ITEM_SLOTS *ITEM_FILTERS *MARCH_TAPS == SUMS, the_host_agrees_on_t
 
 #if !ASYNCHRONOUS
 // Keeps the compiler from moving its own uses of the sums across this point.
-INLINE void pin_sums(float *sums) {}
+INLINE void pin_sums(accumulator *sums) {}
 // Closes a batch of products.
 #define commit_products()
 // Waits until at most `pending` batches, a literal, are under way.
 #define wait_for_products(pending)
 #endif
 
-INLINE void multiply(float *sums, Seat seat, local const uint4 *inputs, local const uint4 *weights) {
+INLINE void multiply(accumulator *sums, Seat seat, local const uint4 *inputs, local const uint4 *weights) {
     pin_sums(sums);
     start_products(sums, seat, inputs, weights);
     commit_products();

@@ -7,10 +7,16 @@
 #include "tile/partials.h"
 
 // From the client. Filters count within a group, may lie beyond its last, and come in runs of RUN.
+#if QUANTIZED
+// What a run of one of the tile's slots starts as, and the scales of a run:
+INLINE void initial_slot_sums(int *sums, const Launch *launch, Job job, int slot, int filter);
+INLINE void load_scales(float *scales, const Launch *launch, int group, int filter, int count);
+#else
 // The biases of a run:
 INLINE void initial_sums(float *sums, const Launch *launch, int group, int filter, int count);
 // A last look at a work-item's sums, which it may change:
 INLINE void mend_sums(float *sums, local const CrewNotes *notes, const Launch *launch, Seat seat, Job job);
+#endif
 // One pass of the epilogue over a run of one of the tile's slots:
 INLINE void finish_run(const Launch *launch, Job job, int pass, int slot, offset_t slot_offset, int filter, float *run);
 // Zeros, one for each crew of each split reduction:
@@ -22,17 +28,25 @@ INLINE int first_filter_of(Job job, Seat seat) { return job.filter_tile * TILE_F
 INLINE int crew_slot(Seat seat, int s) { return seat.first_block * BLOCK - crew_start(seat) + team_slot(seat.lane, s); }
 
 // In a march, the sums that the last tile began for later ones move up, and only one tile's are new.
-INLINE void start_sums(float *sums, const Launch *launch, Seat seat, Job job) {
+INLINE void start_sums(accumulator *sums, const Launch *launch, Seat seat, Job job) {
     const int begun = (MARCH_TAPS - 1) * ITEM_FILTERS;
     UNROLL for (int f = 0; f < begun; ++f) {
         UNROLL for (int s = 0; s < ITEM_SLOTS; ++s)
             sums[sum_index(s, f)] = sums[sum_index(s, f + ITEM_FILTERS)];
     }
     UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
-        float biases[8];
-        initial_sums(biases, launch, job.group, first_filter_of(job, seat) + team_filter(seat.lane, f), RUN);
-        UNROLL for (int i = 0; i < ITEM_SLOTS * RUN; ++i)
-            sums[sum_index(i / RUN, begun + f + i % RUN)] = job.split == 0 && seat.slice == 0 ? biases[i % RUN] : 0;
+        const int filter = first_filter_of(job, seat) + team_filter(seat.lane, f);
+        accumulator biases[LONGEST_RUN];
+#if !QUANTIZED
+        initial_sums(biases, launch, job.group, filter, RUN);
+#endif
+        UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
+#if QUANTIZED
+            initial_slot_sums(biases, launch, job, seat.first_block * BLOCK + team_slot(seat.lane, s), filter);
+#endif
+            UNROLL for (int i = 0; i < RUN; ++i)
+                sums[sum_index(s, begun + f + i)] = job.split == 0 && seat.slice == 0 ? biases[i] : 0;
+        }
     }
 }
 
@@ -44,6 +58,18 @@ INLINE float computed_here(float value) {
     return value;
 }
 
+#if QUANTIZED
+// Those of the tile that is complete.
+INLINE void scale_sums(float *results, const int *sums, const Launch *launch, Seat seat, Job job) {
+    UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
+        float scales[LONGEST_RUN];
+        load_scales(scales, launch, job.group, first_filter_of(job, seat) + team_filter(seat.lane, f), RUN);
+        UNROLL for (int i = 0; i < ITEM_SLOTS * RUN; ++i)
+            results[sum_index(i / RUN, f + i % RUN)] = scaled(sums[sum_index(i / RUN, f + i % RUN)], scales[i % RUN]);
+    }
+}
+#endif
+
 // Staging takes a barrier; see prelude.h.
 #if STAGED_RUN
 #define STORE_INLINE ALWAYS_INLINE
@@ -51,8 +77,15 @@ INLINE float computed_here(float value) {
 #define STORE_INLINE INLINE
 #endif
 
-STORE_INLINE void store_tile(float *sums, local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
+STORE_INLINE void store_tile(accumulator *totals, local CrewNotes *notes, const Launch *launch, uint id, Seat seat,
+                             Job job) {
+#if QUANTIZED
+    float sums[SUMS];
+    scale_sums(sums, totals, launch, seat, job);
+#else
+    float *sums = totals;
     mend_sums(sums, notes, launch, seat, job);
+#endif
     FOR_EACH_PASS (pass) {
         if (STAGED_RUN && pass == STORING_PASS) break;
         offset_t offsets[ITEM_SLOTS];
@@ -88,10 +121,10 @@ STORE_INLINE void store_tile(float *sums, local CrewNotes *notes, const Launch *
 
 // Ends a job. Of the crews that share a split reduction, the last to arrive adds it up, so none ever waits for another.
 // Without ONE_LAUNCH that is left to the kernel finish_splits.
-INLINE void finish_job(float *sums, local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
+INLINE void finish_job(accumulator *sums, local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
     // A sum that goes straight into a wide store is tied to a register in its weight's bank, which slows every fma.
     UNROLL for (int i = 0; i < (MATRIX_UNIT ? 0 : SUMS); ++i)
-        sums[i] += 0.0f;
+        sums[i] += 0;
 #if SPLITS > 1
     if (seat.slice == 0) save_partials(sums, launch, id, job);
 #if ONE_LAUNCH
@@ -118,7 +151,7 @@ kernel WORK_GROUP(WORKERS) void finish_splits(LAUNCH_PARAMETERS) {
     local CrewNotes *notes = crews + id % MULTIPLIERS / CREW;
     const Seat seat = seat_in(id / TEAM_SIZE, id % TEAM_SIZE);
     const Job job = job_at(&launch, get_group_id(0) * SPLITS);
-    float sums[SUMS];
+    accumulator sums[SUMS];
     note_outputs(notes, &launch, id, seat, job, true);
     if (seat.slice == 0) add_partials(sums, &launch, id, job);
     barrier(CLK_LOCAL_MEM_FENCE);

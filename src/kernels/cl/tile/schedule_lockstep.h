@@ -19,7 +19,7 @@ kernel GROUP_OF_TEAMS(WORKERS) void multiply_tiles(LAUNCH_PARAMETERS) {
     const int steps = job.end_step - job.first_step;
 
     Loader loader;
-    float sums[SUMS];
+    accumulator sums[SUMS];
     aim_loader(&loader, &launch, id, job);
     start_sums(sums, &launch, seat, job);
     note_outputs(&notes, &launch, id, seat, job, true);

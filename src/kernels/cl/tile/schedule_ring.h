@@ -25,8 +25,8 @@ INLINE void release(local Ring *ring, uint stage, uint id) {
 #define LEAD (ONE_JOB && TEAMS == 2 && SPLITS == 1 && STEPS > 3 ? MIN(STAGES - 1, 3) : 0)
 #define LEAD_BARRIER 14
 
-INLINE void multiply_steps(float *sums, local Ring *ring, const Launch *launch, Cursor *cursor, uint id, Seat seat,
-                           Job job) {
+INLINE void multiply_steps(accumulator *sums, local Ring *ring, const Launch *launch, Cursor *cursor, uint id,
+                           Seat seat, Job job) {
 #if OVERLAPS_STEPS
     uint last_stage = 0;
     pin_sums(sums);
@@ -62,7 +62,7 @@ INLINE void multiply_steps(float *sums, local Ring *ring, const Launch *launch, 
 
 INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch *launch, uint id, Seat seat) {
     Cursor cursor = {0};
-    float sums[SUMS] = {0};
+    accumulator sums[SUMS] = {0};
     FOR_EACH_JOB (index) {
         const Job job = job_at(launch, index);
         start_sums(sums, launch, seat, job);

@@ -5,7 +5,7 @@
 
 typedef char s8_element;
 #define s8_minus_infinity CHAR_MIN
-#define s8_is_signed true
+#define s8_is_signed 1
 
 #define s8_scalar char
 #define s8_to_floats u8_to_floats

@@ -1,12 +1,12 @@
-// Unsigned bytes. They have the names of f32.h. As floats they are the integers themselves, with no scale or zero point.
-// A float becomes one by rounding to nearest, ties to even, and saturating.
+// Unsigned bytes. They have the names of f32.h. As floats they are the integers themselves, with no scale or zero
+// point. A float becomes one by rounding to nearest, ties to even, and saturating.
 #pragma once
 
 #include "prelude.h"
 
 typedef uchar u8_element;
 #define u8_minus_infinity 0
-#define u8_is_signed false
+#define u8_is_signed 0
 
 #define u8_scalar uchar
 #define u8_to_floats(count, elements) VECTOR_OF(convert_float, count)(elements)
@@ -31,10 +31,10 @@ INLINE float u8_in_word(uint word, int i) {
 }
 
 // The assembler makes two instructions of these six, on GPUs that convert floats to pairs of bytes.
-#define PACK_BYTES(type, word, v)                                                                                  \
-    asm("{.reg .s32 a, b, c, d; cvt.rni.s32.f32 a, %1; cvt.rni.s32.f32 b, %2; cvt.rni.s32.f32 c, %3;"              \
+#define PACK_BYTES(type, word, v)                                                                                      \
+    asm("{.reg .s32 a, b, c, d; cvt.rni.s32.f32 a, %1; cvt.rni.s32.f32 b, %2; cvt.rni.s32.f32 c, %3;"                  \
         "cvt.rni.s32.f32 d, %4; cvt.pack.sat." type ".s32.b32 c, d, c, 0; cvt.pack.sat." type ".s32.b32 %0, b, a, c;}" \
-        : "=r"(word)                                                                                               \
+        : "=r"(word)                                                                                                   \
         : "f"(v[0]), "f"(v[1]), "f"(v[2]), "f"(v[3]))
 
 INLINE uint u8_word_of(const float *v) {

@@ -20,7 +20,9 @@
 
 #include "tile/atoms/lanes.h"
 
-INLINE int2 packed_place(uint i) { return (int2)(i / 8 % WEIGHT_ROWS, i / 8 / WEIGHT_ROWS * 8 + i % 8); }
+INLINE int2 packed_place(uint i) {
+    return (int2)(i / VECTOR % WEIGHT_ROWS, i / VECTOR / WEIGHT_ROWS * VECTOR + i % VECTOR);
+}
 
 #if LANE_TERMS == 16
 typedef uint8 Slots;
@@ -42,7 +44,9 @@ INLINE Slots load_terms(Operand rows, uint row, uint part) {
 #endif
 typedef Slots Filters;
 
-INLINE Slots load_slots(Operand rows, uint lane) { return load_terms(rows, lane % 16, lane / 16); }
+INLINE Slots load_slots(Operand rows, uint lane) {
+    return load_terms(rows, lane % 16, lane / 16) ^ (FLIPS_INPUTS ? 0x80808080 : 0);
+}
 
 // On gfx11 the filters are dealt to the rows in turn, so that those of a lane's sums are neighbours.
 INLINE Filters load_filters(Operand rows, uint lane) {
@@ -52,7 +56,7 @@ INLINE Filters load_filters(Operand rows, uint lane) {
 INLINE int sum_row(uint lane, int i) { return LANE_TERMS == 16 ? 2 * i + lane / 16 : lane / 16 * LANE_SUMS + i; }
 
 #if ATOM_TWIN
-INLINE float term_in(Slots held, uint term) {
+INLINE ushort term_in(Slots held, uint term) {
 #if LANE_TERMS == 16
     return element_in(term < 8 ? held.lo : held.hi, term % 8);
 #elif LANE_TERMS == 8
@@ -62,13 +66,29 @@ INLINE float term_in(Slots held, uint term) {
 #endif
 }
 
-INLINE float slot_term(Operand rows, uint slot, uint term) {
+INLINE ushort slot_term(Operand rows, uint slot, uint term) {
     return term_in(load_slots(rows, term / LANE_TERMS * 16 + slot), term);
 }
 
-INLINE float filter_term(Operand rows, uint row, uint term) {
+INLINE ushort filter_term(Operand rows, uint row, uint term) {
     return term_in(load_filters(rows, term / LANE_TERMS * 16 + row), term);
 }
+#elif QUANTIZED
+// Only CDNA 3 takes 32 bytes at once. The others take the two halves of what a lane holds in turn.
+#if LANE_TERMS == 16
+#define HALF(a, b, sums) \
+    __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(true, as_int4(a), SIGNED_ELEMENTS, as_int4(b), sums, false)
+#elif LANE_TERMS == 8
+#define HALF(a, b, sums) \
+    __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(true, as_int2(a), SIGNED_ELEMENTS, as_int2(b), sums, false)
+#elif defined(__gfx90a__)
+#define HALF(a, b, sums) __builtin_amdgcn_mfma_i32_16x16x16i8(a, b, sums, 0, 0, 0)
+#endif
+#ifdef HALF
+#define instruction(a, b, sums) HALF(a.hi, b.hi, HALF(a.lo, b.lo, sums))
+#else
+#define instruction(a, b, sums) __builtin_amdgcn_mfma_i32_16x16x32_i8(as_long(a), as_long(b), sums, 0, 0, 0)
+#endif
 #else
 #define f16_scalar half
 #define bf16_scalar short

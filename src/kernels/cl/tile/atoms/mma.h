@@ -6,7 +6,7 @@
 
 INLINE void begin_products(void) {}
 
-INLINE void multiply_pair(float *sums, Seat seat, vector_address inputs, Operand filters) {
+INLINE void multiply_pair(accumulator *sums, Seat seat, vector_address inputs, Operand filters) {
     Fragment slots[BLOCKS];
     UNROLL for (int b = 0; b < BLOCKS; ++b)
         set_fragment(slots + b, load_fragment(block_operand(inputs, seat.first_block + b)));

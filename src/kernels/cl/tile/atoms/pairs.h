@@ -9,7 +9,7 @@
 // From the atom: what comes before a straight run of instructions, and the product of one pair for a whole team.
 // `inputs` is at the tap's position for the first block of the tile.
 INLINE void begin_products(void);
-INLINE void multiply_pair(float *sums, Seat seat, vector_address inputs, Operand filters);
+INLINE void multiply_pair(accumulator *sums, Seat seat, vector_address inputs, Operand filters);
 
 INLINE Operand block_operand(vector_address inputs, int block) {
     const Operand slots = {inputs + input_vector(block_position(block), 0), input_vector(0, 1), ROW_STEP,
@@ -31,7 +31,7 @@ INLINE Operand weight_operand(vector_address weights, int tap, int vector) {
 }
 
 // The UNROLLED_X by UNROLLED_Y taps from `first` on.
-INLINE void multiply_run(float *sums, Seat seat, vector_address inputs, vector_address weights, int4 first) {
+INLINE void multiply_run(accumulator *sums, Seat seat, vector_address inputs, vector_address weights, int4 first) {
     inputs += input_vector(tap_position(first), 0);
     weights += ravel(first, TAP_GRID) * VECTORS * WEIGHT_ROWS + row_offset(weight_operand(0, 0, 0), seat.first_filter);
     begin_products();
@@ -42,7 +42,7 @@ INLINE void multiply_run(float *sums, Seat seat, vector_address inputs, vector_a
     }
 }
 
-INLINE void start_products(float *sums, Seat seat, local const uint4 *inputs, local const uint4 *weights) {
+INLINE void start_products(accumulator *sums, Seat seat, local const uint4 *inputs, local const uint4 *weights) {
     NO_UNROLL for (int z = 0; z < STEP_TAPS_Z; ++z) {
         NO_UNROLL for (int y = 0; y < STEP_TAPS_Y; y += UNROLLED_Y) {
             NO_UNROLL for (int x = 0; x < STEP_TAPS_X; x += UNROLLED_X)

@@ -8,7 +8,7 @@ INLINE void begin_products(void) { wgmma_begin(); }
 #define commit_products wgmma_commit
 #define wait_for_products wgmma_wait
 
-INLINE void multiply_pair(float *sums, Seat seat, vector_address inputs, Operand filters) {
+INLINE void multiply_pair(accumulator *sums, Seat seat, vector_address inputs, Operand filters) {
     UNROLL for (int b = 0; b < BLOCKS; ++b) {
         const Operand slots = block_operand(inputs, seat.first_block + b);
 #if FILTERS_FIRST
@@ -19,7 +19,7 @@ INLINE void multiply_pair(float *sums, Seat seat, vector_address inputs, Operand
     }
 }
 
-INLINE void pin_sums(float *sums) {
+INLINE void pin_sums(accumulator *sums) {
     UNROLL for (int b = 0; b < BLOCKS; ++b)
         wgmma_pin(sums + b * BLOCK_SUMS);
 }

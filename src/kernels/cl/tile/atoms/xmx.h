@@ -9,8 +9,9 @@
 
 // Packed weights have each eight rows by eight terms transposed, so that a vector holds one term.
 INLINE int2 packed_place(uint i) {
-    const uint vector = i / 8;
-    return (int2)(vector % WEIGHT_ROWS / 8 * 8 + i % 8, vector / WEIGHT_ROWS * 8 + vector % 8);
+    const uint vector = i / VECTOR, weights = VECTOR / 8;
+    return (int2)(vector % WEIGHT_ROWS / 8 * 8 + i / weights % 8,
+                  (vector / WEIGHT_ROWS * 8 + vector % 8) * weights + i % weights);
 }
 
 INLINE uint4 term_vector(Operand rows, uint term) {
@@ -38,12 +39,12 @@ INLINE Filters load_filters(Operand rows, uint lane) {
 INLINE int sum_row(uint lane, int i) { return i; }
 
 #if ATOM_TWIN
-INLINE float slot_term(Operand rows, uint slot, uint term) {
+INLINE ushort slot_term(Operand rows, uint slot, uint term) {
     const uint8 held = as_uint8(load_slots(rows, slot));
     return element_in(term < 8 ? held.lo : held.hi, term % 8);
 }
 
-INLINE float filter_term(Operand rows, uint row, uint term) {
+INLINE ushort filter_term(Operand rows, uint row, uint term) {
 #if TEAM_SIZE == 16
     return element_in(as_uint4(load_filters(rows, term)), row);
 #else
@@ -53,7 +54,13 @@ INLINE float filter_term(Operand rows, uint row, uint term) {
 #else
 #pragma OPENCL EXTENSION cl_intel_subgroup_matrix_multiply_accumulate : enable
 #define TEAM_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(TEAM_SIZE)))
+#if !QUANTIZED
 #define instruction PASTE(PASTE(intel_sub_group_, ELEMENT), PASTE(_, PASTE(ELEMENT, _matrix_mad_k16)))
+#elif SIGNED_ELEMENTS
+#define instruction intel_sub_group_i8_i8_matrix_mad_k32
+#else
+#define instruction(a, b, sums) intel_sub_group_i8_u8_matrix_mad_k32(a, as_uint8(b), sums)
+#endif
 #endif
 
 #include "tile/atoms/lanes_loop.h"
