@@ -16,6 +16,7 @@ void define_elements(CLBuildOptions &options, DataType type, std::initializer_li
 
 void define_output(CLBuildOptions &options, DataType type) {
     options.define("DST_BYTES", data_size_from_type(type)).define_token("OUTPUT", traits_of(type).header);
+    options.define("STORES_SUMS", type == DataType::S32);
 }
 
 void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activation, const std::string &name) {

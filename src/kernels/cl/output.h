@@ -3,6 +3,7 @@
 
 #pragma parameter token OUTPUT  // Names a header of types/
 #pragma parameter int DST_BYTES
+#pragma parameter bool STORES_SUMS  // Whether that is s32
 
 #include "element.h"
 #include "types/s32.h"
@@ -16,13 +17,7 @@ STATIC_ASSERT(sizeof(output) == DST_BYTES, the_host_agrees_on_the_output);
 DEFINE_STORE(store_outputs, OUTPUT)
 
 // A sum of products of bytes as the epilogue takes it; see Requantization.h and types/s32.h.
-INLINE float scaled(int sum, float scale) {
-#if PASTE(OUTPUT, _is_sum)
-    return as_float(sum);
-#else
-    return sum * scale;
-#endif
-}
+INLINE float scaled(int sum, float scale) { return STORES_SUMS ? as_float(sum) : sum * scale; }
 #elif DST_BYTES == ELEMENT_BYTES
 #define load_outputs(values, from, count, present) load_run_or(values, from, count, present, 0)
 #define store_outputs store_run

@@ -11,6 +11,8 @@
 #include "element.h"
 #include "ptx/async_copy.h"
 
+#if QUANTIZED
+#include "dot.h"
 // Of two operands of bytes, the filters are signed, and they usually come second.
 #if FILTERS_FIRST
 #define A_BYTES s8
@@ -19,10 +21,7 @@
 #define A_BYTES ELEMENT
 #define B_BYTES s8
 #endif
-// How an asm statement takes a sum.
-#if QUANTIZED
-#include "dot.h"
-#define SUM_REGISTER "+r"
+#define SUM_REGISTER "+r"  // How an asm statement takes a sum
 #else
 #define SUM_REGISTER "+f"
 #endif

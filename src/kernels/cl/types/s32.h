@@ -5,7 +5,6 @@
 #include "prelude.h"
 
 typedef int s32_element;
-#define s32_is_sum 1
 
 INLINE float s32_to_float(int sum) { return as_float(sum); }
 INLINE int s32_from_float(float bits) { return as_int(bits); }
