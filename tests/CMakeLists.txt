@@ -31,7 +31,7 @@ foreach(suite IN LISTS suites)
     set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()
 # utils/test.sh leaves the slow ones out unless asked.
-set_tests_properties(Large ConvShapes PROPERTIES LABELS slow)
+set_tests_properties(Large ConvShapes QuantizedLoops PROPERTIES LABELS slow)
 
 # The tool and the package are tested from outside.
 if(ARM_LIKE_TOOL AND NOT CMAKE_CROSSCOMPILING)

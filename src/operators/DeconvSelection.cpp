@@ -8,12 +8,19 @@ namespace arm_like {
 Selection select_deconv(DeconvProblem problem, const DeviceFacts &facts) {
     Selection selection{.problem = "transposed " + problem.user.describe(), .fast_math = problem.user.fast_math};
     selection.again = [=](const DeviceFacts &other) { return select_deconv(problem, other); };
-    // The bias is added after the phases. It is copied, so that the caller's is read only when the weights are.
+    // The bias is copied, so that the caller's is read only when the weights are. It is added after the phases, unless
+    // they are quantised: then each has a copy.
     std::optional<Mapping> keep_bias;
     if (std::optional<ConvTensor> &bias = problem.user.bias) {
-        const TensorInfo copy = TensorInfo::vector(bias->size.channel, bias->type);
-        keep_bias = {.dst = View(ACL_INT_2, copy), .sources = {View(bias->role, bias->info)}};
+        const int64_t copies = problem.phases.bias ? product(problem.user.geometry.stride) : 1;
+        const int64_t filters = problem.user.filters(), step = bias->stride.channel;
+        const TensorInfo copy = TensorInfo::vector(copies * bias->size.channel, bias->type);
+        View from(bias->role, bias->info), to(ACL_INT_2, copy);
+        from.axes = {{{filters, step}, {copies, 0}, {problem.user.groups, filters * step}}};
+        to.axes = {{{filters, 1}, {copies, filters}, {problem.user.groups, filters * copies}}};
+        keep_bias = {.dst = to, .sources = {from}};
         bias = {Volume(copy, DataLayout::NHWC, "biases"), copy, ACL_INT_2};
+        if (problem.phases.bias) bias.reset();
     }
 
     const auto shared = std::make_shared<const DeconvProblem>(problem);

@@ -24,7 +24,19 @@ ConvProblem deconv_operands(const TensorInfo *src, const TensorInfo *weights, co
 }
 
 bool has_zero_taps(const DeconvProblem &problem) {
-    return problem.phases.weights.elements() > problem.user.weights.elements();
+    return !problem.user.is_quantized() && problem.phases.weights.elements() > problem.user.weights.elements();
+}
+
+/// What the user's filters have, for those of all the phases.
+QuantizationInfo phase_quantization(const ConvProblem &user, int64_t phase_filters) {
+    std::vector<float> scales(phase_filters);
+    std::vector<int32_t> zeros(phase_filters);
+    for (int64_t i = 0; i < phase_filters; ++i) {
+        const int64_t filter = i / (phase_filters / user.groups) * user.filters() + i % user.filters();
+        const UniformQuantizationInfo own = user.weights.info.quantization_info().at(filter);
+        scales[i] = own.scale, zeros[i] = own.offset;
+    }
+    return {scales, zeros};
 }
 
 Size3D as_size(const Xyz &v) { return {size_t(v[0]), size_t(v[1]), size_t(v[2])}; }
@@ -56,19 +68,31 @@ DeconvProblem::DeconvProblem(const TensorInfo *src, const TensorInfo *weights, c
         before[axis] = (taps[axis] - 1) * dilation[axis];
         after[axis] = std::max<int64_t>(0, ceil_div(full - window.pad_end[axis], stride) - in);
     }
-    const TensorInfo result = resolve_destination(dst, make_volume(size, user.src.type, user.layout));
+    const TensorInfo expected = make_volume(size, user.src.type, user.layout);
+    const TensorInfo result =
+        user.is_quantized() ? resolve_quantized_destination(dst, expected, *src) : resolve_destination(dst, expected);
     user.dst = {Volume(result, user.layout, "dst"), result, ACL_DST};
     require(user.dst.size == size, "the output has a depth of {}, but layout {} has no such axis", size.space[2],
             string_from_data_layout(user.layout));
 
-    TensorInfo split = make_volume({taps, user.channels(), filters}, user.src.type, DataLayout::NCDHW);
+    TensorInfo split = make_volume({taps, user.channels(), filters}, user.weights.type, DataLayout::NCDHW);
     split.set_are_values_constant(user.weights.info.are_values_constant());
-    const TensorInfo coarse;
-    phases = ConvProblem::of(src, &split, nullptr, &coarse,
+    TensorInfo coarse;
+    const TensorInfo biases = TensorInfo::vector(filters, DataType::S32);
+    ActivationLayerInfo activation;
+    if (user.is_quantized()) {
+        split.set_quantization_info(phase_quantization(user, filters));
+        coarse.set_quantization_info(result.quantization_info());
+        std::swap(activation, user.activation);
+    }
+    phases = ConvProblem::of(src, &split, user.is_quantized() && bias ? &biases : nullptr, &coarse,
                              {.padding = Padding3D(before[0], after[0], before[1], after[1], before[2], after[2]),
+                              .act_info = activation,
                               .dilation = as_size(dilation),
                               .enable_fast_math = info.enable_fast_math,
-                              .num_groups = info.num_groups});
+                              .num_groups = info.num_groups},
+                             ConvProblem::Weights::FILTERS, result.data_type());
+    if (phases.bias) phases.bias->role = ACL_INT_2;
     phases.weights.role = ACL_INT_0;
     phases.dst.role = ACL_INT_1;
 }
@@ -98,7 +122,9 @@ BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
     }
 
     CLBuildOptions options;
-    define_elements(options, user.src.type,
+    const DataType moved = _job == Job::SPLIT_FILTERS ? user.weights.type : user.dst.type;
+    if (user.is_quantized()) define_weight_zeros(options, user.weights.info);
+    define_elements(options, moved == DataType::S32 ? DataType::F32 : moved,
                     {user.src.span(), user.weights.span(), user.dst.span(), phases.weights.span(), phases.dst.span()});
     define_activation(options, user.activation);
     define_geometry(options, user.geometry);

@@ -15,10 +15,6 @@ namespace {
 
 Size3D size_of(const reference::Dhw &dhw) { return {size_t(dhw[2]), size_t(dhw[1]), size_t(dhw[0])}; }
 
-bool is_volumetric(const reference::Convolution &conv) {
-    return conv.input.size[0] > 1 || conv.kernel[0] > 1 || conv.output().size[0] > 1;
-}
-
 reference::Convolution with_data(reference::Convolution conv, const ConvFixture::Options &options) {
     reference::Random random(conv.input.count());
     const ActivationLayerInfo &act = options.activation;
@@ -29,6 +25,12 @@ reference::Convolution with_data(reference::Convolution conv, const ConvFixture:
         for (std::vector<float> *values : {&conv.src, &conv.weights, &conv.bias})
             *values = random.integers(values->size(), 2);
     return conv;
+}
+
+}  // namespace
+
+bool is_volumetric(const reference::Convolution &conv) {
+    return conv.input.size[0] > 1 || conv.kernel[0] > 1 || conv.output().size[0] > 1;
 }
 
 GuardedTensor weights_of(const reference::Convolution &conv, const ConvFixture::Options &options) {
@@ -52,8 +54,6 @@ Conv3dInfo info_of(const reference::Convolution &conv, const ConvFixture::Option
             .enable_fast_math = options.fast_math,
             .num_groups = unsigned(conv.groups)};
 }
-
-}  // namespace
 
 ConvFixture::ConvFixture(const reference::Convolution &shape, const Options &chosen)
     : options(chosen),

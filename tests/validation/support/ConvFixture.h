@@ -47,6 +47,13 @@ struct ConvFixture {
     std::unique_ptr<GuardedTensor> bias;
 };
 
+/// @name The parts of a fixture
+/// @{
+bool is_volumetric(const reference::Convolution &conv);
+GuardedTensor weights_of(const reference::Convolution &conv, const ConvFixture::Options &options);
+Conv3dInfo info_of(const reference::Convolution &conv, const ConvFixture::Options &options);
+/// @}
+
 /// A small convolution of any rank and layout, with any window, groups and channels.
 reference::Convolution random_convolution(reference::Random &random);
 

@@ -1,9 +1,16 @@
 // The two ends of a transposed convolution. Its outputs fall into STRIDE_X * STRIDE_Y * STRIDE_Z phases by their
 // remainders, and each phase is an ordinary convolution of the input with some of the taps, reversed. One convolution
 // computes them all, with a set of filters for each phase; its result is COARSE. Nothing multiplies inserted zeros.
+//
+// A convolution of bytes also adds the bias and requantises. Then `interleave` only moves, and its elements are dst's.
 #include "activation.h"
 #include "digits.h"
 #include "element.h"
+#if QUANTIZED
+#include "conv/weight_zeros.h"
+#else
+#define weight_zero(filter) 0
+#endif
 
 #pragma parameter axes SRC, WEIGHT, SPLIT, COARSE, DST  // SPLIT is the weights of all the phases
 #pragma parameter axes SRC_STEP, WEIGHT_STEP, SPLIT_STEP, COARSE_STEP, DST_STEP
@@ -40,7 +47,7 @@ kernel void split_filters(TENSOR(element, split), TENSOR(const element, weights)
     const int z = ORIGINAL_TAP(Z, tap_z, take_digit(&rest, STRIDE_Z));
     if (rest >= GROUPS) return;
     split[split_offset + get_global_id(0)] =
-        x < 0 || y < 0 || z < 0 ? 0
+        x < 0 || y < 0 || z < 0 ? weight_zero(rest * FILTERS + filter)
                                 : weights[weights_offset + OFFSET(WEIGHT, x, y, z, channel, rest * FILTERS + filter)];
 }
 
@@ -89,7 +96,8 @@ kernel void interleave(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const el
         if (HAS_ZERO_TAPS && isnan(values[i]))
             values[i] =
                 sum_of_real_taps(src + src_offset, split + split_offset, (int3)(full_x, full_y, full_z), filter + i, n);
-        values[i] = activate(values[i] + (HAS_BIAS ? to_float(bias[bias_offset + (offset_t)(c + i) * BIAS_STEP]) : 0));
+        if (HAS_BIAS) values[i] += to_float(bias[bias_offset + (offset_t)(c + i) * BIAS_STEP]);
+        values[i] = activate(values[i]);
     }
     store_run(dst + dst_offset + OFFSET(DST, x, y, z, c, n), values, RUN);
 }

@@ -1,0 +1,165 @@
+// Convolutions of bytes, and the layers that are one. A device without a matrix unit runs its twin.
+#include <set>
+
+#include "src/core/Text.h"
+#include "tests/validation/support/QuantizedFixture.h"
+#include "tests/validation/support/Specimens.h"
+
+using namespace arm_like;
+using namespace arm_like::test;
+
+namespace {
+
+/// Every output has another border along some axis, and no tile divides it.
+const reference::Convolution bordered_volume{.input = {2, 32, {3, 7, 9}},
+                                             .filters = 16,
+                                             .kernel = {3, 3, 4},
+                                             .stride = {1, 1, 2},
+                                             .dilation = {1, 2, 1},
+                                             .pad = {1, 2, 3},
+                                             .pad_end = {1, 3, 2}};
+
+constexpr reference::Quantization unsigned_bytes{0.02F, 201, false};
+
+void check_bytes_with(QuantizedFixture &conv, std::initializer_list<std::string> words) {
+    Selected layer = conv.layer();
+    use_candidate_with(layer, words);
+    conv.check(layer);
+}
+
+TensorInfo with_scale(TensorInfo info, const QuantizationInfo &quantization) {
+    return info.set_quantization_info(quantization);
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("Quantized");
+
+TEST_CASE("the device's own kernels are exact") {
+    QuantizedFixture conv(bordered_volume, {.input = unsigned_bytes, .unquantized_dst = DataType::S32});
+    Selected layer = conv.layer();
+    for (std::set<std::string> kinds; const CandidateInfo &candidate : layer.candidates()) {
+        if (!kinds.insert(kind_of(candidate.name)).second || kinds.size() > (runs_on_cpu() ? 2 : 20)) continue;
+        layer.use_candidate(candidate.name);
+        conv.check(layer);
+    }
+}
+
+TEST_CASE("wgmma marches through borders, and requantises with a residual") {
+    const PretendDevice device = desktop_gpu(TensorCores::WGMMA);
+    QuantizedFixture conv(bordered_volume, {.residual = unsigned_bytes, .activation = ActivationFunction::RELU});
+    check_bytes_with(conv, {" wgmma ", " march "});
+}
+
+TEST_CASE("mma.sync takes channels first, and weights with a zero point for each filter") {
+    const PretendDevice device = desktop_gpu(TensorCores::MMA);
+    QuantizedFixture conv({.input = {1, 20, {1, 6, 16}, false}, .filters = 24, .kernel = {1, 3, 3}, .pad = {0, 1, 1}},
+                          {.output = unsigned_bytes, .weights = {1, 0, false}, .spread_zeros = true});
+    check_bytes_with(conv, {" mma ", " planar="});
+}
+
+TEST_CASE("the deepest filters neither wrap nor saturate at the extremes") {
+    // 33,024 products of 255 and 255 just fit in S32, and those of the bytes as they are have another sum.
+    const reference::Convolution deepest{
+        .input = {1, 11008, {1, 1, 3}}, .filters = 2, .kernel = {1, 1, 3}, .pad = {0, 0, 1}};
+    const auto check = [&](reference::Quantization input, int x, reference::Quantization weights, int w) {
+        QuantizedFixture conv(deepest, {.input = input,
+                                        .weights = weights,
+                                        .unquantized_dst = DataType::S32,
+                                        .bias = false,
+                                        .constant = {{x, w}}});
+        Selected layer = conv.layer();
+        conv.check(layer);
+    };
+    check({1, 0}, -128, {1, 0}, -128);
+    check({1, 127}, -128, {1, 255, false}, 0);
+    check({1, 0, false}, 255, {1, -128}, 127);
+}
+
+TEST_CASE("a fully connected layer takes bytes, and describes an empty dst like src") {
+    QuantizedFixture conv({.input = {3, 40}, .filters = 10}, {.input = unsigned_bytes, .output = unsigned_bytes});
+    CLTensor src(with_scale(TensorInfo::matrix(3, 40, DataType::QASYMM8), {0.02F, 201})), dst;
+    CLTensor weights(
+        with_scale(TensorInfo::matrix(10, 40, DataType::QSYMM8_PER_CHANNEL), conv.expected.filter_scales()));
+    write_tensor(src, conv.expected.stored_src());
+    write_tensor(weights, conv.expected.stored_weights());
+    CLFullyConnectedLayer layer;
+    layer.configure(&src, &weights, &conv.bias, &dst);
+    CHECK(dst.info()->quantization_info() == src.info()->quantization_info());
+    dst.allocator()->allocate();
+    layer.run();
+    write_tensor(conv.dst, read_tensor(dst));
+    conv.check_result(conv.dst, conv.expected);
+}
+
+TEST_CASE("a transposed convolution of bytes is a convolution of its input, spread out") {
+    for (const DataType unquantized : {DataType::UNKNOWN, DataType::S32}) {
+        const reference::Convolution shape{.input = {2, 6, {1, 4, 5}}, .filters = 8, .groups = 2, .kernel = {1, 3, 3}};
+        QuantizedFixture conv(
+            shape, {.weights = {1, 100, false},
+                    .spread_zeros = true,
+                    .activation = unquantized == DataType::S32 ? ActivationLayerInfo() : ActivationFunction::RELU});
+        reference::QuantizedConvolution spread = conv.expected;
+        const reference::Convolution &given = conv.expected.sums;
+        reference::Convolution &sums = spread.sums;
+        sums.input.size = {1, 7, 9}, sums.pad = sums.pad_end = {0, 2, 2};
+        sums.src.assign(sums.input.count(), 0);
+        for (int64_t i = 0; i < given.input.count(); ++i) {
+            const auto [n, c, at] = given.input.place(i);
+            sums.src[sums.input.index({n, c, {0, 2 * at[1], 2 * at[2]}})] = given.src[i];
+        }
+        for (int64_t i = 0; i < std::ssize(given.weights); ++i) {
+            const auto [f, c, at] = given.weight_shape().place(i);
+            sums.weights[sums.weight_shape().index({f, c, {0, 2 - at[1], 2 - at[2]}})] = given.weights[i];
+        }
+        GuardedTensor dst(unquantized == DataType::S32 ? info_for(sums.output(), unquantized)
+                                                       : with_scale(info_for(sums.output(), DataType::QASYMM8_SIGNED),
+                                                                    conv.dst.info()->quantization_info()));
+        run_layer<CLDeconvolutionLayer>(
+            &conv.src, &conv.weights, &conv.bias, &dst,
+            DeconvolutionInfo{.stride = {2, 2, 1}, .act_info = conv.info.act_info, .num_groups = 2});
+        conv.check_result(dst, spread);
+    }
+}
+
+TEST_CASE("bad scales, zero points and types are refused by name") {
+    using enum DataType;
+    const TensorInfo src = with_scale(TensorInfo::nhwc(1, 4, 4, 8, QASYMM8), {0.5F, 3}), empty;
+    const TensorInfo weights = with_scale(TensorInfo::nhwc(2, 1, 1, 8, QSYMM8_PER_CHANNEL), std::vector{1.F, 2.F});
+    const TensorInfo dst = with_scale(TensorInfo::nhwc(1, 4, 4, 2, QASYMM8_SIGNED), 1.F);
+    const auto validate = [](const TensorInfo &x, const TensorInfo &w, const TensorInfo &y,
+                             const TensorInfo *bias = nullptr, const ActivationLayerInfo &activation = {}) {
+        return CLConvolutionLayer::validate(&x, &w, bias, &y, Conv3dInfo{.act_info = activation});
+    };
+    CHECK(validate(src, weights, dst));
+    for (const float scale : {0.F, -1.F, INFINITY, NAN}) {
+        const std::string text = fmt::format(" has the scale {}", scale);
+        CHECK_REFUSED(validate(with_scale(src, scale), weights, dst), ("src" + text).c_str());
+        CHECK_REFUSED(validate(src, with_scale(weights, std::vector{1.F, scale}), dst), ("weights" + text).c_str());
+        CHECK_REFUSED(validate(src, weights, with_scale(dst, scale)), ("dst" + text).c_str());
+        CHECK_REFUSED(validate(src, weights, with_scale(empty, scale)), ("dst" + text).c_str());
+    }
+    CHECK_REFUSED(validate(with_scale(src, 1e30F), weights, with_scale(dst, 1e-30F)), "not finite");
+    CHECK_REFUSED(validate(with_scale(src, {}), weights, dst), "src is QASYMM8, but has no scale");
+    CHECK_REFUSED(validate(with_scale(src, {1.F, -1}), weights, dst), "src has the zero point -1");
+    CHECK_REFUSED(validate(src, with_scale(weights, {1.F, 1}), dst), "weights has the zero point 1");
+    CHECK_REFUSED(validate(src, with_scale(weights, std::vector{1.F, 1.F, 1.F}), dst), "one for each of its 2 filters");
+    CHECK_REFUSED(validate(src, TensorInfo(weights).set_data_type(F32), dst), "weights is F32");
+    const TensorInfo bias = TensorInfo::vector(2, F32);
+    CHECK_REFUSED(validate(src, weights, dst, &bias), "must be S32");
+    CHECK_REFUSED(validate(src, weights, TensorInfo(dst).set_data_type(S16)), "dst is S16");
+    CHECK_REFUSED(validate(src, weights, TensorInfo(dst).set_data_type(S32), nullptr, ActivationFunction::RELU),
+                  "no activation");
+}
+
+TEST_CASE("the host rounds ties to even, and saturates") {
+    const QuantizationInfo halves(0.5F, 3);
+    CHECK(quantize_qasymm8(0.25F, halves) == 3);
+    CHECK(quantize_qasymm8(0.75F, halves) == 5);
+    CHECK(quantize_qasymm8(-9, halves) == 0);
+    CHECK(quantize_qasymm8_signed(1e9F, halves) == 127);
+    CHECK(dequantize_qasymm8(255, halves) == 126);
+    CHECK(dequantize_qasymm8_signed(-128, halves) == -65.5F);
+}
+
+TEST_SUITE_END();
