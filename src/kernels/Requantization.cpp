@@ -12,12 +12,6 @@
 namespace arm_like {
 namespace {
 
-/// A float stands for itself.
-UniformQuantizationInfo quantization_or_unit(const TensorInfo &info) {
-    return is_data_type_quantized(info.data_type()) ? info.quantization_info().uniform()
-                                                    : UniformQuantizationInfo(1, 0);
-}
-
 Expression times_plus(Expression x, double factor, double term) {
     if (factor != 1) x = x * Expression::constant(float(factor));
     return term != 0 ? x + Expression::constant(float(term)) : x;
@@ -37,6 +31,11 @@ std::optional<std::pair<double, double>> clamping_bounds(const ActivationLayerIn
 
 }  // namespace
 
+UniformQuantizationInfo quantization_or_unit(const TensorInfo &info) {
+    return is_data_type_quantized(info.data_type()) ? info.quantization_info().uniform()
+                                                    : UniformQuantizationInfo(1, 0);
+}
+
 Requantization::Requantization(const TensorInfo &dst, const TensorInfo *residual,
                                const std::optional<Expression> &combination, const ActivationLayerInfo &activation)
     : epilogue(Expression::source(EPILOGUE_SUM, DataType::F32)) {
@@ -47,7 +46,8 @@ Requantization::Requantization(const TensorInfo &dst, const TensorInfo *residual
         return;
     }
     if (residual && is_data_type_quantized(residual->data_type())) require_quantized_tensor(residual, "the residual");
-    const UniformQuantizationInfo out = quantization_or_unit(dst), in = quantization_or_unit(residual ? *residual : dst);
+    const UniformQuantizationInfo out = quantization_or_unit(dst),
+                                  in = quantization_or_unit(residual ? *residual : dst);
     const Expression sum = epilogue, addend = Expression::source(EPILOGUE_RESIDUAL, DataType::F32);
 
     if (combination || !bounds || !is_data_type_quantized(dst.data_type())) {
@@ -61,16 +61,19 @@ Requantization::Requantization(const TensorInfo &dst, const TensorInfo *residual
 
     unit = out.scale;
     const double ratio = in.scale / unit;
-    epilogue = residual ? sum + times_plus(addend, ratio, out.offset - in.offset * ratio) : times_plus(sum, 1, out.offset);
+    epilogue =
+        residual ? sum + times_plus(addend, ratio, out.offset - in.offset * ratio) : times_plus(sum, 1, out.offset);
     const auto [least, greatest] = byte_range(dst.data_type());
-    const float low = std::rint(bounds->first / unit + out.offset), high = std::rint(bounds->second / unit + out.offset);
+    const float low = std::rint(bounds->first / unit + out.offset),
+                high = std::rint(bounds->second / unit + out.offset);
     if (low > least) epilogue = {Operation::MAX, {epilogue, Expression::constant(low)}};
     if (high < greatest) epilogue = {Operation::MIN, {epilogue, Expression::constant(high)}};
 }
 
 float Requantization::scale(float a, float b) const {
     const double product = double(a) * b / unit;
-    require(product <= FLT_MAX, "the scales {} and {} over the output's {} make a scale that is not finite", a, b, unit);
+    require(product <= FLT_MAX, "the scales {} and {} over the output's {} make a scale that is not finite", a, b,
+            unit);
     return float(product);
 }
 

@@ -25,6 +25,9 @@ struct Requantization {
     Expression epilogue;
 };
 
+/// A float stands for itself, with a scale of one.
+UniformQuantizationInfo quantization_or_unit(const TensorInfo &info);
+
 /// What a product of `src` and quantised weights may be stored as: `dst` if it is described, else `expected` in src's
 /// type, with dst's quantisation or else src's.
 TensorInfo resolve_quantized_destination(const TensorInfo *dst, TensorInfo expected, const TensorInfo &src);

@@ -17,27 +17,25 @@ struct ConvImplementation {
     const char *kernel;
     Addressing addressing;
     std::vector<ConvOption> (*options)(const ConvRequest &);
-    bool takes_bytes = false;
 };
 
 /// Of two equal predictions, the earlier wins.
 constexpr ConvImplementation conv_implementations[] = {
     {ConvolutionMethod::DIRECT, "depthwise", Addressing::HALO, depthwise_options},
     {ConvolutionMethod::DIRECT, "strips", Addressing::HALO, strip_options},
-    {ConvolutionMethod::DIRECT, "tiles", Addressing::HALO, tiled_options, true},
+    {ConvolutionMethod::DIRECT, "tiles", Addressing::HALO, tiled_options},
     {ConvolutionMethod::DIRECT, "registers", Addressing::HALO, register_options},
     {ConvolutionMethod::DIRECT, "image", Addressing::HALO, image_options},
-    {ConvolutionMethod::INDIRECT, "tiles", Addressing::TABLE, tiled_options, true},
+    {ConvolutionMethod::INDIRECT, "tiles", Addressing::TABLE, tiled_options},
     {ConvolutionMethod::INDIRECT, "registers", Addressing::TABLE, register_options},
     {ConvolutionMethod::INDIRECT, "image", Addressing::TABLE, image_options},
-    {ConvolutionMethod::GEMM, "tiles", Addressing::MATRIX, tiled_options, true},
+    {ConvolutionMethod::GEMM, "tiles", Addressing::MATRIX, tiled_options},
     {ConvolutionMethod::GEMM, "registers", Addressing::MATRIX, register_options},
 };
 
 void propose_conv(const ConvImplementation &implementation, const std::shared_ptr<const ConvProblem> &problem,
                   const DeviceFacts &facts, std::vector<Candidate> &candidates) {
     ConvRequest request{*problem, facts, implementation.addressing};
-    require(implementation.takes_bytes || !problem->is_quantized(), "it takes only floats");
     const bool chunked = request.addressing == Addressing::MATRIX;
     if (chunked) request.pixels = im2col_chunk_rows(*problem, facts);
     if (request.addressing == Addressing::TABLE) {
@@ -102,9 +100,7 @@ ConvolutionMethod conv_method_of(const std::string &candidate_name) {
 std::vector<ConvOption> direct_options(const ConvProblem &problem, const DeviceFacts &facts) {
     std::vector<ConvOption> all;
     for (const ConvImplementation &implementation : conv_implementations) {
-        if (implementation.method != ConvolutionMethod::DIRECT ||
-            (problem.is_quantized() && !implementation.takes_bytes))
-            continue;
+        if (implementation.method != ConvolutionMethod::DIRECT) continue;
         Status::of([&] {
             std::ranges::move(implementation.options({problem, facts, Addressing::HALO}), std::back_inserter(all));
         });

@@ -30,7 +30,7 @@ PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const 
     const double loads = layout.loads, stores = double(product(plan.tile)) / layout.store_x;
     const double merges = row * (rows * (window.kernel[0] - 1) + used[2] * plan.tile[1] * (window.kernel[1] - 1)) +
                           results * (window.kernel[2] - 1);
-    const double conversions = problem.src.element_bytes() == 2 && layout.pack == 1 ? rows * used[0] * layout.run : 0;
+    const double conversions = problem.src.element_bytes() < 4 && layout.pack == 1 ? rows * used[0] * layout.run : 0;
     const double live =
         row * (open(1) + (window.kernel[2] > 1 ? open(2) * plan.tile[1] : 0)) * (problem.indices_info ? 2 : 1);
     PoolWork work{.loads = loads,

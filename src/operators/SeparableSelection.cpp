@@ -34,8 +34,9 @@ double stream_us(Selection selection, const DeviceFacts &facts) {
 Selection select_separable(const SeparableProblem &problem, const DeviceFacts &facts) {
     const auto &[depthwise, pointwise] = problem;
     Selection selection{.problem = fmt::format("{} then {}", depthwise.describe(), pointwise.describe())};
-    if (depthwise.channels() != 1 || depthwise.filters() != 1 || depthwise.taps() > 49 || problem.channels() % 4 != 0 ||
-        problem.channels() * problem.filter_pitch() > 1 << 28 || pointwise.groups != 1 || !pointwise.is_pointwise())
+    if (depthwise.is_quantized() || pointwise.is_quantized() || depthwise.channels() != 1 || depthwise.filters() != 1 ||
+        depthwise.taps() > 49 || problem.channels() % 4 != 0 || problem.channels() * problem.filter_pitch() > 1 << 28 ||
+        pointwise.groups != 1 || !pointwise.is_pointwise())
         return selection;
 
     const auto shared = std::make_shared<const SeparableProblem>(problem);

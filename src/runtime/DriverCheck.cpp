@@ -31,19 +31,21 @@ public:
                 return sum;
             });
         };
-        for (const DataType type : {DataType::F32, DataType::F16})
+        for (const DataType type : {DataType::F32, DataType::F16, DataType::QASYMM8})
             add<CLDirectConvolutionLayer>("convolution", type, channels, convolved);
         // So small a layer might not choose the matrix unit by itself.
         if (const DeviceFacts &facts = CLScheduler::get().facts(); facts.matrix_unit != MatrixUnit::NONE)
-            for (const DataType type : {DataType::F16, DataType::BFLOAT16}) {
+            for (const DataType type :
+                 {DataType::F16, DataType::BFLOAT16, DataType::QASYMM8, DataType::QASYMM8_SIGNED}) {
                 add<CLDirectConvolutionLayer>("convolution on the matrix unit", type, channels, convolved);
                 use_atom(*_layers.back().function, best_atom(facts, type, false));
             }
-        add<CLDepthwiseConvolutionLayer>("depthwise convolution", DataType::F32, 1, [&](int y, int x, int c) {
-            return reduce_window(y, x, 0, [&](float sum, int pixel, int tap) {
-                return sum + input(pixel * channels + c) * weight(tap * channels + c);
+        for (const DataType type : {DataType::F32, DataType::QASYMM8_SIGNED})
+            add<CLDepthwiseConvolutionLayer>("depthwise convolution", type, 1, [&](int y, int x, int c) {
+                return reduce_window(y, x, 0, [&](float sum, int pixel, int tap) {
+                    return sum + input(pixel * channels + c) * weight(tap * channels + c);
+                });
             });
-        });
         add<CLPoolingLayer>("pooling", DataType::F32, 0, [&](int y, int x, int c) {
             return reduce_window(y, x, -INFINITY, [&](float most, int pixel, int) {
                 return std::max(most, input(pixel * channels + c));
@@ -92,10 +94,18 @@ private:
             if (contains(candidate.name, fmt::format(" {} ", atom.name))) return function.use_candidate(candidate.name);
     }
 
-    static CLTensor filled(const TensorInfo &info, float (*value_at)(int)) {
+    /// The element that stands for an integer. Bytes have a scale of one, and the middle of their range as zero.
+    static float stored(float value, DataType type) {
+        if (!is_data_type_quantized(type)) return value;
+        return std::clamp(value, -128.F, 127.F) + (type == DataType::QASYMM8 ? 128 : 0);
+    }
+
+    static CLTensor filled(TensorInfo info, float (*value_at)(int)) {
+        const DataType type = info.data_type();
+        if (is_data_type_quantized(type)) info.set_quantization_info({1, int(stored(0, type))});
         CLTensor tensor(info);
         std::vector<float> values(info.tensor_shape().total_size());
-        for (size_t i = 0; i < values.size(); ++i) values[i] = value_at(int(i));
+        for (size_t i = 0; i < values.size(); ++i) values[i] = stored(value_at(int(i)), type);
         write_tensor(tensor, values);
         return tensor;
     }
@@ -108,7 +118,7 @@ private:
         layer.dst = filled(*layer.src.info(), weight);
         if (filters > 0) layer.weights = filled(TensorInfo::nhwc(filters, 3, 3, channels, type), weight);
         for (int i = 0; i < height * width * channels; ++i)
-            layer.expected.push_back(answer(i / channels / width, i / channels % width, i % channels));
+            layer.expected.push_back(stored(answer(i / channels / width, i / channels % width, i % channels), type));
 
         const PadStrideInfo same_size(1, 1, 1, 1);
         auto function = std::make_unique<Function>();

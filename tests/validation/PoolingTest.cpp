@@ -1,6 +1,7 @@
 
 
 #include "reference/Pooling.h"
+#include "src/core/DataTypes.h"
 #include "src/core/Text.h"
 #include "src/kernels/pool/PoolKernel.h"
 #include "src/operators/PoolSelection.h"
@@ -310,6 +311,63 @@ TEST_CASE("the kernels honour a part of their window") {
     PoolTrial(pooling).check_halves({.group_size = 32, .tile = {4, 2, 1}, .staged = 1}, Window::DimX);
     pooling.input.channels_last = true;
     PoolTrial(pooling, {.type = DataType::F16}).check_halves({.group_size = 32, .team = 2}, Window::DimX);
+}
+
+TEST_CASE("bytes are pooled as the numbers that they stand for, into any scale and type") {
+    using enum DataType;
+    struct Case {
+        PoolMode mode;
+        DataType from, to;
+        UniformQuantizationInfo in, out;
+        int64_t channels;
+        bool channels_last;
+        const char *method;
+    };
+    for (const Case &c : {Case{PoolMode::MAX, QASYMM8_SIGNED, QASYMM8_SIGNED, {0.5, 7}, {0.5, 7}, 32, true, "tile"},
+                          {PoolMode::MAX, QASYMM8, QASYMM8, {0.5, 255}, {0.3, 200}, 3, false, "tile"},
+                          {PoolMode::MEAN, QASYMM8, QASYMM8, {0.1, 131}, {0.02, 9}, 19, true, "tile"},
+                          {PoolMode::MEAN, QASYMM8_SIGNED, QASYMM8, {0.1, -128}, {0.1, 0}, 16, true, "team"},
+                          {PoolMode::ROOT_MEAN_SQUARE, QASYMM8_SIGNED, F32, {0.25, 127}, {1, 0}, 2, false, "team"}}) {
+        const reference::Dhw pad{0, 1, 1};
+        Pooling p{.input = {2, c.channels, {1, 7, 16}, c.channels_last},
+                  .mode = c.mode,
+                  .kernel = {1, 3, 3},
+                  .stride = {1, 2, 2},
+                  .pad = pad,
+                  .pad_end = pad};
+        std::vector<float> bytes(p.input.count());
+        reference::Random random(5);
+        for (float &byte : bytes) {
+            byte = float(random.between(byte_range(c.from).first, byte_range(c.from).second));
+            p.src.push_back((byte - c.in.offset) * c.in.scale);
+        }
+        TensorInfo from = info_for(p.input, c.from, true), to = info_for(p.output(), c.to, true);
+        from.set_quantization_info({c.in.scale, c.in.offset});
+        if (c.to != F32) to.set_quantization_info({c.out.scale, c.out.offset});
+        GuardedTensor src(from, bytes), dst(to);
+        CLPooling3dLayer layer;
+        layer.configure(&src, &dst, pooling_info(p));
+        REQUIRE(try_candidate_with(layer, {c.method}));
+        INFO(layer.describe());
+        layer.run();
+        const std::vector<float> results = dst.read();
+        double worst = 0;
+        for (size_t i = 0; i < results.size(); ++i) {
+            double steps = p.at(i).value / c.out.scale + c.out.offset;
+            if (c.to != F32) steps = std::clamp<double>(steps, byte_range(c.to).first, byte_range(c.to).second);
+            worst = std::max(worst, std::abs(results[i] - steps));
+        }
+        CHECK(worst <= (c.to == F32 ? 1e-4 : 0.501));
+    }
+
+    TensorInfo src = TensorInfo::nhwc(1, 4, 4, 8, QASYMM8);
+    const TensorInfo empty, sums = TensorInfo::nhwc(1, 1, 1, 8, S32);
+    const PoolingLayerInfo mean(PoolingType::AVG, DataLayout::NHWC);
+    src.set_quantization_info({-1, 0});
+    CHECK_REFUSED(CLPoolingLayer::validate(&src, &empty, mean), "scale");
+    src.set_quantization_info({1, 0});
+    CHECK(CLPoolingLayer::validate(&src, &empty, mean));
+    CHECK_REFUSED(CLPoolingLayer::validate(&src, &sums, mean), "dst is S32");
 }
 
 TEST_CASE("a GPU shares the loads of overlapping windows, and spreads a global mean over the device") {

@@ -26,21 +26,12 @@ uint __attribute__((overloadable)) dot_4x8packed_uu_uint(uint a, uint b);
 #define ARM_DOT(a, b, sum) (arm_dot(a, b) + (sum))
 #endif
 
-// Whether one operand had better be signed, given whether it is and whether the other is. A Mali's instruction takes
-// two of one kind, and an Adreno's needs one that is unsigned. Flipping a byte's top bit turns one kind into the other.
-#if PTX || !DOT_PRODUCTS
-#define DOT_PREFERS_SIGNED(is_signed, other_is_signed) (is_signed)
-#elif defined(QUALCOMM_DOT)
-#define DOT_PREFERS_SIGNED(is_signed, other_is_signed) ((is_signed) && !(other_is_signed))
-#else
-#define DOT_PREFERS_SIGNED(is_signed, other_is_signed) (other_is_signed)
-#endif
-
 INLINE int4 bytes_of(uint word, bool is_signed) {
     return is_signed ? convert_int4(as_char4(word)) : convert_int4(as_uchar4(word));
 }
 
-// Adds the products of the bytes of `a` and `b` to `sum`, modulo 2^32. Whether each is signed is a constant.
+// Adds the products of the bytes of `a` and `b` to `sum`, modulo 2^32. Whether each is signed is a constant. A Mali's
+// instruction takes only two of one kind, and an Adreno's needs one that is unsigned.
 INLINE int dot4(uint a, bool a_signed, uint b, bool b_signed, int sum) {
     // Of two kinds, the signed one comes first.
     const uint first = a_signed ? a : b, second = a_signed ? b : a;

@@ -15,6 +15,7 @@ struct DepthwiseTile {
     int x, y, run;
     int64_t vector_alignment;  ///< See ChannelRun
     bool streams;              ///< See depthwise.cl
+    int64_t weights;           ///< See row_weights
 
     /// The inputs along an axis that some output uses.
     int64_t inputs(const Geometry &window, int axis) const {
@@ -25,16 +26,16 @@ struct DepthwiseTile {
     /// needs again.
     int64_t least_registers(const Geometry &window) const {
         const int64_t kept_rows = y == 1 ? 0 : std::min<int64_t>(y, window.kernel[1]);
-        return run * (x * y + std::max<int64_t>(x, kept_rows * window.kernel[0]) + 1) + 12;
+        return run * (x * y + std::max<int64_t>(x, kept_rows * weights) + 1) + 12;
     }
     /// Its sums, one row of weights and one input.
     int64_t streaming_registers(const Geometry &window) const {
-        return run * (x + window.kernel[0] + 1) + window.kernel[0] + 16;
+        return run * (x + weights + 1) + window.kernel[0] + 16;
     }
     /// Weights stay in registers from the first output row that uses them to the last.
     int64_t registers(const Geometry &window) const {
         const int64_t live_rows = std::min<int64_t>(y, window.kernel[1]);
-        return run * (x * y + inputs(window, 0) + live_rows * window.kernel[0]) + 20;
+        return run * (x * y + inputs(window, 0) + live_rows * weights) + 20;
     }
 };
 
@@ -43,8 +44,8 @@ int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
     return tile.vector_alignment < 16 ? tile.run : std::gcd(tile.run, p.src.channel_run());
 }
 
-ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile) {
-    ConvPlan plan = depthwise_plan(p, "conv/depthwise.cl", tile.x, tile.y, tile.run);
+ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile, bool flips) {
+    ConvPlan plan = depthwise_plan(p, "conv/depthwise.cl", {tile.x, tile.y, 1}, tile.run, flips);
     plan.options.define("INPUT_RUN", depthwise_input_run(p, tile))
         .define("STREAMS", tile.streams)
         .define("DST_RUN", p.dst_run(0))
@@ -66,7 +67,7 @@ bool spills(const DepthwiseTile &tile, const ConvRequest &request) {
     // These start all the loads that are unrolled at once.
     const bool row_by_row = tile.y == 1 && window.kernel[1] > 3;
     const int64_t rows = row_by_row ? 1 : tile.inputs(window, 1),
-                  taps = window.kernel[0] * (row_by_row ? 1 : window.kernel[1]);
+                  taps = tile.weights * (row_by_row ? 1 : window.kernel[1]);
     return tile.registers(window) > depthwise_registers(facts) ||
            tile.run * (tile.x * tile.y + rows * tile.inputs(window, 0) + taps) + 20 > DeviceModel(facts).item_registers;
 }
@@ -78,8 +79,8 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
     const double planes = window.kernel[2], outputs = tile.x * tile.y;
     const double inputs = planes * tile.inputs(window, 0) * tile.inputs(window, 1);
     const double loads = inputs * tile.run / depthwise_input_run(p, tile),
-                 weight_loads = p.taps() * ceil_div(tile.run, 4);
-    const double conversions = p.src.element_bytes() == 2 ? inputs * tile.run : 0;
+                 weight_loads = channel_weights(p) * ceil_div(tile.run, 4);
+    const double conversions = p.src.element_bytes() < 4 ? inputs * tile.run : 0;
     // The cache moves 128 bytes a cycle. Channels-first lanes lie a whole tile apart.
     const double lane_bytes = p.src.element_bytes() * (p.src.stride.channel > 1 ? 2 * tile.x * window.stride[0] : 1);
     // Along the channels, a mobile GPU takes as long for a narrow load as for a vector.
@@ -93,10 +94,10 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
         is_panfrost(request.facts) ? panfrost_address_instructions * (loads + weight_loads) + 200 : 0;
     const ItemWork work{.items = double(ceil_div(size.channel, tile.run) * ceil_div(size.space[0], tile.x) *
                                         ceil_div(size.space[1], tile.y) * size.space[2] * size.batch),
-                        .instructions = stalls * (outputs * (tile.run * (p.taps() + 1) + 6) + loads * 4 +
+                        .instructions = stalls * (outputs * (tile.run * output_instructions(request) + 6) + loads * 4 +
                                                   inputs * tile.run / 2 + conversions + weight_loads + addressing + 60),
                         .cache_cycles = (loads + outputs) * per_load + fetching +
-                                        (p.src.stride.channel > 1 ? weight_loads : p.taps() * tile.run),
+                                        (p.src.stride.channel > 1 ? weight_loads : channel_weights(p) * tile.run),
                         .round_trips = planes * tile.inputs(window, 1) *
                                        (!request.facts.is_mobile() ? 1.5
                                         : tile.streams             ? 1
@@ -117,12 +118,20 @@ void require_depthwise(const ConvProblem &p) {
     require(!p.weights_in_image, "it reads its weights from a buffer");
 }
 
-ConvPlan depthwise_plan(const ConvProblem &p, std::string file, int64_t x, int64_t y, int64_t run) {
+int64_t row_weights(const ConvProblem &p) { return ceil_div(p.geometry.kernel[0], per_product(p)) * p.weight_parts(); }
+
+double output_instructions(const ConvRequest &request) {
+    const ConvProblem &p = request.problem;
+    return channel_weights(p) * product_instructions(p, request.facts) + (p.is_quantized() ? 5 : 1);
+}
+
+ConvPlan depthwise_plan(const ConvProblem &p, std::string file, const Xyz &box, int64_t run, bool flips) {
     ConvPlan plan(p, Addressing::GATHER, WeightSource::PACKED, std::move(file));
-    plan.box = Axes{{x, y, 1}};
+    plan.box = Axes{box};
     plan.columns = ceil_div(p.dst.size.channel, run);
-    plan.packing_items = p.taps() * plan.columns * run;
+    plan.packing_items = channel_weights(p) * plan.columns * run;
     plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);
+    define_products(plan, flips);
     define_axes(plan.options, "BOX", *plan.box);
     plan.options.define("RUN", run).define("COLUMNS", plan.columns);
     return plan;
@@ -142,7 +151,9 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
     const int64_t aligned = std::min(p.src.channel_run(), p.dst_run(0));
     const ChannelRun widest(p.src, p.dst, p.groups, aligned, request.facts);
 
-    const bool may_stream = fits_panfrost(request.facts, p.src.type) || request.facts.target == GPUTarget::ADRENO;
+    // A row that streams needs one input that is always there: that at its first output's own place.
+    const bool may_stream = (fits_panfrost(request.facts, p.src.type) || request.facts.target == GPUTarget::ADRENO) &&
+                            (p.dst.size.space[0] - 1) * window.stride[0] < p.src.size.space[0];
 
     std::vector<ConvOption> options;
     for (const int run : {8, 4, 2, 1}) {
@@ -152,13 +163,16 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
         if (run > p.dst_run(0) && !unaligned) continue;
         for (const int x : {1, 2, 4, 7, 8})
             for (const int y : {1, 2, 4, 7, 8}) {
-                const DepthwiseTile tile{x, y, run, unaligned ? widest.vector_alignment : 16, may_stream && y == 1};
+                const DepthwiseTile tile{
+                    x, y, run, unaligned ? widest.vector_alignment : 16, may_stream && y == 1, row_weights(p)};
                 // Rows and columns are unrolled, those that no output uses too.
                 const int64_t width = window.extent(0, x), rows = y == 1 ? 1 : window.extent(1, y);
                 if (x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
                 if (width > 256 || rows > 256 || width * rows > 512 || !fits(tile)) continue;
                 options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run), predict_depthwise(request, tile),
-                                   [tile](const ConvProblem &problem) { return depthwise_tile_plan(problem, tile); }});
+                                   [tile, flips = flips_inputs(p, request.facts)](const ConvProblem &problem) {
+                                       return depthwise_tile_plan(problem, tile, flips);
+                                   }});
             }
     }
     require(!options.empty(), "a row of the kernel does not fit in registers");

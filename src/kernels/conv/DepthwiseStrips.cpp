@@ -26,8 +26,8 @@ struct Strip {
     }
     int64_t registers(const ConvProblem &p) const {
         const int64_t words = ceil_div(run * pixel_run * p.src.element_bytes(), 4);
-        return run * (p.taps() + live(p.geometry) * x + p.bias.has_value()) + loads(p.geometry) * words +
-               turn_rows(p.geometry) * span(p.geometry) * run + 20;
+        return run * (channel_weights(p) + live(p.geometry) * x + (p.is_quantized() ? 2 : p.bias.has_value())) +
+               loads(p.geometry) * words + turn_rows(p.geometry) * span(p.geometry) * run + 20;
     }
 };
 
@@ -41,7 +41,7 @@ bool looks_ahead(const ConvRequest &request, const Strip &strip) {
 }
 
 ConvPlan strip_plan(const ConvProblem &p, const Strip &strip, bool ahead) {
-    ConvPlan plan = depthwise_plan(p, "conv/depthwise_strip.cl", strip.x, strip.y, strip.run);
+    ConvPlan plan = depthwise_plan(p, "conv/depthwise_strip.cl", {strip.x, strip.y, 1}, strip.run, false);
     plan.options.define("PIXEL_RUN", strip.pixel_run)
         .define("DST_RUN", strip.run * strip.pixel_run)
         .define("AHEAD", ahead ? 2 : 0);
@@ -54,7 +54,7 @@ double predict_strip(const ConvRequest &request, const Strip &strip) {
     const Geometry &window = p.geometry;
     const double turns = strip.y + Strip::live(window) - 1, loads = strip.loads(window);
     const double conversions =
-        p.src.element_bytes() == 2 ? Strip::turn_rows(window) * strip.span(window) * strip.run : 0;
+        p.src.element_bytes() < 4 ? Strip::turn_rows(window) * strip.span(window) * strip.run : 0;
     const double stores = double(strip.x) / strip.pixel_run;
     const double lane_bytes =
         p.src.element_bytes() * (p.src.stride.channel > 1 ? strip.x * window.stride[0] : strip.run);
@@ -63,11 +63,11 @@ double predict_strip(const ConvRequest &request, const Strip &strip) {
            predict_items(
                {.items = double(ceil_div(size.channel, strip.run) * ceil_div(size.space[0], strip.x) *
                                 ceil_div(size.space[1], strip.y) * size.space[2] * size.batch),
-                .instructions =
-                    turns * (strip.x * strip.run * (p.taps() + 1) + conversions + 2 * (loads + stores) + 15) +
-                    2 * p.taps() + 120,
+                .instructions = turns * (strip.x * strip.run * output_instructions(request) + conversions +
+                                         2 * (loads + stores) + 15) +
+                                2 * channel_weights(p) + 120,
                 .cache_cycles = turns * (loads + stores) * (std::max(1.0, lane_bytes / 4) + 0.5 + lane_bytes / 3) +
-                                p.taps() * strip.run,
+                                channel_weights(p) * strip.run,
                 .round_trips = turns,
                 .registers = int(strip.registers(p))},
                request.bytes() * (looks_ahead(request, strip) ? 1.03 : 1.06), request.facts);
@@ -88,11 +88,13 @@ std::vector<ConvOption> strip_options(const ConvRequest &request) {
     for (const int64_t most : {8, 12, 16, 28, 40, 64}) heights.insert(even_part(p.dst.size.space[1], most));
 
     std::vector<ConvOption> options;
-    for (const int64_t run : {1, 2, 4})
+    for (const int64_t run : {1, 2, 4, 8})
         for (const int64_t x : {1, 2, 4, 7, 8})
             for (const int64_t y : heights) {
                 const Strip strip{x, y, run, run == 1 ? std::gcd(x, row_run) : 1};
-                if (run > channel_run || x > p.dst.size.space[0] || strip.registers(p) > max_registers) continue;
+                if (run > std::min<int64_t>(channel_run, p.is_quantized() ? 8 : 4) || x > p.dst.size.space[0] ||
+                    strip.registers(p) > max_registers)
+                    continue;
                 options.push_back({fmt::format("strips {}x{}x{}", y, x, run), predict_strip(request, strip),
                                    [strip, ahead = looks_ahead(request, strip)](const ConvProblem &problem) {
                                        return strip_plan(problem, strip, ahead);

@@ -3,6 +3,7 @@
 
 #include "src/device/DeviceModel.h"
 #include "src/kernels/conv/Compilers.h"
+#include "src/kernels/conv/Products.h"
 #include "src/kernels/conv/RegisterLayout.h"
 
 namespace arm_like {
@@ -20,7 +21,9 @@ double input_lines(const ConvProblem &p, const RegisterLayout &t) {
 double register_penalty(const RegisterLayout &t, const ConvRequest &request) {
     const DeviceFacts &facts = request.facts;
     if (facts.target == GPUTarget::ADRENO) return t.adreno_registers() > mobile_registers ? 1.5 : 1;
-    return fits_panfrost(facts, request.problem.src.type) && t.panfrost_registers() > mobile_registers ? 3 : 1;
+    if (fits_panfrost(facts, request.problem.src.type)) return t.panfrost_registers() > mobile_registers ? 3 : 1;
+    // A tile that holds its weights has few registers left for inputs, and waits for them in turn.
+    return facts.is_mobile() && t.holds_weights() && t.n0 >= 4 && t.step_products() > 1 ? 1.2 : 1;
 }
 
 }  // namespace
@@ -31,12 +34,14 @@ double RegisterLayout::predict_us(const ConvRequest &request) const {
     const double inputs = visits * terms * step_pixels(), input_loads = inputs / input_run,
                  lookups = tabled ? visits * m0 : 0;
     const double weight_loads = raw ? depth * n0 / weight_run : simd ? depth * n0 / width : steps() * step_vectors();
-    const double conversions = half_products                ? 2.0 * steps() * m0 * n0
+    const double conversions = half_products                ? 2.0 * steps() / sum_steps * m0 * n0
                                : p.src.element_bytes() == 2 ? inputs + depth * n0 / width
                                                             : 0;
+    const double products = visits * step_taps * ceil_div(terms, product_terms) *
+                            product_instructions(p, request.facts) * m0 * (n0 / width + sums_windows);
     const double stores = double(m0 * n0) / std::gcd(n0, p.dst_run(p.filters()));
-    const double stepping = steps() * (tabled ? 6 + 2 * m0 : 8) + visits * (10 + m0 * (2 + k0 / 2.0)) + 10 * lookups +
-                            (tabled ? inputs * 4 / vector : 0);
+    const double stepping = steps() * (tabled ? 6 + 2 * m0 : 8) + visits * (10 + m0 * (2 + step_products() / 2.0)) +
+                            10 * lookups + (tabled ? inputs * 4 / vector : 0);
 
     // The cache takes a cycle for each word that it hands to the lanes, and half of one for each line that it looks up.
     // A mobile GPU gains less from a narrow load.
@@ -51,12 +56,12 @@ double RegisterLayout::predict_us(const ConvRequest &request) const {
 
     const double addressing =
         is_panfrost(request.facts) ? panfrost_address_instructions * (input_loads + weight_loads + 8 * lookups) : 0;
-    const ItemWork work{.items = double(columns * tiles),
-                        .instructions = depth * m0 * n0 / width + input_loads + weight_loads + conversions + stepping +
-                                        addressing + 8 * stores + 120,
-                        .cache_cycles = 1.25 * (input_loads * per_input + 4 * weight_loads) + 4 * lookups + 8 * stores,
-                        .round_trips = 1.2 * steps() * trips + lookups / m0,
-                        .registers = int(registers)};
+    const ItemWork work{
+        .items = double(columns * tiles),
+        .instructions = products + input_loads + weight_loads + conversions + stepping + addressing + 8 * stores + 120,
+        .cache_cycles = 1.25 * (input_loads * per_input + 4 * weight_loads) + 4 * lookups + 8 * stores,
+        .round_trips = 1.2 * steps() * trips + lookups / m0,
+        .registers = int(registers)};
     // With larger tiles, too few warps are left to cover the loads that miss every cache.
     const double crowding = request.facts.is_cpu() ? 1 : 1 + std::max<int64_t>(registers - 64, 0) / 100.0;
     // A desktop GPU's stores are more scattered here than with tiles, by more than the counts above tell.

@@ -5,9 +5,13 @@
 #include <numeric>
 
 #include "src/kernels/Defines.h"
+#include "src/kernels/conv/Products.h"
 
 namespace arm_like {
 namespace {
+
+/// The most terms that are summed in F16.
+constexpr int64_t half_terms = 24;
 
 int64_t boxes_over(const Axes &size, const Axes &box) {
     int64_t boxes = ceil_div(size.batch, box.batch);
@@ -38,6 +42,8 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     const bool channels_last = p.dst.stride.channel <= 1;
     n0 = int(std::bit_ceil(unsigned(n0)));  // The sums of a pixel are one vector.
     vector = 16 / p.src.element_bytes();
+    product_terms = per_product(p);
+    sums_windows = p.weight_parts() > 1;
     raw = request.standalone && !p.weights_in_image;
     flat = request.addressing == Addressing::MATRIX && !raw;
     terms = flat ? p.matrix_depth() : p.channels();
@@ -58,29 +64,30 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
 
     // A step takes a row of taps if its inputs slide, or if one tap is too little to keep loads under way.
     const int64_t row = p.geometry.kernel[0], stride = p.geometry.stride[0], dilation = p.geometry.dilation[0];
-    // Sums in F16 stay short.
-    if (box && row <= 7 && !facts.is_cpu() && (!half_products || row * k0 <= 24)) {
+    if (box && row <= 7 && !facts.is_cpu() && (!half_products || row * k0 <= half_terms)) {
         const bool slides = box->space[0] > 1 && k0 <= vector && stride % dilation == 0 && stride / dilation < row;
         if (slides || terms <= k0) step_taps = row;
         phases = slides ? stride / dilation : step_taps;
         if (facts.target == GPUTarget::ADRENO && adreno_registers() > mobile_registers) step_taps = phases = 1;
     }
+    if (half_products) sum_steps = std::clamp<int64_t>(terms / k0, 1, half_terms / (step_taps * k0));
     visits = flat ? 1 : p.taps() / step_taps;
 }
 
 int64_t RegisterLayout::adreno_registers() const {
-    return m0 * n0 + step_taps * k0 * n0 + step_pixels() * step_words() + (box || tabled ? 20 : 9);
+    return sum_registers() + step_taps * step_products() * n0 + step_pixels() * step_words() + (box || tabled ? 20 : 9);
 }
 
 int64_t RegisterLayout::panfrost_registers() const {
-    const int64_t pixel = std::max(step_words(), k0 / input_run);  // Each load has registers of its own.
-    const int64_t weights = holds_weights() ? k0 * n0 / (half_products ? 2 : 1) : 4;
+    const int64_t pixel =
+        std::max(step_words(), k0 / std::max(input_run, product_terms));  // Each load has registers of its own.
+    const int64_t weights = holds_weights() ? step_products() * n0 / (half_products ? 2 : 1) : 4;
     const int64_t inputs = holds_weights() ? pixel : m0 * pixel;
     const int64_t converted = vector == 8 && !half_products && !holds_weights() ? std::max(n0, k0) : 0;
-    const int64_t products = !half_products ? 0 : holds_weights() ? 10 : m0 * n0 / 2;
+    const int64_t products = half_products ? m0 * n0 / 2 : 0;
     // The loops' state and the addresses, of which wide columns have more.
     const int64_t state = step_taps > 3 ? 36 : step_taps > 1 ? 32 : box || tabled ? 26 : 19 + overhang;
-    return m0 * n0 + weights + inputs + converted + products + state + (box && n0 > 4 ? 8 : 0);
+    return sum_registers() + weights + inputs + converted + products + state + (box && n0 > 4 ? 8 : 0);
 }
 
 std::array<size_t, 2> RegisterLayout::fold_into_image(const DeviceFacts &facts) const {
@@ -117,10 +124,13 @@ ConvPlan RegisterLayout::plan(const ConvRequest &request) const {
 
     // A group that is wide enough to fill cache lines is finished before the next, so that its weights stay cached.
     const bool group_by_group = filter_tiles % lanes == 0 && p.channels() >= 8 * vector;
+    define_products(plan, flips_inputs(p, request.facts));
     define_axes(plan.options, "BOX", box.value_or(Axes{}));
     plan.options.define("M0", m0)
         .define("N0", n0)
         .define("K0", k0)
+        .define("STEP_PRODUCTS", step_products())
+        .define("SUM_STEPS", sum_steps)
         .define("BOXED", box.has_value())
         .define("COLUMNS", columns)
         .define("LANES", lanes)

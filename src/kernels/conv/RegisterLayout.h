@@ -24,14 +24,17 @@ struct RegisterLayout : RegisterTile {
     int64_t vectors() const { return columns * steps() * step_vectors(); }
     /// The registers that K0 elements take.
     int64_t step_words() const { return ceil_div(4 * k0, vector); }
+    /// The products of one step for one sum.
+    int64_t step_products() const { return k0 / product_terms; }
+    int64_t sum_registers() const { return m0 * (n0 + sums_windows); }
     /// The sums, the loops' state and where the inputs lie. These counts are what NVIDIA's compiler needs.
-    int64_t fixed_registers() const { return m0 * n0 + (tabled ? 20 + 4 * m0 : box ? 22 : 18); }
+    int64_t fixed_registers() const { return sum_registers() + (tabled ? 20 + 4 * m0 : box ? 22 : 18); }
     /// With the weights that it holds; or with a step's inputs and the weights in use, which are the whole step's or
     /// the vectors of two terms.
     int64_t least_registers() const {
-        if (holds_weights() && !raw && k0 <= 4)
-            return fixed_registers() + std::min<int64_t>(k0 * n0, m0 * step_words() + 8);
-        const int64_t vectors_in_use = n0 <= 2 ? 1 : std::max<int64_t>(2, 2 * n0 / vector);
+        if (holds_weights() && !raw && step_products() <= 4)
+            return fixed_registers() + std::min<int64_t>(step_products() * n0, m0 * step_words() + 8);
+        const int64_t vectors_in_use = n0 <= 2 ? 1 : std::max<int64_t>(2, 2 * n0 * product_terms / vector);
         const int64_t converted = vector == 8 && k0 > vector ? n0 : 0;  // Long steps convert F16 weights ahead.
         if (half_products && !raw && k0 <= vector) return fixed_registers() + m0 * step_words() + 8;
         return fixed_registers() + m0 * step_words() +
@@ -50,11 +53,13 @@ struct RegisterLayout : RegisterTile {
     ConvPlan plan(const ConvRequest &request) const;
 
     int64_t vector;                     ///< The elements of 16 bytes
+    int64_t product_terms;              ///< See per_product
+    int64_t sum_steps = 1;              ///< See register_products.h
     int64_t visits, terms;              ///< The rows or taps of the kernel, and the terms of each tap
     int64_t step_taps = 1, phases = 1;  ///< See register.cl
     int64_t overhang;                   ///< The pixels of the last tile that lie beyond a run of them
     int64_t input_run, weight_run, tiles, filter_tiles, lanes, columns;
-    bool tabled, raw, flat, simd, half_products;
+    bool tabled, raw, flat, simd, half_products, sums_windows;
     std::optional<Axes> box;
 };
 

@@ -12,12 +12,13 @@ std::vector<RegisterLayout> register_layouts(const ConvRequest &request) {
     const DeviceFacts &facts = request.facts;
     const int64_t max_n0 = std::bit_ceil(size_t(p.filters()));
     const RegisterLayout least(request, {1, 1, 16});
-    std::set<int> depths{int(std::min(least.terms, least.vector))};
-    if (least.input_run == 1) depths.insert(1);
+    std::set<int> depths{int(std::min(round_up(least.terms, least.product_terms), least.vector))};
+    if (least.input_run == 1) depths.insert(int(least.product_terms));
     // Steps of half a vector leave registers for more sums.
     if (facts.is_mobile() && least.terms >= least.vector) depths.insert(int(least.vector / 2));
     // Longer steps keep more loads under way, which a CPU does by itself.
-    for (int k0 = 2 * least.vector; !facts.is_cpu() && k0 <= std::min<int64_t>(least.terms, 16); k0 *= 2)
+    for (int k0 = 2 * least.vector; !facts.is_cpu() && k0 <= std::min<int64_t>(least.terms, 16 * least.product_terms);
+         k0 *= 2)
         depths.insert(k0);
 
     std::vector<RegisterLayout> layouts;

@@ -5,6 +5,7 @@
 
 #include "src/kernels/ChannelRun.h"
 #include "src/kernels/Defines.h"
+#include "src/kernels/Requantization.h"
 
 namespace arm_like {
 
@@ -130,6 +131,8 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     const float lowest = p.src.type == DataType::F16        ? -65504
                          : p.src.type == DataType::BFLOAT16 ? -0x1.fep127F
                                                             : -FLT_MAX;
+    const UniformQuantizationInfo in = quantization_or_unit(p.src_info), out = quantization_or_unit(p.dst_info);
+    options.define("SRC_ZERO", in.offset).define("DST_ZERO", out.offset).define("RESCALE", in.scale / out.scale);
     options.define("MODE", static_cast<int>(p.options.pool_type))
         .define("CONVERTS", p.converts())
         .define("ADAPTIVE", p.adaptive)

@@ -1,9 +1,11 @@
 #include "src/kernels/pool/PoolProblem.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "src/core/Arithmetic.h"
 #include "src/core/Checks.h"
+#include "src/kernels/Requantization.h"
 
 namespace arm_like {
 namespace {
@@ -15,7 +17,7 @@ constexpr uint64_t max_pool_taps = uint64_t{1} << 30;
 
 PoolProblem::PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_given, const Pooling3dLayerInfo &given,
                          const TensorInfo *indices_given, DataLayout layout_given, std::optional<DataType> dst_type)
-    : options(given), layout(layout_given), src_info(require_float_tensor(src_given, "src")) {
+    : options(given), layout(layout_given), src_info(require_real_tensor(src_given, "src")) {
     if (layout == DataLayout::UNKNOWN) layout = src_info.data_layout();
     src = Volume(src_info, layout, "src");
 
@@ -25,7 +27,15 @@ PoolProblem::PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_give
             "a window of {} is too large; the limit is 2^30 elements", arm_like::describe(kernel));
     require(size.space[2] == 1 || layout == DataLayout::NDHWC || layout == DataLayout::NCDHW,
             "the output has depth {}, but layout {} has no depth", size.space[2], string_from_data_layout(layout));
-    dst_info = resolve_destination(dst_given, make_volume(size, dst_type.value_or(src.type), layout));
+    const TensorInfo expected = make_volume(size, dst_type.value_or(src.type), layout);
+    if (is_data_type_quantized(src.type)) {
+        dst_info = resolve_quantized_destination(dst_given, expected, src_info);
+        require(dst_info.data_type() != DataType::S32, "dst is S32, but must be quantised or a float");
+        const float from = quantization_or_unit(src_info).scale, to = quantization_or_unit(dst_info).scale;
+        require(std::isfinite(from / to * 256), "src's scale {} over dst's {} is too large", from, to);
+    } else {
+        dst_info = resolve_destination(dst_given, expected);
+    }
     dst = Volume(dst_info, layout, "dst");
 
     if (indices_given) {

@@ -11,7 +11,8 @@ namespace arm_like {
 /// ones, and one window over a dense volume runs along a single axis.
 struct PoolProblem {
     /// Throws unless the arguments make sense. `dst_given` and `indices_given` may be empty; UNKNOWN stands for the
-    /// source's layout. The destination has the source's type, unless `dst_type` names the other float type.
+    /// source's layout. The destination has the source's type, unless `dst_type` names another. That of a
+    /// quantised source may also be described as any quantised or float type, with a scale of its own.
     PoolProblem(const TensorInfo *src_given, const TensorInfo *dst_given, const Pooling3dLayerInfo &given,
                 const TensorInfo *indices_given, DataLayout layout_given = DataLayout::UNKNOWN,
                 std::optional<DataType> dst_type = {});

@@ -10,31 +10,53 @@
 
 #define COLUMN_SPAN ((BOX_Y - 1) * STRIDE_Y + (KERNEL_Y - 1) * DILATION_Y + 1)
 
+// Whether the input `step` after a box's first can be padding for an output that exists.
+#define LAST_USED ((DST_X - 1L) * STRIDE_X - PAD_X + (KERNEL_X - 1) * DILATION_X)
+#define MAY_BE_PADDING(step) \
+    ((step) < PAD_X || LAST_CORNER(X) + (step) - (LAST_CORNER(X) + (step) > LAST_USED ? BOX_X * STRIDE_X : 0) >= SRC_X)
+
 // The inputs of pixel x of a row, for the output channels from `channel` on. The constant distance is added in bytes,
 // or Mesa would add it to the channel and scale the sum, in 64 bits.
-INLINE void load_pixel(float values[RUN], global const element *row, int first, int x, int channel, bool real) {
+INLINE Run fetch_pixel(global const element *row, int first, int x, int channel, bool real) {
+    global const char *start = (global const char *)(row + (offset_t)((uint)channel / FILTERS) * SRC_STEP_C);
+    const bool present = REACHES(X, first, x);
+#if STREAMS
+    // As in register_inputs.h, no load is conditional. A pixel that is not there is read from one that is.
+    const ptrdiff_t bytes = SRC_STEP_X * ELEMENT_BYTES;
+    const Run run =
+        fetch_inputs((global const element *)(start + (present ? x * bytes : PAD_X * bytes)), INPUT_RUN, true);
+    return present || !MAY_BE_PADDING(x) ? run : PADDING_WORD;
+#else
+    return fetch_inputs((global const element *)(start + (ptrdiff_t)x * SRC_STEP_X * ELEMENT_BYTES), INPUT_RUN,
+                        real & present);
+#endif
+}
+
+INLINE void load_pixel(Operand values[ROW_SPAN][RUN], global const element *row, int first, int x, int channel,
+                       bool real) {
     UNROLL for (int i = 0; i < RUN; i += INPUT_RUN) {
-        global const char *start = (global const char *)(row + (offset_t)((uint)(channel + i) / FILTERS) * SRC_STEP_C);
-        load_run_or(values + i, (global const element *)(start + (ptrdiff_t)x * SRC_STEP_X * ELEMENT_BYTES), INPUT_RUN,
-                    real & REACHES(X, first, x), 0);
+        const Run run = fetch_pixel(row, first, x, channel + i, real);
+        UNROLL for (int c = 0; c < INPUT_RUN; ++c)
+            set_operand(values, x, i + c, run, c);
     }
 }
 
 // Adds an input row to an output row, under one row of the kernel if that exists.
-LARGE_INLINE void add_under(float sums[BOX_X][RUN], float values[ROW_SPAN][RUN], global const float *plane, int tap_y) {
+LARGE_INLINE void add_under(accumulator sums[BOX_X][RUN], Operand values[ROW_SPAN][RUN], global const float *plane,
+                            int tap_y) {
     if (tap_y < 0) return;
-    float filters[KERNEL_X][RUN];
-    load_filters(filters, under_tap(plane, tap_y * KERNEL_X));
+    Operand filters[ROW_WEIGHTS][RUN];
+    load_filters(filters, under_row(plane, tap_y));
     add_pixels(sums, values, filters);
 }
 
 // Adds the input row that lies `y` below the box's first, within one plane of the kernel. `src` points at the corner.
-LARGE_INLINE void add_row(float sums[BOX_Y][BOX_X][RUN], global const element *src, int4 corner, int y, bool real,
+LARGE_INLINE void add_row(accumulator sums[BOX_Y][BOX_X][RUN], global const element *src, int4 corner, int y, bool real,
                           int channel, global const float *plane) {
-    float values[ROW_SPAN][RUN];
-#define LOAD_PIXEL(i) load_pixel(values[i], src + (offset_t)y * SRC_STEP_Y, corner.x, i, channel, real)
+    Operand values[ROW_SPAN][RUN];
+#define LOAD_PIXEL(i) load_pixel(values, src + (offset_t)y * SRC_STEP_Y, corner.x, i, channel, real)
 #if STREAMS
-    float filters[KERNEL_X][RUN];
+    Operand filters[ROW_WEIGHTS][RUN];
     load_filters(filters, plane);
 #define STREAM_PIXEL(x) LOAD_PIXEL(x), add_pixel(sums[0], values[x], filters, x)
     UNROLLED(ROW_SPAN, STREAM_PIXEL);
@@ -43,6 +65,26 @@ LARGE_INLINE void add_row(float sums[BOX_Y][BOX_X][RUN], global const element *s
 #define ADD_TO_ROW(output) add_under(sums[output], values, plane, TAP_ON(Y, y, output))
     LIST(BOX_Y, ADD_TO_ROW);
 #endif
+}
+
+// Planes of the kernel that lie on padding are left out, and so are rows where a loop goes through them.
+#define LOOPS_OVER_ROWS (BOX_Y == 1 && (KERNEL_Y > 3 || STREAMS))
+
+// Whether a plane of the kernel lies on the input. Without padding along z, the compiler knows.
+#define HAS_PLANE(first, z) \
+    ((PAD_Z == 0 && LAST_CORNER(Z) + (KERNEL_Z - 1) * DILATION_Z < SRC_Z) || within((first) + (z) * DILATION_Z, SRC_Z))
+
+// What the rows that are left out would have added, which is the same for the whole box.
+INLINE void add_left_out(accumulator biases[RUN], global const float *packed, int4 first) {
+    NO_UNROLL for (int row = 0; row < (SKIPS_PADDING ? 0 : KERNEL_Z * KERNEL_Y); ++row) {
+        if (HAS_PLANE(first.z, row / KERNEL_Y) &&
+            (!LOOPS_OVER_ROWS || within(first.y + row % KERNEL_Y * DILATION_Y, SRC_Y)))
+            continue;
+        Operand filters[ROW_WEIGHTS][RUN];
+        load_filters(filters, under_row(packed, row));
+        UNROLL for (int i = 0; i < ROW_WEIGHTS * RUN; ++i)
+            biases[i % RUN] = add_product(biases[i % RUN], as_operand(PADDING_WORD), filters[i / RUN][i % RUN]);
+    }
 }
 
 LARGE_INLINE void finish_row(const Launch *launch, int pass, Outputs outputs, int4 first, float sums[BOX_X][RUN]) {
@@ -61,8 +103,10 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     const int channel = outputs.channel;
     const int4 first_output = BOX_CORNER(tile);
 
-    float biases[RUN], sums[BOX_Y][BOX_X][RUN];
+    global const float *packed = (global const float *)launch.weights + column * RUN;
+    accumulator biases[RUN], sums[BOX_Y][BOX_X][RUN];
     initial_run(biases, &launch, channel, RUN);
+    add_left_out(biases, packed, first_input(first_output));
 #define BEGIN_ROW(y) begin_row(sums[y], biases)
     LIST(BOX_Y, BEGIN_ROW);
 
@@ -70,15 +114,14 @@ kernel void convolve(LAUNCH_PARAMETERS) {
         const int4 corner = first_input(first_output) + (int4)(0, 0, z * DILATION_Z, 0);
         if (!within(corner.z, SRC_Z)) continue;
         global const element *inputs = launch.src + OFFSET(SRC, corner);
-        global const float *plane = under_tap(launch.weights, z * KERNEL_Y * KERNEL_X) + column * RUN;
-#if BOX_Y == 1 && (KERNEL_Y > 3 || STREAMS)
-        // Only the rows of the kernel that lie on the input.
+        global const float *plane = under_row(packed, z * KERNEL_Y);
+#if LOOPS_OVER_ROWS
         const int begin = CEIL_DIV(max(-corner.y, 0), DILATION_Y),
                   end = min(CEIL_DIV(max(SRC_Y - corner.y, 0), DILATION_Y), KERNEL_Y);
-        inputs += (offset_t)begin * DILATION_Y * SRC_STEP_Y, plane = under_tap(plane, begin * KERNEL_X);
+        inputs += (offset_t)begin * DILATION_Y * SRC_STEP_Y, plane = under_row(plane, begin);
         NO_UNROLL for (int y = begin; y < end; ++y) {
             add_row(sums, inputs, corner, 0, true, channel, plane);
-            inputs += (offset_t)DILATION_Y * SRC_STEP_Y, plane = under_tap(plane, KERNEL_X);
+            inputs += (offset_t)DILATION_Y * SRC_STEP_Y, plane = under_row(plane, 1);
         }
 #else
 #define ROW_STEP (BOX_Y == 1 ? DILATION_Y : 1)
@@ -87,8 +130,12 @@ kernel void convolve(LAUNCH_PARAMETERS) {
 #endif
     }
 
-#define BLEND_ROW(y) finish_row(&launch, 0, outputs, first_output + (int4)(0, y, 0, 0), sums[y])
-#define STORE_ROW(y) finish_row(&launch, STORING_PASS, outputs, first_output + (int4)(0, y, 0, 0), sums[y])
+    float scales[RUN], results[BOX_Y][BOX_X][RUN];
+    load_run_scales(scales, &launch, channel, RUN);
+#define SCALE_ROW(y) scale_row(results[y], sums[y], scales)
+    LIST(BOX_Y, SCALE_ROW);
+#define BLEND_ROW(y) finish_row(&launch, 0, outputs, first_output + (int4)(0, y, 0, 0), results[y])
+#define STORE_ROW(y) finish_row(&launch, STORING_PASS, outputs, first_output + (int4)(0, y, 0, 0), results[y])
     if (HAS_BLENDING_PASS) LIST(BOX_Y, BLEND_ROW);
     LIST(BOX_Y, STORE_ROW);
 }

@@ -7,7 +7,6 @@
 
 #include "conv/depthwise.h"
 #include "ptx/prefetch.h"
-#include "run.h"
 
 #define LIVE CEIL_DIV(KERNEL_Y, STRIDE_Y)
 #define TURN_ROWS MIN(STRIDE_Y, KERNEL_Y)
@@ -24,7 +23,7 @@ LARGE_INLINE void fetch_row(Run runs[ROW_RUNS], global const element *src, int4 
     src += OFFSET(SRC, at) + OFFSET(SRC, (int4)(0, y, z, 0));
 #define START(r) (r * PIXEL_RUN - OVERHANG)
 #define FETCH_RUN(r) \
-    runs[r] = fetch_run(src + (offset_t)START(r) * SRC_STEP_X, ACCESS, real & REACHES(X, at.x, START(r)))
+    runs[r] = fetch_inputs(src + (offset_t)START(r) * SRC_STEP_X, ACCESS, real & REACHES(X, at.x, START(r)))
     UNROLLED(ROW_RUNS, FETCH_RUN);
 }
 
@@ -46,24 +45,24 @@ INLINE void look_ahead(global const element *src, int4 at, uint column) {
     }
 }
 
-INLINE void convert_pixel(float values[RUN], const Run runs[ROW_RUNS], int x) {
+INLINE void convert_pixel(Operand values[ROW_SPAN][RUN], const Run runs[ROW_RUNS], int x) {
     UNROLL for (int c = 0; c < RUN; ++c)
-        values[c] = run_at(runs[(OVERHANG + x * RUN + c) / ACCESS], (OVERHANG + x * RUN + c) % ACCESS);
+        set_operand(values, x, c, runs[(OVERHANG + x * RUN + c) / ACCESS], (OVERHANG + x * RUN + c) % ACCESS);
 }
 
-LARGE_INLINE void convert_row(float values[ROW_SPAN][RUN], const Run runs[ROW_RUNS]) {
-#define CONVERT_PIXEL(x) convert_pixel(values[x], runs, x)
+LARGE_INLINE void convert_row(Operand values[ROW_SPAN][RUN], const Run runs[ROW_RUNS]) {
+#define CONVERT_PIXEL(x) convert_pixel(values, runs, x)
     UNROLLED(ROW_SPAN, CONVERT_PIXEL);
 }
 
 // Adds an input row to an output row, under one row of the kernel if that exists.
-LARGE_INLINE void add_under(float sums[BOX_X][RUN], float values[ROW_SPAN][RUN],
-                            float filters[KERNEL_Z * KERNEL_Y][KERNEL_X][RUN], int z, int tap_y) {
+LARGE_INLINE void add_under(accumulator sums[BOX_X][RUN], Operand values[ROW_SPAN][RUN],
+                            Operand filters[KERNEL_Z * KERNEL_Y][ROW_WEIGHTS][RUN], int z, int tap_y) {
     if (tap_y < KERNEL_Y) add_pixels(sums, values, filters[z * KERNEL_Y + tap_y]);
 }
 
-LARGE_INLINE void add_row(float sums[LIVE][BOX_X][RUN], float values[ROW_SPAN][RUN],
-                          float filters[KERNEL_Z * KERNEL_Y][KERNEL_X][RUN], int row) {
+LARGE_INLINE void add_row(accumulator sums[LIVE][BOX_X][RUN], Operand values[ROW_SPAN][RUN],
+                          Operand filters[KERNEL_Z * KERNEL_Y][ROW_WEIGHTS][RUN], int row) {
 #define ADD_TO_ROW(j) add_under(sums[j], values, filters, row / TURN_ROWS, (LIVE - 1 - j) * STRIDE_Y + row % TURN_ROWS)
     UNROLLED(LIVE, ADD_TO_ROW);
 }
@@ -85,7 +84,7 @@ LARGE_INLINE void finish_row(const Launch *launch, int pass, int4 pixel, int cha
     UNROLLED(BOX_X / PIXEL_RUN, FINISH);
 }
 
-INLINE void copy_row(float to[BOX_X][RUN], float from[BOX_X][RUN]) {
+INLINE void copy_row(accumulator to[BOX_X][RUN], accumulator from[BOX_X][RUN]) {
     UNROLL for (int i = 0; i < BOX_X * RUN; ++i)
         to[i / RUN][i % RUN] = from[i / RUN][i % RUN];
 }
@@ -98,25 +97,28 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     const int channel = column * RUN;
     global const element *inputs = launch.src + (offset_t)(channel / FILTERS) * SRC_STEP_C;
 
-    // Turns above the image would add only zeros.
     int4 pixel = BOX_CORNER(tile);
     const int top = pixel.y, bottom = min(top + BOX_Y, DST_Y);
-    pixel.y = clamp(PAD_Y / STRIDE_Y, top, top + LIVE - 1);
+    // Turns above the image would add only padding.
+    if (SKIPS_PADDING) pixel.y = clamp(PAD_Y / STRIDE_Y, top, top + LIVE - 1);
     Run rows[ROWS][ROW_RUNS];
     fetch_rows(rows, inputs, first_input(pixel), true);
     UNROLL for (int turn = 1; turn < AHEAD; ++turn)
         look_ahead(inputs, first_input(pixel + (int4)(0, turn, 0, 0)), column);
 
-    float filters[KERNEL_Z * KERNEL_Y][KERNEL_X][RUN], biases[RUN], sums[LIVE][BOX_X][RUN];
-#define LOAD_FILTERS(row) load_filters(filters[row], under_tap(launch.weights, row *KERNEL_X) + channel)
+    Operand filters[KERNEL_Z * KERNEL_Y][ROW_WEIGHTS][RUN];
+    accumulator biases[RUN], sums[LIVE][BOX_X][RUN];
+    float scales[RUN];
+#define LOAD_FILTERS(row) load_filters(filters[row], under_row(launch.weights, row) + channel)
     UNROLLED(KERNEL_Z * KERNEL_Y, LOAD_FILTERS);
     initial_run(biases, &launch, channel, RUN);
+    load_run_scales(scales, &launch, channel, RUN);
 #define BEGIN_ROW(j) begin_row(sums[j], biases)
     UNROLLED(LIVE, BEGIN_ROW);
 
     // A turn begins the row of `pixel`, and ends the one LIVE - 1 above it.
     NO_UNROLL for (; pixel.y < bottom + LIVE - 1; ++pixel.y) {
-        float values[ROWS][ROW_SPAN][RUN];
+        Operand values[ROWS][ROW_SPAN][RUN];
 #define CONVERT_ROW(row) convert_row(values[row], rows[row])
         UNROLLED(ROWS, CONVERT_ROW);
         fetch_rows(rows, inputs, first_input(pixel + (int4)(0, 1, 0, 0)), pixel.y + 1 < bottom + LIVE - 1);
@@ -126,8 +128,10 @@ kernel void convolve(LAUNCH_PARAMETERS) {
         UNROLLED(ROWS, ADD_ROW);
         if (pixel.y >= top + LIVE - 1) {
             const int4 finished = pixel - (int4)(0, LIVE - 1, 0, 0);
-            if (HAS_BLENDING_PASS) finish_row(&launch, 0, finished, channel, sums[0]);
-            finish_row(&launch, STORING_PASS, finished, channel, sums[0]);
+            float results[BOX_X][RUN];
+            scale_row(results, sums[0], scales);
+            if (HAS_BLENDING_PASS) finish_row(&launch, 0, finished, channel, results);
+            finish_row(&launch, STORING_PASS, finished, channel, results);
         }
 #define MOVE_UP(j) copy_row(sums[j], sums[(j + 1) % LIVE])
         UNROLLED(LIVE - 1, MOVE_UP);

@@ -17,7 +17,7 @@
 #pragma once
 
 #pragma parameter int INPUT_ZERO              // z, among the inputs as the kernel multiplies them
-#pragma parameter optional bool FLIPS_INPUTS  // Whether it then takes 128 from each, and from the padding too
+#pragma parameter optional bool FLIPS_INPUTS  // Whether it then flips the top bit of each, and of the padding too
 #pragma parameter xyz RIM_BEGIN, RIM_END      // The outputs at each end that have borders of their own
 
 #include "conv/launch.h"
@@ -52,8 +52,8 @@ kernel void pack_bias(TENSOR(const int, bias), global char *packed, TENSOR(const
     NO_UNROLL for (int i = 0; i < TAPS; ++i) {
         const int4 tap = unravel(i, XYZ(KERNEL, 1));
         // What the instruction multiplies where the input stands for zero.
-        const int zero =
-            (falls_on_padding(unravel(index / DST_C, BORDER_GRID), tap) ? 0 : INPUT_ZERO) - 128 * FLIPS_INPUTS;
+        const int zero = (falls_on_padding(unravel(index / DST_C, BORDER_GRID), tap) ? 0 : INPUT_ZERO) +
+                         (SIGNED_ELEMENTS ? 128 : -128) * FLIPS_INPUTS;
         for (int c = 0; c < CHANNELS && zero != 0; ++c)
             start -= zero * (int)weight_at(weights + weights_offset, group, channel % FILTERS, tap, c);
     }

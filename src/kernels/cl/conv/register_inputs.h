@@ -2,7 +2,7 @@
 //
 // No load is conditional, since compilers for mobile GPUs wait for such a load before they start the next, and lose
 // track of its registers. A pixel that lies outside the input is read from the nearest one inside instead. If it is
-// padding, zeros then replace it; if it only belongs to an output beyond the last, nothing needs to. For most pixels of
+// padding, that then replaces it; if it only belongs to an output beyond the last, nothing needs to. For most pixels of
 // a tile the compiler can tell that neither happens, and those lie at constant distances from one pointer.
 #pragma once
 
@@ -13,7 +13,7 @@
 #pragma parameter axes BOX
 #pragma parameter bool BOXED  // Whether a tile is a box of outputs along one axis, and not a run of them
 
-// x is the shift in bytes from the visit's base to the pixel's first channel, and y whether zeros stand for the pixel.
+// x is the shift in bytes from the visit's base to the pixel's first channel, and y whether the pixel is padding.
 typedef VECTOR_OF(index_t, 2) Input;
 INLINE Input input_of(offset_t shift, bool padding) { return (Input)((index_t)shift * ELEMENT_BYTES, padding); }
 
@@ -32,8 +32,8 @@ INLINE int4 in_box(int m) { return unravel(m, XYZN(BOX)); }
     (INPUT_OF(X, (DST_X - 1) / BOX_X * BOX_X, 0) + (step) >= SRC_X && \
      INPUT_OF(X, (DST_X - 1) / BOX_X * BOX_X, 0) + (step) <= INPUT_OF(X, DST_X - 1, KERNEL_X - 1))
 
-// A visit is skipped if its first input lies beyond the last pixel. Along an axis on which it has only one place, the
-// same goes for the padding at the start.
+// A visit misses the input if its first lies beyond the last pixel. Along an axis on which it has only one place, the
+// same goes for the padding at the start. It is then skipped, or moved onto the input where padding counts.
 #define FLAT_X (BOX_X == 1 && STEP_TAPS == 1)
 #define FLAT_Y (BOX_Y == 1)
 #define FLAT_Z (BOX_Z == 1)
@@ -48,8 +48,14 @@ INLINE bool is_all_padding(offset_t tile, int4 visit) {
     return ALL_MISS(X, at.x, STEP_TAPS) | ALL_MISS(Y, at.y, 1) | ALL_MISS(Z, at.z, 1);
 }
 
+INLINE int4 first_read(offset_t tile, int4 visit) {
+    const int4 at = first_under(tile, visit),
+               least = (int4)(FLAT_X ? 0 : INT_MIN, FLAT_Y ? 0 : INT_MIN, FLAT_Z ? 0 : INT_MIN, 0);
+    return SKIPS_PADDING ? at : clamp(at, least, XYZN(SRC) - 1);
+}
+
 INLINE offset_t find_base(const Launch *launch, offset_t tile, int group, int4 visit) {
-    return OFFSET(SRC, first_under(tile, visit)) + (offset_t)group * CHANNELS * SRC_STEP_C;
+    return OFFSET(SRC, first_read(tile, visit)) + (offset_t)group * CHANNELS * SRC_STEP_C;
 }
 
 // From a coordinate to the nearest one within `size`.
@@ -57,7 +63,7 @@ INLINE int way_back(int at, int size, bool may_leave) { return may_leave ? clamp
 
 INLINE Input find_input(const Launch *launch, offset_t tile, int group, int4 visit, int tap, int m) {
     const int4 place = in_box(m), step = place * XYZ(STRIDE, 1) + (int4)(tap * DILATION_X, 0, 0, 0);
-    const int4 at = first_under(tile, visit) + step;
+    const int4 at = first_read(tile, visit) + step;
     // A pixel that slides on is also the padding of the outputs before this one.
     const bool slides = BOX_X > 1 && tap + PHASES < STEP_TAPS;
     const bool pads_x =
@@ -69,8 +75,9 @@ INLINE Input find_input(const Launch *launch, offset_t tile, int group, int4 vis
         (int4)(way_back(at.x, SRC_X, pads_x | OVERHANGS(X, place.x)),
                way_back(at.y, SRC_Y, pads_y | OVERHANGS(Y, place.y)),
                way_back(at.z, SRC_Z, pads_z | OVERHANGS(Z, place.z)), way_back(at.w, SRC_N, OVERHANGS(N, place.w)));
-    return input_of(OFFSET(SRC, step) + OFFSET(SRC, back),
-                    (pads_x & (back.x != 0)) | (pads_y & (back.y != 0)) | (pads_z & (back.z != 0)));
+    return input_of(OFFSET(SRC, step) + OFFSET(SRC, back), (pads_x & (back.x != 0)) | (pads_y & (back.y != 0)) |
+                                                               (pads_z & (back.z != 0)) |
+                                                               (!SKIPS_PADDING && is_all_padding(tile, visit)));
 }
 #else
 INLINE bool is_all_padding(offset_t tile, int4 visit) { return false; }
@@ -102,12 +109,20 @@ LARGE_INLINE void find_inputs(Input pixels[M0], const Launch *launch, offset_t t
     LIST(M0, FIND_INPUT);
 }
 
+// The run from channel `first` on. Bytes that come in shorter runs are gathered into a word.
+INLINE Run fetch_inputs(global const element *from, int first, int count) {
+    Run run = fetch_run(from + (offset_t)first * CHANNEL_STEP, INPUT_RUN, first < count);
+    UNROLL for (int i = INPUT_RUN; i < HELD_RUN; i += INPUT_RUN)
+        run.x |= fetch_run(from + (offset_t)(first + i) * CHANNEL_STEP, INPUT_RUN, first + i < count).x << 8 * i;
+    return run;
+}
+
 // Loads the first `count` channels of a step, a constant.
 INLINE void load_pixel(Run runs[INPUT_RUNS], global const char *base, Input pixel, int count) {
     global const element *from = (global const element *)(base + pixel.x);
     UNROLL for (int i = 0; i < INPUT_RUNS; ++i) {
-        const Run run = fetch_run(from + (offset_t)i * INPUT_RUN * CHANNEL_STEP, INPUT_RUN, i * INPUT_RUN < count);
-        runs[i] = pixel.y ? 0 : run;
+        const Run run = flipped(fetch_inputs(from, i * HELD_RUN, count));
+        runs[i] = pixel.y ? PADDING_WORD : run;
     }
 }
 

@@ -1,8 +1,9 @@
 // The weights of register.cl, in the order in which a work-item reads them.
 //
-// A step has K0 x N0 weights of one column for each of its taps, filters fastest, padded to whole vectors. The vectors
-// of LANES neighbouring columns are interleaved: [block of columns][visit][step][tap][vector][lane]. An image holds the
-// same vectors, one to a texel, in rows of IMAGE_WIDTH that end where a step does.
+// A step has K0 x N0 weights of one column for each of its taps, as [product][filter][term of the product], padded
+// to whole vectors. The vectors of LANES neighbouring columns are interleaved:
+// [block of columns][visit][step][tap][vector][lane]. An image holds the same vectors, one to a texel, in rows of
+// IMAGE_WIDTH that end where a step does.
 #pragma once
 
 #include "conv/addressing.h"
@@ -26,13 +27,26 @@
 #define VISIT_STEPS CEIL_DIV(TERMS, K0)
 #define COLUMN_STEPS ((FLAT ? 1 : TAPS / STEP_TAPS) * VISIT_STEPS)
 
+#if QUANTIZED
+// What a filter's weights exceed their packed bytes by. It is zero unless their zero point is off centre; then the sum
+// of each *window* of inputs, times this, makes up for it. A weight of zero still has a byte, from -128 to 127.
+INLINE int weight_offset(int filter) {
+    return WEIGHT_PARTS > 1 ? (SIGNED_WEIGHTS ? 0 : 128) - weight_zero(min(filter, DST_C - 1)) : 0;
+}
+#define packed_weight(weight, filter) ((element)((int)(weight) - weight_offset(filter)))
+#else
+#define packed_weight(weight, filter) to_element(weight)
+#endif
+
 // The index-th weight of a column's step, from the user's tensor; zero in the padding.
 INLINE element step_weight(global const element *weights, int column, int step, int index) {
     const int tap = step / VISIT_STEPS * STEP_TAPS + index / (TAP_VECTORS * VECTOR), i = index % (TAP_VECTORS * VECTOR);
-    const int term = step % VISIT_STEPS * K0 + i / N0, k = tap * TERMS + term;
-    if (i >= K0 * N0 || term >= TERMS || k >= DEPTH || column >= GROUPS * FILTER_TILES) return 0;
-    return to_element(
-        weight_at(weights, column / FILTER_TILES, column % FILTER_TILES * N0 + i % N0, folded_tap(k), k % CHANNELS));
+    const int term = step % VISIT_STEPS * K0 + i / (N0 * PER_PRODUCT) * PER_PRODUCT + i % PER_PRODUCT,
+              k = tap * TERMS + term;
+    const int group = column / FILTER_TILES, filter = column % FILTER_TILES * N0 + i / PER_PRODUCT % N0;
+    const bool real = i < K0 * N0 && term < TERMS && k < DEPTH && group < GROUPS;
+    return packed_weight(real ? weight_at(weights, group, filter, folded_tap(k), k % CHANNELS) : 0,
+                         group * FILTERS + filter);
 }
 
 // Steps are numbered through all the blocks of columns.
@@ -75,8 +89,12 @@ INLINE Run fetch_weights(global const element *weights, int column, uint step, i
 #else
 #define WEIGHTS_STEP (STEP_VECTORS * LANES * VECTOR)
 #define TAP_RUNS TAP_VECTORS
-#define TERM_OF(run) ((run) * VECTOR / N0)
+#define TERM_OF(run) ((run) * VECTOR / (N0 * PER_PRODUCT) * PER_PRODUCT)
+#if QUANTIZED
+#define WEIGHT_IN(runs, k, f) (int)run_word(runs[((k) * N0 + (f)) / 4], ((k) * N0 + (f)) % 4)
+#else
 #define WEIGHT_IN(runs, k, f) element_at(runs[((k) * N0 + (f)) / VECTOR], ((k) * N0 + (f)) % VECTOR)
+#endif
 
 INLINE global const element *seek_weights(global const element *weights, int column, int4 visit) {
     const index_t vector = (index_t)first_step(column, visit) * STEP_VECTORS * LANES + (uint)column % LANES;

@@ -13,6 +13,8 @@
 #pragma parameter int GROUP                 // The work-items of a group
 #pragma parameter int MODE                  // One of those below
 #pragma parameter float LOWEST              // What a maximum is at least
+#pragma parameter int SRC_ZERO, DST_ZERO    // Of quantised tensors: their zero points,
+#pragma parameter float RESCALE             // and src's scale over dst's. Floats have 0 and 1
 #pragma parameter bool ADAPTIVE, EXCLUDE_PADDING, WITH_INDICES
 #pragma parameter bool KERNEL_INDICES, CHANNELS_LAST  // Indices count within a window; or else in this order
 
@@ -120,11 +122,12 @@ INLINE Partial merge(Partial a, Partial b) {
 }
 
 // What a tap outside the input reads as. It changes no result.
-#define OUTSIDE (MODE == MODE_MAX ? MINUS_INFINITY : 0)
+#define OUTSIDE (MODE == MODE_MAX ? MINUS_INFINITY : SRC_ZERO)
 
 // The tap on a value that lies `along` pixels past `at`.
 INLINE Partial tap_of(float value, Place at, int along, bool present) {
     const uint pixel = ((uint)at.z * SRC_Y + at.y) * SRC_X + at.x + along;
+    if (MODE != MODE_MAX && SRC_ZERO != 0) value -= SRC_ZERO;
     return partial_of(MODE == MODE_RMS || MODE == MODE_NORM ? value * value : value, present ? pixel : NO_PIXEL);
 }
 
@@ -138,12 +141,17 @@ INLINE void load_taps(Partial *taps, global const element *from, Place at, bool 
 
 // ---- Results ----
 
-INLINE float result_of(float total, Place out) {
+INLINE float pooled(float total, Place out) {
     if (MODE == MODE_MAX) return LOWEST == -INFINITY ? total : max_or_nan(total, LOWEST);
     const int count = counted_taps(AXIS(X), out.x) * counted_taps(AXIS(Y), out.y) * counted_taps(AXIS(Z), out.z);
     const float mean = total * (1.0f / max(count, 1));
     if (MODE == MODE_AVG) return mean;
     return sqrt(MODE == MODE_RMS ? mean : mean * (ADAPTIVE ? count : TAPS));
+}
+
+INLINE float result_of(float total, Place out) {
+    const float value = pooled(total, out), zero = DST_ZERO - (MODE == MODE_MAX ? SRC_ZERO * RESCALE : 0);
+    return RESCALE == 1 && zero == 0 ? value : value * RESCALE + zero;
 }
 
 INLINE uint index_of(uint pixel, Place out) {
