@@ -1,5 +1,6 @@
 // The kernels for mobile GPUs, on shapes that are small enough for a simulator, and the rules that they keep to.
 #include "arm_like/kernels/ClDirectConv2dKernel.h"
+#include "src/core/DataTypes.h"
 #include "src/core/Text.h"
 #include "src/device/DeviceModel.h"
 #include "src/operators/ConvSelection.h"
@@ -57,6 +58,54 @@ TEST_CASE("Winograd, depthwise and pointwise layers run as on a Mali") {
         auto layer = conv.layer<CLConv3D>();
         use_candidate_with(layer, {method});
         conv.check(layer);
+    }
+}
+
+TEST_CASE("sums of bytes are exact for either sign and any zero points") {
+    using enum DataType;
+    const reference::Dhw same{0, 1, 1};
+    const reference::Convolution dense{
+        .input = {1, 36, {1, 4, 9}}, .filters = 10, .kernel = {1, 3, 3}, .pad = same, .pad_end = {0, 4, 4}},
+        stem{.input = {1, 3, {1, 6, 9}}, .filters = 8, .kernel = {1, 3, 3}, .stride = {1, 2, 2}, .pad = same},
+        depthwise{
+            .input = {1, 8, {1, 5, 9}}, .filters = 8, .groups = 8, .kernel = {1, 3, 5}, .pad = same, .pad_end = same};
+    const std::tuple<const char *, const char *, const reference::Convolution &, DataType, int, DataType, int> cases[] =
+        {{"mali-g610", "direct registers 3x4x16", dense, QASYMM8, 0, QASYMM8, 255},
+         {"mali-g610", "im2col registers 5x4x8", stem, QASYMM8_SIGNED, -128, QASYMM8_SIGNED, 127},
+         {"adreno-650", "direct registers 2x8x4", stem, QASYMM8_SIGNED, 127, QASYMM8, 128},
+         {"adreno-650", "indirect registers 2x4x16", dense, QASYMM8, 255, QASYMM8_SIGNED, -128},
+         {"mali-g610", "depthwise 1x4x4", depthwise, QASYMM8, 3, QASYMM8, 0},
+         {"amd", "depthwise 2x2x4", depthwise, QASYMM8, 200, QASYMM8_SIGNED, 0},
+         {"amd", "strips 5x2x4", depthwise, QASYMM8_SIGNED, -77, QASYMM8, 120}};
+    for (const auto &[profile, method, shape, src_type, src_zero, weight_type, weight_zero] : cases) {
+        const PretendDevice device = standing_in_for(profile);
+        reference::Random random(8);
+        const auto bytes = [&](const reference::Shape &size, DataType type, int zero, std::vector<float> &centred) {
+            const auto [least, greatest] = byte_range(type);
+            std::vector<float> stored(size.count());
+            for (float &byte : stored) {
+                byte = float(std::clamp(random.between(least - 20, greatest + 20), least, greatest));
+                centred.push_back(byte - float(zero));
+            }
+            TensorInfo info = info_for(size, type);
+            info.set_quantization_info({1, zero});
+            return GuardedTensor(info, stored);
+        };
+        reference::Convolution expected = shape;
+        GuardedTensor src = bytes(shape.input, src_type, src_zero, expected.src),
+                      weights = bytes(shape.weight_shape(), weight_type, weight_zero, expected.weights),
+                      dst(info_for(shape.output(), S32));
+        CLConv3D layer;
+        const auto &[front, top, left] = shape.pad;
+        const auto &[back, bottom, right] = shape.pad_end;
+        layer.configure(&src, &weights, nullptr, &dst,
+                        {.stride = Size3D(shape.stride[2], shape.stride[1], 1),
+                         .padding = Padding3D(left, right, top, bottom, front, back),
+                         .num_groups = unsigned(shape.groups)});
+        use_candidate_with(layer, {method});
+        INFO(layer.describe());
+        layer.run();
+        CHECK(relative_error(dst.read(), [&](size_t i) { return expected.at(i); }) == 0);
     }
 }
 
