@@ -1,10 +1,11 @@
 // The kernels for mobile GPUs, on shapes that are small enough for a simulator, and the rules that they keep to.
 #include "arm_like/kernels/ClDirectConv2dKernel.h"
-#include "src/core/DataTypes.h"
 #include "src/core/Text.h"
 #include "src/device/DeviceModel.h"
 #include "src/operators/ConvSelection.h"
-#include "tests/validation/support/ConvFixture.h"
+#include "tests/validation/support/DriverSpy.h"
+#include "tests/validation/support/FreshCache.h"
+#include "tests/validation/support/QuantizedFixture.h"
 #include "tests/validation/support/Specimens.h"
 
 using namespace arm_like;
@@ -62,51 +63,55 @@ TEST_CASE("Winograd, depthwise and pointwise layers run as on a Mali") {
 }
 
 TEST_CASE("sums of bytes are exact for either sign and any zero points") {
-    using enum DataType;
-    const reference::Dhw same{0, 1, 1};
-    const reference::Convolution dense{
-        .input = {1, 36, {1, 4, 9}}, .filters = 10, .kernel = {1, 3, 3}, .pad = same, .pad_end = {0, 4, 4}},
+    const reference::Dhw one{1, 1, 1}, same{0, 1, 1};
+    const reference::Convolution dense{.input = {1, 36, {1, 4, 9}}, .filters = 10, .kernel = {1, 3, 3}, .pad = same, .pad_end = {0, 4, 4}},
         stem{.input = {1, 3, {1, 6, 9}}, .filters = 8, .kernel = {1, 3, 3}, .stride = {1, 2, 2}, .pad = same},
-        depthwise{
-            .input = {1, 8, {1, 5, 9}}, .filters = 8, .groups = 8, .kernel = {1, 3, 5}, .pad = same, .pad_end = same};
-    const std::tuple<const char *, const char *, const reference::Convolution &, DataType, int, DataType, int> cases[] =
-        {{"mali-g610", "direct registers 3x4x16", dense, QASYMM8, 0, QASYMM8, 255},
-         {"mali-g610", "im2col registers 5x4x8", stem, QASYMM8_SIGNED, -128, QASYMM8_SIGNED, 127},
-         {"adreno-650", "direct registers 2x8x4", stem, QASYMM8_SIGNED, 127, QASYMM8, 128},
-         {"adreno-650", "indirect registers 2x4x16", dense, QASYMM8, 255, QASYMM8_SIGNED, -128},
-         {"mali-g610", "depthwise 1x4x4", depthwise, QASYMM8, 3, QASYMM8, 0},
-         {"amd", "depthwise 2x2x4", depthwise, QASYMM8, 200, QASYMM8_SIGNED, 0},
-         {"amd", "strips 5x2x4", depthwise, QASYMM8_SIGNED, -77, QASYMM8, 120}};
-    for (const auto &[profile, method, shape, src_type, src_zero, weight_type, weight_zero] : cases) {
+        depthwise{.input = {1, 8, {2, 5, 9}}, .filters = 8, .groups = 8, .kernel = {2, 3, 5}, .pad = one, .pad_end = one};
+    const auto u8 = [](int zero) { return reference::Quantization{1, zero, false}; };
+    const auto s8 = [](int zero) { return reference::Quantization{1, zero, true}; };
+    for (const auto &[profile, method, shape, input, weights] : {
+        std::tuple{"mali-g610", "direct registers 3x4x8", dense, u8(0), u8(255)},
+        {"mali-g610", "im2col registers 5x4x8", stem, s8(-128), s8(127)},
+        {"adreno-650", "direct registers 2x8x4", stem, s8(127), u8(128)},
+        {"adreno-650", "indirect registers 2x4x16", dense, u8(255), s8(-128)},
+        {"mali-g610", "depthwise 1x4x4", depthwise, u8(3), u8(0)},
+        {"amd", "depthwise 2x2x4", depthwise, u8(200), s8(0)},
+        {"amd", "strips 5x2x2", depthwise, s8(-77), u8(120)}}) {
         const PretendDevice device = standing_in_for(profile);
-        reference::Random random(8);
-        const auto bytes = [&](const reference::Shape &size, DataType type, int zero, std::vector<float> &centred) {
-            const auto [least, greatest] = byte_range(type);
-            std::vector<float> stored(size.count());
-            for (float &byte : stored) {
-                byte = float(std::clamp(random.between(least - 20, greatest + 20), least, greatest));
-                centred.push_back(byte - float(zero));
-            }
-            TensorInfo info = info_for(size, type);
-            info.set_quantization_info({1, zero});
-            return GuardedTensor(info, stored);
-        };
-        reference::Convolution expected = shape;
-        GuardedTensor src = bytes(shape.input, src_type, src_zero, expected.src),
-                      weights = bytes(shape.weight_shape(), weight_type, weight_zero, expected.weights),
-                      dst(info_for(shape.output(), S32));
-        CLConv3D layer;
-        const auto &[front, top, left] = shape.pad;
-        const auto &[back, bottom, right] = shape.pad_end;
-        layer.configure(&src, &weights, nullptr, &dst,
-                        {.stride = Size3D(shape.stride[2], shape.stride[1], 1),
-                         .padding = Padding3D(left, right, top, bottom, front, back),
-                         .num_groups = unsigned(shape.groups)});
+        QuantizedFixture conv(shape, {.input = input, .weights = weights, .unquantized_dst = DataType::S32});
+        Selected layer = conv.layer();
         use_candidate_with(layer, {method});
-        INFO(layer.describe());
-        layer.run();
-        CHECK(relative_error(dst.read(), [&](size_t i) { return expected.at(i); }) == 0);
+        conv.check(layer);
     }
+}
+
+TEST_CASE("Arm's and Qualcomm's dot products get the signs that they take") {
+    if (!runs_on_cpu()) return report_skipped("the test stands in for those extensions, on a CPU");
+    const std::pair<const char *, const char *> extensions[] = {
+        {"mali-g610", "#define cl_arm_integer_dot_product_accumulate_int8\n#define arm_dot_acc(a, b, sum) DOT(a, b, sum)\n"},
+        {"adreno-650", "#define cl_qcom_dot_product8\n#define qcom_dot8_acc(a, b, sum) DOT(as_char4(a), as_uchar4(b), sum)\n"
+         "#define qcom_udot8_acc(a, b, sum) DOT(as_uchar4(a), as_uchar4(b), sum)\n"}};
+    for (const auto &[profile, extension] : extensions)
+        for (const bool is_signed : {false, true}) {
+            const FreshCache cache;  // Or the edited programs would stand for the real ones.
+            set_program_cache({.folder = cache.path(), .include_pocl = false});
+            const PretendDevice device([name = profile](DeviceFacts &facts) {
+                facts = with_profile(facts, name);
+                facts.dot_products = true;
+            });
+            DriverSpy spy;
+            spy.edit_source = [text = std::string(extension)](std::string &source) {
+                // Plain code would now be wrong.
+                const std::string plain = "products.x + products.y";
+                if (const size_t at = source.find(plain); at != std::string::npos) source.replace(at, plain.size(), "1");
+                source.insert(0, text + "#pragma clang diagnostic ignored \"-Wignored-pragmas\"\n"
+                    "#define DOT(a, b, sum) (sum + (int)dot(convert_float4(a), convert_float4(b)))\n");
+            };
+            QuantizedFixture conv({.input = {1, 16, {1, 2, 3}}, .filters = 4}, {.input = {1, 9, is_signed}, .unquantized_dst = DataType::S32});
+            Selected layer = conv.layer();
+            use_candidate_with(layer, {"direct registers 1x4x16"});
+            conv.check(layer);
+        }
 }
 
 TEST_CASE("a device without 64-bit integers runs layers at offsets in their buffers") {

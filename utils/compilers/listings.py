@@ -88,7 +88,7 @@ def valhall(text: str) -> Listing:
         # A pair of F16 lanes holds one product where each factor names the same half for both.
         pair = line.startswith("FMA.v2f16") and len(re.findall(r"\.h(?:00|11)", line)) < 2
         return Instruction(
-            products=line.startswith("FMA.") + pair,
+            products=line.startswith("FMA.") + pair + 4 * line.startswith("IDPADD"),
             private=bool(re.match(r"(LOAD|STORE).*force", line)),
             target=index + 1 + int(jump[1]) if jump else None,
         )
@@ -103,7 +103,7 @@ def adreno(text: str) -> Listing:
         is_code=r"(?!(\(\w+\))*nop)[a-z(]",
         jump=r"#(l\d+)",
         private=r"\b(ldp|stp)\b",
-        products=lambda line: bool(re.search(r"\b(mad|mul)\.f", line)),
+        products=lambda line: 4 if "dp4acc" in line else 2 if "dp2acc" in line else bool(re.search(r"\b(mad|mul)\.f", line)),
         repeats=r"\(rpt(\d)\)",
     )
     half = ", half products" if "mad.f16" in text else ""
@@ -112,6 +112,8 @@ def adreno(text: str) -> Listing:
 
 def amd_code(text: str) -> list[Instruction]:
     def products(line: str) -> int:
+        if "v_dot4" in line:
+            return 4
         return len(re.findall(r"v_(?:dual_|pk_)?(?:fmac?|mac|mad)_(?:mix_)?f", line)) * (2 if "v_pk_" in line else 1)
 
     return with_labels(text, r"\t[a-z]", r"s_c?branch\S* (\S+)", r"\t(scratch|buffer)_(load|store)", products)
@@ -137,7 +139,7 @@ def intel(text: str) -> Listing:
         is_code=r"(\(.*?\))? +[a-z]",
         jump=r"(?:jmpi|goto\S*|while) +(?:\(.*?\) +)?(?:\w+ +)?(\w+) *(?://|$)",
         private=r"(?i)\b(spill|fill|scratch)\b",
-        products=lambda line: int(last(r"\bmad \((\d+)\|.*?:h?f ", line)) / lanes,
+        products=lambda line: (int(last(r"\bmad \((\d+)\|.*?:h?f ", line)) + 4 * int(last(r"\bdp4a \((\d+)", line))) / lanes,
     )
     sizes = (last(rf"{key}: +(\d+)", text) for key in ("grf_count", "spill_size", "private_size"))
     return Listing(

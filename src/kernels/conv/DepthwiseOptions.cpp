@@ -57,9 +57,13 @@ bool spills(const DepthwiseTile &tile, const ConvRequest &request) {
     const Geometry &window = request.problem.geometry;
     const DeviceFacts &facts = request.facts;
     // Mesa's compilers find no better order for a tile than the one that is written.
-    const int64_t as_written = tile.streams ? tile.streaming_registers(window) : tile.registers(window);
+    // Sums of integers may be regrouped, though, so that a row of them streams only once it is all loaded.
+    const int64_t held = request.problem.is_quantized() ? tile.inputs(window, 0) * ceil_div(tile.run, 4) : 0;
+    const int64_t as_written = tile.streams ? tile.streaming_registers(window) + held : tile.registers(window);
+    // Choosing between an input and padding takes a copy of it.
+    const bool selects = held == 0 && window.pad_begin[0] + window.pad_end[0] > 0 && tile.x < request.problem.dst.size.space[0];
     if (fits_panfrost(facts, request.problem.src.type))
-        return as_written + 2 * (window.stride[0] - 1) > mobile_registers;
+        return as_written + 2 * (window.stride[0] - 1) + (selects ? tile.run : 0) > mobile_registers;
     // Adreno's also starts many of a row's loads at once.
     if (facts.target == GPUTarget::ADRENO)
         return as_written > mobile_registers || tile.run * (tile.x + tile.inputs(window, 0)) > mobile_registers;
@@ -161,8 +165,9 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
         if (request.facts.is_mobile() && !may_stream && !options.empty() && run < aligned) break;
         const bool unaligned = !widest.is_aligned() && run == widest.length && p.filters() == 1;
         if (run > p.dst_run(0) && !unaligned) continue;
-        for (const int x : {1, 2, 4, 7, 8})
+        for (const int x : {1, 2, 4, 5, 6, 7, 8})
             for (const int y : {1, 2, 4, 7, 8}) {
+                if ((x == 5 || x == 6) && (!may_stream || y > 1)) continue;
                 const DepthwiseTile tile{
                     x, y, run, unaligned ? widest.vector_alignment : 16, may_stream && y == 1, row_weights(p)};
                 // Rows and columns are unrolled, those that no output uses too.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "src/kernels/Defines.h"
+#include "src/kernels/conv/Compilers.h"
 #include "src/kernels/conv/Products.h"
 
 namespace arm_like {
@@ -68,7 +69,10 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
         const bool slides = box->space[0] > 1 && k0 <= vector && stride % dilation == 0 && stride / dilation < row;
         if (slides || terms <= k0) step_taps = row;
         phases = slides ? stride / dilation : step_taps;
-        if (facts.target == GPUTarget::ADRENO && adreno_registers() > mobile_registers) step_taps = phases = 1;
+        if (facts.target == GPUTarget::ADRENO
+                ? adreno_registers() > mobile_registers
+                : p.is_quantized() && fits_panfrost(facts, p.src.type) && panfrost_registers() > mobile_registers)
+            step_taps = phases = 1;
     }
     if (half_products) sum_steps = std::clamp<int64_t>(terms / k0, 1, half_terms / (step_taps * k0));
     visits = flat ? 1 : p.taps() / step_taps;
@@ -79,15 +83,19 @@ int64_t RegisterLayout::adreno_registers() const {
 }
 
 int64_t RegisterLayout::panfrost_registers() const {
-    const int64_t pixel =
-        std::max(step_words(), k0 / std::max(input_run, product_terms));  // Each load has registers of its own.
-    const int64_t weights = holds_weights() ? step_products() * n0 / (half_products ? 2 : 1) : 4;
+    // An optimiser may regroup sums of integers, and then all that a step loads is live at once.
+    if (product_terms > 1)
+        return sum_registers() + 4 * step_vectors() +
+               step_pixels() * std::max(step_words(), std::min<int64_t>(k0, terms) / input_run) +
+               12 + ((box && step_taps == 1) || tabled ? 2 * m0 : overhang);
+    const int64_t pixel = std::max(step_words(), k0 / input_run);  // Each load has registers of its own.
+    const int64_t weights = holds_weights() ? k0 * n0 / (half_products ? 2 : 1) : 4;
     const int64_t inputs = holds_weights() ? pixel : m0 * pixel;
     const int64_t converted = vector == 8 && !half_products && !holds_weights() ? std::max(n0, k0) : 0;
-    const int64_t products = half_products ? m0 * n0 / 2 : 0;
+    const int64_t products = half_products ? m0 * n0 / 2 + (sum_steps > 1 ? 8 : 0) : 0;
     // The loops' state and the addresses, of which wide columns have more.
     const int64_t state = step_taps > 3 ? 36 : step_taps > 1 ? 32 : box || tabled ? 26 : 19 + overhang;
-    return sum_registers() + weights + inputs + converted + products + state + (box && n0 > 4 ? 8 : 0);
+    return m0 * n0 + weights + inputs + converted + products + state + (box && n0 > 4 ? 8 : 0);
 }
 
 std::array<size_t, 2> RegisterLayout::fold_into_image(const DeviceFacts &facts) const {

@@ -15,10 +15,9 @@
 #define MAY_BE_PADDING(step) \
     ((step) < PAD_X || LAST_CORNER(X) + (step) - (LAST_CORNER(X) + (step) > LAST_USED ? BOX_X * STRIDE_X : 0) >= SRC_X)
 
-// The inputs of pixel x of a row, for the output channels from `channel` on. The constant distance is added in bytes,
-// or Mesa would add it to the channel and scale the sum, in 64 bits.
-INLINE Run fetch_pixel(global const element *row, int first, int x, int channel, bool real) {
-    global const char *start = (global const char *)(row + (offset_t)((uint)channel / FILTERS) * SRC_STEP_C);
+// The inputs of pixel x of a row. The constant distance is added in bytes, or Mesa would scale it in 64 bits.
+INLINE Run fetch_pixel(global const element *row, int first, int x, bool real) {
+    global const char *start = (global const char *)row;
     const bool present = REACHES(X, first, x);
 #if STREAMS
     // As in register_inputs.h, no load is conditional. A pixel that is not there is read from one that is.
@@ -32,10 +31,12 @@ INLINE Run fetch_pixel(global const element *row, int first, int x, int channel,
 #endif
 }
 
+// The operands of pixel x, for the output channels from `channel` on. `row` points at the first one's input.
 INLINE void load_pixel(Operand values[ROW_SPAN][RUN], global const element *row, int first, int x, int channel,
                        bool real) {
     UNROLL for (int i = 0; i < RUN; i += INPUT_RUN) {
-        const Run run = fetch_pixel(row, first, x, channel + i, real);
+        const Run run = fetch_pixel(
+            row + (offset_t)(FILTERS == 1 ? i : ((uint)channel % FILTERS + i) / FILTERS) * SRC_STEP_C, first, x, real);
         UNROLL for (int c = 0; c < INPUT_RUN; ++c)
             set_operand(values, x, i + c, run, c);
     }
@@ -113,7 +114,8 @@ kernel void convolve(LAUNCH_PARAMETERS) {
     NO_UNROLL for (int z = 0; z < KERNEL_Z; ++z) {
         const int4 corner = first_input(first_output) + (int4)(0, 0, z * DILATION_Z, 0);
         if (!within(corner.z, SRC_Z)) continue;
-        global const element *inputs = launch.src + OFFSET(SRC, corner);
+        global const element *inputs =
+            launch.src + (OFFSET(SRC, corner) + (offset_t)((uint)channel / FILTERS) * SRC_STEP_C);
         global const float *plane = under_row(packed, z * KERNEL_Y);
 #if LOOPS_OVER_ROWS
         const int begin = CEIL_DIV(max(-corner.y, 0), DILATION_Y),
