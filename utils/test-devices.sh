@@ -81,15 +81,17 @@ unpack_mesa() {
 }
 
 test_rusticl() {
-    local suite quick=('--test-suite=*Kernels,Mobile,Pooling,Movement,LstmCell,Graph,Gate,Reduce')
+    local suite run runs=() quick=('--test-suite-exclude=Large,Endurance')
     ! $all || quick=()
     for suite in trixie sid; do
         if unpack_mesa && on_rusticl true; then
-            echo -n "Debian $suite: " && run_tests on_rusticl "" "${quick[@]}"
+            run_tests on_rusticl "" "${quick[@]}" | sed "1s/^/Debian $suite: /" &
+            runs+=($!)
         else
             echo "SKIPPED Rusticl of Debian $suite: it needs mmdebstrap, and overlay mounts in a user namespace"
         fi
     done
+    for run in "${runs[@]}"; do wait "$run"; done
 }
 
 test_oclgrind() {

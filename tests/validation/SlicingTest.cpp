@@ -100,8 +100,6 @@ TEST_CASE("PReLU, unary layers, depth conversion and fill") {
     GuardedTensor dst(*src.info());
     run_layer<CLPReluLayer>(&src, &alpha, &dst);
     check_elements(dst, [&](Coordinates at) { return src[at] > 0 ? src[at] : src[at] * alpha[at]; });
-    run_layer<CLSinLayer>(&src, &dst);
-    check_elements(dst, [&](Coordinates at) { return std::sin(src[at]); });
     CHECK(row_through<CLRoundLayer>({0.5, 1.5, -2.25}, F32, 3, F32) == Floats{0, 2, -2});
     CHECK(row_through<CLAbsLayer>({-7, 0, 9}, S32, 3, S32) == Floats{7, 0, 9});
     CHECK(row_through<CLDepthConvertLayer>({-7, 300}, F32, 2, S16, ConvertPolicy::SATURATE, 0U) == Floats{-7, 300});
@@ -113,6 +111,15 @@ TEST_CASE("PReLU, unary layers, depth conversion and fill") {
     check_elements(src, [&](Coordinates at) { return at[0] % 2 ? 2.5 : src[at]; }, true);
     odd.set(1, Window::Dimension(0, 4));
     CHECK_REFUSED(CLFill::validate(src.info(), 0., &odd), "dimension 1 of the window");
+}
+
+TEST_CASE("the sine layer") {
+    const cl::Program sine(CLScheduler::get().context(), "kernel void sine(global float *x) { *x = sin(*x); }");
+    if (sine.build() != CL_SUCCESS) return report_skipped("the driver cannot link its own sin()");
+    Operand src({{5, 3}, 1, F16});
+    GuardedTensor dst(*src.info());
+    run_layer<CLSinLayer>(&src, &dst);
+    check_elements(dst, [&](Coordinates at) { return std::sin(src[at]); });
 }
 
 TEST_SUITE_END();
