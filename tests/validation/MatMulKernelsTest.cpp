@@ -84,6 +84,9 @@ TEST_CASE("wgmma takes both operands from the copy engine, or from loaders") {
     const char *boxes = CLScheduler::get().facts().tensor_maps ? " tma" : "wgmma";
     check_product({.rows = 70, .columns = 136, .depth = 200, .a_batch = 2, .b_batch = 2, .has_addend = true}, {boxes});
     check_product({.rows = 130, .columns = 40, .depth = 136, .b_transposed = true, .a_batch = 2}, {boxes});
+    // More jobs than cores, so that one's results are stored during the next.
+    check_product({.rows = 70, .columns = 40, .depth = 150, .b_transposed = true, .a_batch = runs_on_cpu() ? 5U : 150U},
+                  {"staged="});
     check_product({.rows = 20, .columns = 66, .depth = 70}, {"wgmma"});
     check_product({.rows = 20, .columns = 23, .depth = 71, .b_transposed = true, .fit = RAGGED}, {"wgmma"});
 }

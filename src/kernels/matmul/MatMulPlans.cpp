@@ -142,6 +142,12 @@ private:
         CLBuildOptions options = _p.options();
         config.define(options);
         options.define("A_PIECE", _a_piece).define("B_PIECE", _b_piece).define("ARRIVALS_AT", arrivals_at);
+        const auto streamed = [&](const View &operand, int64_t readers) {
+            const auto repeats = [](const View::Axis &axis) { return axis.step == 0 && axis.size > 1; };
+            return readers == 1 && std::ranges::none_of(operand.axes, repeats) && !config.device.caches(_p.bytes());
+        };
+        options.define("A_STREAMED", streamed(_p.a, config.tiling.filter_tiles))
+            .define("B_STREAMED", streamed(_p.b, ceil_div(_p.rows(), teams.slots())));
         return {.name = "tiles " + config.shape_name() + config.teams_name() + config.ending_name(),
                 .predicted_us = us,
                 .options = options,

@@ -49,6 +49,8 @@ TileConfig::TileConfig(const Tiling &given_tiling, const Pipeline &given_pipelin
       crews(pipeline.loaders ? tiling.teams.count() : 1),
       crew_slots(tiling.teams.slots() / (pipeline.loaders ? tiling.teams.pixel_teams : 1)),
       crew_filters(pipeline.loaders ? tiling.teams.team_filters : tiling.teams.filters()),
+      defers_stores(tiling.staged_run && tiling.teams.atom->is_asynchronous() && tiling.teams.march_taps == 1 &&
+                    tiling.teams.slices == 1 && jobs > device.cores),
       local_bytes(count_local_bytes()),
       registers(estimate_registers()),
       groups_per_core(count_groups_per_core()),
@@ -61,7 +63,7 @@ int64_t TileConfig::count_local_bytes() const {
     const Teams &teams = tiling.teams;
     const int64_t staged =
         crew_slots * crew_filters * tiling.dst_bytes + 16 * (tiling.lines_of_slots ? crew_filters : crew_slots);
-    const int64_t notes = crews * (8 * crew_slots + (tiling.staged_run ? staged : 0));
+    const int64_t notes = crews * ((defers_stores ? 16 : 8) * crew_slots + (tiling.staged_run ? staged : 0));
     const int64_t stages =
         16 * (pipeline.stages * input_vectors + (pipeline.resident ? job_steps : pipeline.stages) * weight_vectors);
     const int64_t slice_sums = 4 * (teams.slices - 1) * teams.slots() * teams.filters();
@@ -180,6 +182,7 @@ void TileConfig::define(CLBuildOptions &options) const {
     options.define("CREW", teams.multipliers() / crews)
         .define("RUN", tiling.run)
         .define("STAGED_RUN", tiling.staged_run)
+        .define("DEFERS_STORES", defers_stores)
         .define("LINES_OF_SLOTS", tiling.lines_of_slots)
         .define("SPLITS", pipeline.splits)
         .define("SPLITS_AT_ONCE", largest_divisor(pipeline.splits, (teams.sums() > 64 ? 32 : 96) / teams.sums()))

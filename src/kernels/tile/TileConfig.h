@@ -85,6 +85,7 @@ struct TileConfig {
     const int row_step, panels;
     const int64_t pitch, input_vectors, weight_vectors;  ///< Of one stage
     const int crews, crew_slots, crew_filters;
+    const bool defers_stores;  ///< See cl/tile/backlog.h
     const int64_t local_bytes;
     const int64_t registers;  ///< An estimate, for one work-item
 

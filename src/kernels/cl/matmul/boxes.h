@@ -1,6 +1,8 @@
 // Loads both operands of tiled.cl with the tensor copy engine: a box for each panel.
 #pragma once
 
+#pragma parameter bool A_STREAMED, B_STREAMED  // See MappedTensor
+
 #include "ptx/tensor_map.h"
 
 #define PANEL_WIDTH (ROW_VECTORS * VECTOR)
@@ -11,17 +13,14 @@
 #define BOX_CORNER(M, line, product) \
     (int4)(line, M##_STEP_X ? product.x : 0, M##_STEP_Y ? product.y : 0, M##_STEP_Z ? product.z : 0)
 
-#define A_TENSOR                                                                                               \
-    {                                                                                                          \
-        launch->a, { {DEPTH, PANEL_WIDTH, 1, 0}, {ROWS, TILE_SLOTS, 1, BYTE_STEP(A_ROW_STEP)}, BATCH_AXES(A) } \
-    }
-#define B_TENSOR                                                                                                       \
-    {                                                                                                                  \
-        launch->b, {                                                                                                   \
-            {BY_FILTER ? DEPTH : FILTERS, B_ROW_VECTORS * VECTOR, 1, 0},                                               \
-                {BY_FILTER ? FILTERS : DEPTH, B_LINES, 1, BYTE_STEP(BY_FILTER ? B_STEP_C : B_ROW_STEP)}, BATCH_AXES(B) \
-        }                                                                                                              \
-    }
+#define A_TENSOR \
+    {launch->a, {{DEPTH, PANEL_WIDTH, 1, 0}, {ROWS, TILE_SLOTS, 1, BYTE_STEP(A_ROW_STEP)}, BATCH_AXES(A)}, A_STREAMED}
+#define B_TENSOR                                                                               \
+    {launch->b,                                                                                \
+     {{BY_FILTER ? DEPTH : FILTERS, B_ROW_VECTORS * VECTOR, 1, 0},                             \
+      {BY_FILTER ? FILTERS : DEPTH, B_LINES, 1, BYTE_STEP(BY_FILTER ? B_STEP_C : B_ROW_STEP)}, \
+      BATCH_AXES(B)},                                                                          \
+     B_STREAMED}
 
 STATIC_ASSERT(MATRIX_UNIT &&BATCH_N == 1 && ROW_STEP == ROW_VECTORS, boxes_are_swizzled_and_have_five_dimensions);
 

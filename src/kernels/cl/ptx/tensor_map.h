@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     global const element *address;
     MapAxis axes[5];
+    bool streamed;  // Whether it is read only once, and so should be the first to leave the cache
 } MappedTensor;
 
 #if PTX
@@ -97,11 +98,16 @@ INLINE void copy_box(local uint4 *to, global const TensorMap *map, const MappedT
         elements *= CEIL_DIV(tensor->axes[d].box, tensor->axes[d].box_stride);
 #if PTX
     mbarrier_expect_bytes(b, elements * ELEMENT_BYTES);
-    asm volatile(
-        "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes "
-        "[%0], [%1, {%2, %3, %4, %5, %6}], [%7];" ::"r"(shared_address(to)),
-        "l"(map), "r"(first), "r"(rest.x), "r"(rest.y), "r"(rest.z), "r"(rest.w), "r"(shared_address(b))
-        : "memory");
+#define COPY_BOX(before, hint, policy)                                                                            \
+    asm volatile(before "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes" hint   \
+                        " [%0], [%1, {%2, %3, %4, %5, %6}], [%7]" policy ::"r"(shared_address(to)),               \
+                 "l"(map), "r"(first), "r"(rest.x), "r"(rest.y), "r"(rest.z), "r"(rest.w), "r"(shared_address(b)) \
+                 : "memory")
+    if (tensor->streamed)
+        COPY_BOX("{.reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;\n", ".L2::cache_hint",
+                 ", policy;}");
+    else
+        COPY_BOX("", "", ";");
 #else
     const int corner[5] = {first, rest.x, rest.y, rest.z, rest.w}, per_vector = 16 / ELEMENT_BYTES;
     NO_UNROLL for (uint i = 0; i < elements; ++i) {

@@ -5,6 +5,7 @@
 #pragma parameter int CREW  // Its work-items
 #pragma parameter bool IN_RING
 #pragma parameter int STAGED_RUN       // The results of one such store; 0 if they go straight from registers
+#pragma parameter bool DEFERS_STORES   // See backlog.h
 #pragma parameter bool LINES_OF_SLOTS  // Whether slots are neighbours in the output, and not filters
 
 #include "output.h"
@@ -38,6 +39,9 @@ typedef struct {
     output staged[LINES * LINE_PITCH];
 #endif
     offset_t outputs[CREW_SLOTS];  // Each slot's slot_output, so that no work-item works out more than a few
+#if DEFERS_STORES
+    offset_t staged_outputs[CREW_SLOTS];  // The same for the job whose results are staged
+#endif
     uint is_last;
 } ALIGNED(16) CrewNotes;
 
@@ -90,16 +94,18 @@ INLINE uint slot_along_line(uint place) {
     return COLUMN_BLOCKS ? octet % blocks * BLOCK + octet / blocks * 8 + place % 8 : place;
 }
 
-// Copies the staged results out, STAGED_RUN at a time. The crew's filters start at `first_filter`.
-INLINE void store_staged(local CrewNotes *notes, const Launch *launch, uint id, Job job, int first_filter) {
-    _Pragma("unroll 8") for (int first = 0; first < LINES * LINE_RUNS; first += CREW) {
-        const uint item = first + id % CREW, line = item / LINE_RUNS, place = item % LINE_RUNS * STAGED_RUN;
-        if (LINES * LINE_RUNS % CREW && line >= LINES) break;
-        const int slot = LINES_OF_SLOTS ? slot_along_line(place) : line, filter = LINES_OF_SLOTS ? line : place;
-        const offset_t pixel = notes->outputs[slot];
-        const StagedRun run = *(local const StagedRun *)staged_at(notes, slot, filter);
-        if ((pixel != NOWHERE) & is_filter(first_filter + filter))
-            *(global StagedRun *)output_at(launch, job, pixel, first_filter + filter) = run;
-    }
+// The crew copies its staged results out in so many rounds, in each of which a work-item stores STAGED_RUN.
+#define STORE_ROUNDS CEIL_DIV(LINES *LINE_RUNS, CREW)
+
+// `outputs` are those of the job's slots, and the crew's filters start at `first_filter`.
+INLINE void store_round(local CrewNotes *notes, local const offset_t *outputs, const Launch *launch, uint id, Job job,
+                        int first_filter, int round) {
+    const uint item = round * CREW + id % CREW, line = item / LINE_RUNS, place = item % LINE_RUNS * STAGED_RUN;
+    if (LINES * LINE_RUNS % CREW && line >= LINES) return;
+    const int slot = LINES_OF_SLOTS ? slot_along_line(place) : line, filter = LINES_OF_SLOTS ? line : place;
+    const offset_t pixel = outputs[slot];
+    const StagedRun run = *(local const StagedRun *)staged_at(notes, slot, filter);
+    if ((pixel != NOWHERE) & is_filter(first_filter + filter))
+        *(global StagedRun *)output_at(launch, job, pixel, first_filter + filter) = run;
 }
 #endif

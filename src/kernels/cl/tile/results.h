@@ -105,6 +105,12 @@ STORE_INLINE void store_tile(accumulator *totals, local CrewNotes *notes, const 
         }
     }
 #if STAGED_RUN
+#if DEFERS_STORES
+    sync_crew(id);  // The last job's results have left.
+    UNROLL for (int first = 0; first < CREW_SLOTS; first += CREW)
+        if (first + id % CREW < CREW_SLOTS)
+            notes->staged_outputs[first + id % CREW] = notes->outputs[first + id % CREW];
+#endif
     const int first_filter = seat.first_filter - crew_filter(seat);
     // A work-item's filters come in pairs, and with some atoms its slots too.
     const int2 pair = (int2)(LINES_OF_SLOTS && team_slot(0, 1) == 1, !LINES_OF_SLOTS);
@@ -114,8 +120,10 @@ STORE_INLINE void store_tile(accumulator *totals, local CrewNotes *notes, const 
                           (float2)(sums[sum_index(s, f)], sums[sum_index(s + pair.x, f + pair.y)]),
                           1 + pair.x + pair.y);
     }
+    if (DEFERS_STORES) return;
     sync_crew(id);
-    store_staged(notes, launch, id, job, first_filter_of(job, seat) - first_filter);
+    _Pragma("unroll 8") for (int round = 0; round < STORE_ROUNDS; ++round)
+        store_round(notes, notes->outputs, launch, id, job, first_filter_of(job, seat) - first_filter, round);
 #endif
 }
 

@@ -7,6 +7,7 @@
 #pragma parameter bool ONE_JOB  // Whether each work-group has only one
 
 #include "ptx/operands.h"
+#include "tile/backlog.h"
 #include "tile/results.h"
 #include "tile/ring_loaders.h"
 
@@ -18,15 +19,16 @@ INLINE void release(local Ring *ring, uint stage, uint id) {
 
 // Where steps are short and there is a stage to spare, one step's products start before the last one's have ended.
 #define SHORT_STEPS (TAP_COUNT * VECTORS * BLOCKS <= 48 && STEPS >= 2 * SPLITS)
-#define OVERLAPS_STEPS (ASYNCHRONOUS && SHORT_STEPS && STAGES > 2 && MARCH_TAPS == 1)
+#define SPARE_STAGE (STAGES > (TEAMS > 1 && !ONE_JOB ? 3 : 2))  // Several teams fill each other's gaps anyway
+#define OVERLAPS_STEPS (ASYNCHRONOUS && SHORT_STEPS && SPARE_STAGE && MARCH_TAPS == 1)
 
 // Two teams that have only one job would both store at its end, with nothing left to multiply. So the second holds back
 // its last LEAD steps until the first has started all of its own.
 #define LEAD (ONE_JOB && TEAMS == 2 && SPLITS == 1 && STEPS > 3 ? MIN(STAGES - 1, 3) : 0)
 #define LEAD_BARRIER 14
 
-INLINE void multiply_steps(accumulator *sums, local Ring *ring, const Launch *launch, Cursor *cursor, uint id,
-                           Seat seat, Job job) {
+INLINE void multiply_steps(accumulator *sums, local Ring *ring, local CrewNotes *notes, Backlog *backlog,
+                           const Launch *launch, Cursor *cursor, uint id, Seat seat, Job job) {
 #if OVERLAPS_STEPS
     uint last_stage = 0;
     pin_sums(sums);
@@ -35,6 +37,7 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, const Launch *la
         wait_for_stage(ring, launch, *cursor, job, step);
         start_products(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, step));
         commit_products();
+        store_some(backlog, notes, launch, id, seat);
         wait_for_products(1);
         if (step > job.first_step) release(ring, last_stage, id);
         last_stage = cursor->stage;
@@ -46,6 +49,7 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, const Launch *la
     start_products(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, job.end_step - 1));
     commit_products();
     if (LEAD && id < TEAM_SIZE) arrive_among(LEAD_BARRIER, WORKERS);
+    store_some(backlog, notes, launch, id, seat);
     wait_for_products(0);
     pin_sums(sums);
     release(ring, last_stage, id);
@@ -54,7 +58,12 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, const Launch *la
 #else
     NO_UNROLL for (int step = job.first_step; step < job.end_step; ++step, advance(cursor)) {
         wait_for_stage(ring, launch, *cursor, job, step);
-        multiply(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, step));
+        pin_sums(sums);
+        start_products(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, step));
+        commit_products();
+        store_some(backlog, notes, launch, id, seat);
+        wait_for_products(0);
+        pin_sums(sums);
         release(ring, cursor->stage, id);
     }
 #endif
@@ -63,6 +72,7 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, const Launch *la
 INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch *launch, uint id, Seat seat) {
     Cursor cursor = {0};
     accumulator sums[SUMS] = {0};
+    Backlog backlog = {.round = NO_BACKLOG};
     FOR_EACH_JOB (index) {
         const Job job = job_at(launch, index);
         start_sums(sums, launch, seat, job);
@@ -71,10 +81,12 @@ INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch
         const bool has_results = MARCH_TAPS == 1 || job.tile >= first_own_tile();
         note_outputs(notes, launch, id, seat, job, PTX || has_results);
         sync_crew(id);
-        multiply_steps(sums, ring, launch, &cursor, id, seat, job);
+        multiply_steps(sums, ring, notes, &backlog, launch, &cursor, id, seat, job);
         if (SLICES > 1) add_slices(sums, ring->slice_sums, id);
         if (!PTX || has_results) finish_job(sums, notes, launch, id, seat, job);
+        backlog.job = job, backlog.round = 0;
     }
+    store_all(&backlog, notes, launch, id, seat);
 }
 
 STATIC_ASSERT(sizeof(Ring) + TEAMS * sizeof(CrewNotes) <= LOCAL_BYTES, the_host_counted_all_local_memory);
