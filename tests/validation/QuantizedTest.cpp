@@ -58,6 +58,18 @@ TEST_CASE("mma.sync takes channels first, and weights with a zero point for each
     check_bytes_with(conv, {" mma ", " planar="});
 }
 
+TEST_CASE("a first layer's few channels are read as words") {
+    const PretendDevice device = desktop_gpu(TensorCores::WGMMA);
+    QuantizedFixture conv({.input = {2, 3, {1, 9, 12}},
+                           .filters = 16,
+                           .kernel = {1, 3, 5},
+                           .stride = {1, 2, 1},
+                           .pad = {0, 1, 3},
+                           .pad_end = {0, 1, 6}},
+                          {.input = unsigned_bytes, .unquantized_dst = DataType::S32});
+    check_bytes_with(conv, {" wgmma ", " words"});
+}
+
 TEST_CASE("the deepest filters neither wrap nor saturate at the extremes") {
     // 33,024 products of 255 and 255 just fit in S32, and those of the bytes as they are have another sum.
     const reference::Convolution deepest{

@@ -40,6 +40,15 @@ void count_patch_loads(const ConvProblem &p, const TiledLayout &layout, const Ti
     traffic.instructions = config.thread_loads * config.panels * per_patch;
 }
 
+/// Of loader_spans.h. The spans of neighbouring positions overlap, so a warp's load touches a line or two.
+void count_span_loads(const ConvProblem &p, const TiledLayout &layout, const TileConfig &config, double terms,
+                      const TileRates &rates, TileTraffic &traffic) {
+    const double words = terms / 4 + terms / layout.span / 2;
+    traffic.input_bytes = layout.halo.positions * p.channels() * p.geometry.stride[0] * 2.0;
+    traffic.access_cycles = layout.halo.positions * words / 16 * rates.line;
+    traffic.instructions = config.thread_loads * words * rates.copy;
+}
+
 /// What a warp's store of staged results covers.
 void find_stretch(const Volume &dst, const Halo &halo, const TileConfig &config, TileTraffic &traffic) {
     if (!config.tiling.lines_of_slots) {
@@ -84,7 +93,9 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout, cons
                         .has_residual = p.residual.has_value(),
                         .bytes = request.bytes(),
                         .waste = memory_waste(p, layout, config, row_bytes, rates)};
-    (layout.pixel_run > 1 ? count_patch_loads : count_row_loads)(p, layout, config, terms, rates, traffic);
+    (layout.span            ? count_span_loads
+     : layout.pixel_run > 1 ? count_patch_loads
+                            : count_row_loads)(p, layout, config, terms, rates, traffic);
     if (layout.channels_adjacent && row_bytes < 32 && config.steps > 1)
         traffic.drag += rates.half_sector * halo.positions;
     if (config.pipeline.tensor_maps && row_bytes < std::min<int64_t>(128, p.channels() * p.src.element_bytes()) &&

@@ -6,6 +6,24 @@
 #include "src/kernels/Defines.h"
 
 namespace arm_like {
+namespace {
+
+/// The terms of a span, if loader_spans.h can load this tile and wider pieces cannot.
+int span_of(const ConvRequest &request, const Halo &halo) {
+    const ConvProblem &p = request.problem;
+    const Axes &stride = p.src.stride;
+    const int64_t row = p.geometry.kernel[0] * p.channels(), span = round_up(row, 4);
+    const bool is_dense = stride.channel <= 1 && stride.space[0] == p.channels() && p.geometry.dilation[0] == 1;
+    const auto in_words = [](int64_t bytes) { return bytes % 4 == 0; };
+    const bool has_whole_words = std::ranges::all_of(
+        std::array{p.src.offset, p.src.size.space[0] * p.channels(), stride.space[1], stride.space[2], stride.batch},
+        in_words);
+    const bool suits = p.is_quantized() && request.addressing == Addressing::HALO && request.src_run() < 4 &&
+                       p.channels() < 16 && p.geometry.kernel[0] > 1 && halo.folded[0] && is_dense && has_whole_words;
+    return suits && halo.depth / row * span <= 128 ? span : 0;
+}
+
+}  // namespace
 
 TiledLayout::TiledLayout(const ConvRequest &request, const Teams &team_shape, const Halo &tile, int step_vectors)
     : teams(team_shape),
@@ -19,12 +37,15 @@ TiledLayout::TiledLayout(const ConvRequest &request, const Teams &team_shape, co
                    operand_bytes == request.problem.src.element_bytes() && piece * operand_bytes >= 4),
       channels_adjacent(request.addressing == Addressing::MATRIX ||
                         (request.problem.src.stride.channel == 1 && request.problem.channels() >= vector())),
+      span(span_of(request, tile)),
       merged(request.problem.merged),
       groups(request.problem.groups),
       filters(request.problem.filters()),
       dst_bytes(request.problem.dst.element_bytes()),
       dst_run(request.problem.dst_run(filters)),
-      dst_planar(request.problem.dst.stride.channel > 1) {}
+      dst_planar(request.problem.dst.stride.channel > 1) {
+    if (span) halo.depth = halo.depth / (request.problem.geometry.kernel[0] * request.problem.channels()) * span;
+}
 
 int TiledLayout::row_vectors() const {
     return channels_adjacent || pixel_run > 1 ? std::min(vectors & -vectors, 8) : 1;
@@ -111,6 +132,7 @@ std::string TiledLayout::name(const TileConfig &config) const {
     if (teams.march_taps > 1) text += " march";
     if (merged > 1) text += fmt::format(" merged={}", merged);
     text += config.teams_name();
+    if (span) text += " words";
     if (pixel_run > 1) text += fmt::format(" planar={}", pixel_run);
     return text + config.ending_name();
 }
@@ -148,10 +170,14 @@ ConvPlan TiledLayout::plan(const ConvProblem &unmerged, const TileConfig &config
     } else {
         plan.tile_pixels = teams.slots();
     }
-    options.define_token("LOADER", pixel_run > 1 ? "conv/loader_planar.h" : "conv/loader.h")
+    options
+        .define_token("LOADER", span            ? "conv/loader_spans.h"
+                                : pixel_run > 1 ? "conv/loader_planar.h"
+                                                : "conv/loader.h")
         .define("POSITIONS", halo.positions)
         .define("PHASE_PITCH", halo.phase_pitch)
         .define("WEIGHT_PARTS", weight_parts)
+        .define("SPAN", span)
         .define("PIECE", piece)
         .define("PIXEL_RUN", pixel_run)
         .define("DST_RUN", dst_run);

@@ -21,6 +21,7 @@ struct TiledLayout {
     int piece;
     bool copies_async;  ///< Whether pieces can go straight to local memory
     bool channels_adjacent;
+    int span;  ///< See loader_spans.h; zero for the other loaders
     int64_t merged, groups, filters;
     int dst_bytes;
     int64_t dst_run;

@@ -106,6 +106,7 @@ private:
         const bool taps = layout.halo.taps() > 1;
         const int most = slices > 1 ? std::min(32, slices * (taps ? 2 : 4)) : taps ? 8 : 8 * least;
         const int64_t needed = ceil_div(layout.halo.depth, layout.vector()), all = round_up(needed, least);
+        if (layout.span && slices <= needed) return {int(all)};
         std::vector<int> choices;
         for (int vectors = least; vectors <= std::min<int64_t>(all, 3 * most / 2) && slices <= needed;
              vectors += least) {

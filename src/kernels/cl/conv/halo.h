@@ -17,6 +17,7 @@
 
 #pragma parameter xyz MARCH         // The taps that join the filters
 #pragma parameter int WEIGHT_PARTS  // The steps that multiply the same inputs; see weight_part
+#pragma parameter int SPAN          // The terms that a row of the kernel is rounded up to for loader_spans.h; else 0
 #pragma parameter int POSITIONS     // Those that are loaded
 
 #include "conv/addressing.h"

@@ -5,7 +5,7 @@
 //   results     where sums go                                             tiled_results.h, epilogue.h
 //
 // TiledLayout works out the constants.
-#pragma parameter token LOADER  // loader.h or loader_planar.h
+#pragma parameter token LOADER  // loader.h, loader_planar.h or loader_spans.h
 
 #include "conv/addressing.h"
 #include "conv/epilogue.h"

@@ -14,6 +14,15 @@ INLINE size_t first_weight_vector(Job job, int step) {
     return ((size_t)(job.group * FILTER_TILES + job.filter_tile) * STEPS + step) * WEIGHT_VECTORS;
 }
 
+// The term of addressing.h at a place in the reduction, or DEPTH for one that only rounds up a span.
+INLINE uint unrounded_term(uint k) {
+#if SPAN
+    return k % SPAN < KERNEL_X * CHANNELS ? k / SPAN * KERNEL_X * CHANNELS + k % SPAN : DEPTH;
+#else
+    return k;
+#endif
+}
+
 // One vector of packed weights, from the user's tensor.
 INLINE uint4 pack_vector(global const element *weights, size_t index) {
     const uint vector = index % WEIGHT_VECTORS, step = index / WEIGHT_VECTORS % STEPS,
@@ -22,7 +31,7 @@ INLINE uint4 pack_vector(global const element *weights, size_t index) {
     float v[LONGEST_RUN] = {0};
     UNROLL for (int i = 0; i < VECTOR; ++i) {
         const int2 place = packed_place(vector % (VECTORS * WEIGHT_ROWS) * VECTOR + i);
-        const uint k = first_term_of(step) + place.y;
+        const uint k = unrounded_term(first_term_of(step) + place.y);
         const int filter = column % FILTER_TILES * TILE_FILTERS + place.x % TILE_FILTERS;
         // The first rows complete a plane, so they have the last tap.
         const int4 tap = halo_tap + folded_tap(k) + (MARCH_TAPS - 1 - place.x / TILE_FILTERS) * MARCH_AXIS;

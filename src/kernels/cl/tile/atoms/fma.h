@@ -54,7 +54,7 @@ INLINE void multiply_vector(accumulator *sums, local const Word4 *inputs, local 
         const Word4 vector = inputs[input_vector(s * OCTET_STEP, 0)];
         values[s][0] = vector.x, values[s][1] = vector.y, values[s][2] = vector.z, values[s][3] = vector.w;
     }
-    UNROLL for (int k = 0; k < MIN(CEIL_DIV(DEPTH, WORD_TERMS), 4); ++k) {
+    UNROLL for (int k = 0; k < (QUANTIZED ? 4 : MIN(DEPTH, 4)); ++k) {
         Word filters[ITEM_FILTERS];
         UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN)
             read_filters(filters + f, weights + k * TILE_FILTERS + 4 * f);
