@@ -23,6 +23,12 @@ struct Quantization {
     double spread() const { return std::hypot(256 / std::sqrt(12.0), least() + 127.5 - zero); }
     /// A random byte less the zero point.
     float centred(Random &random) const { return float(least() + int(random.next() >> 56) - zero); }
+    /// Random bytes as they are stored.
+    std::vector<float> bytes(Random random, size_t count) const {
+        std::vector<float> values(count);
+        for (float &value : values) value = centred(random) + float(zero);
+        return values;
+    }
 };
 
 }  // namespace reference

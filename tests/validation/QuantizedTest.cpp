@@ -134,6 +134,39 @@ TEST_CASE("a transposed convolution of bytes is a convolution of its input, spre
     }
 }
 
+TEST_CASE("a matrix product of two operands of bytes, with any signs and zero points") {
+    constexpr size_t rows = 21, columns = 48, depth = 37, batch = 2;
+    constexpr reference::Quantization signed_bytes{0.01F, 127}, output{0.4F, -100};
+    const auto matrices = [](size_t count, size_t height, size_t width, const reference::Quantization &type) {
+        return TensorInfo({width, height, count}, 1, type_of(type), {type.scale, type.zero});
+    };
+    const std::vector<float> x = unsigned_bytes.bytes(reference::Random(1), batch * rows * depth),
+                             w = signed_bytes.bytes(reference::Random(2), batch * depth * columns);
+    const auto check = [&](const std::string &word, bool gives_sums) {
+        GuardedTensor a(matrices(batch, rows, depth, unsigned_bytes), x),
+            b(matrices(batch, depth, columns, signed_bytes), w);
+        TensorInfo result = matrices(batch, rows, columns, output);
+        GuardedTensor dst(gives_sums ? result.set_data_type(DataType::S32) : result);
+        CLMatMul layer;
+        layer.configure(&a, &b, &dst, MatMulInfo());
+        use_candidate_with(layer, {word});
+        layer.run();
+        reference::ErrorMeter meter;
+        for (size_t i = 0; const float value : dst.read()) {
+            const size_t column = i % columns, row = i++ / columns;
+            double sum = 0;
+            for (size_t k = 0; k < depth; ++k)
+                sum += (x[row * depth + k] - unsigned_bytes.zero) *
+                       (w[(row / rows * depth + k) * columns + column] - signed_bytes.zero);
+            meter.add(value, gives_sums ? sum : output.steps(sum * unsigned_bytes.scale * signed_bytes.scale));
+        }
+        CHECK_MESSAGE(meter.absolute() <= (gives_sums ? 0 : reference::step_tolerance), layer.method());
+    };
+    check("registers", true);
+    const PretendDevice device = desktop_gpu(TensorCores::WGMMA);
+    check("staged=", false);
+}
+
 TEST_CASE("bad scales, zero points and types are refused by name") {
     using enum DataType;
     const TensorInfo src = with_scale(TensorInfo::nhwc(1, 4, 4, 8, QASYMM8), {0.5F, 3}), empty;

@@ -20,6 +20,12 @@ FormulaWorkload::Input &FormulaWorkload::add(const TensorInfo &info,
 }
 
 FormulaWorkload::Input &FormulaWorkload::input(const std::vector<size_t> &shape, DataLayout layout) {
+    if (is_data_type_quantized(_type)) {
+        Input &in = add(as_int8(tensor_info(shape, _type, layout), input_bytes),
+                        [&](size_t count) { return input_bytes.bytes(reference::Random(_inputs.size()), count); });
+        for (float &value : in.values) value = (value - input_bytes.zero) * input_bytes.scale;
+        return in;
+    }
     return add(tensor_info(shape, _type, layout),
                [&](size_t count) { return random_for(_type, _inputs.size()).values(count, _type != DataType::F32); });
 }
@@ -35,6 +41,14 @@ FormulaWorkload::Input &FormulaWorkload::integers(const std::vector<size_t> &sha
 
 Accuracy FormulaWorkload::check() {
     const reference::Place sizes = sizes_of(*dst.info());
+    if (is_data_type_quantized(dst.info()->data_type())) {
+        const UniformQuantizationInfo given = dst.info()->quantization_info().uniform();
+        const auto steps = [&](size_t index) {
+            return reference::Quantization{given.scale, given.offset}.steps(
+                expected(reference::place_in(sizes, int64_t(index))));
+        };
+        return {_check.error(*_function, dst, terms, steps), reference::step_tolerance};
+    }
     return {_check.error(*_function, dst, terms,
                          [&](size_t index) { return expected(reference::place_in(sizes, int64_t(index))); }),
             is_exact ? 0 : tolerance_for(_type, _fast_math && multiplies)};

@@ -14,10 +14,11 @@ public:
         CLTensor tensor;
     };
 
-    explicit FormulaWorkload(const Settings &settings)
-        : _type(settings.data_type()), _fast_math(settings.fast_math()) {}
+    explicit FormulaWorkload(const Settings &settings, bool takes_int8 = false)
+        : _type(takes_int8 && settings.is_int8() ? DataType::QASYMM8_SIGNED : settings.data_type()),
+          _fast_math(settings.fast_math()) {}
 
-    /// A tensor of random floats, with its sizes outermost first.
+    /// A tensor of random real numbers, with its sizes outermost first.
     Input &input(const std::vector<size_t> &shape, DataLayout layout = DataLayout::NCHW);
     /// One of whole numbers from `low` to `high`.
     Input &integers(const std::vector<size_t> &shape, DataType type, int low, int high);

@@ -37,15 +37,29 @@ struct PoolLayer {
 
 class PoolWorkload : public Workload {
 public:
-    PoolWorkload(const VolumeShape &shape, const Pooling3dLayerInfo &info, DataType type)
-        : _layer(shape.info(type), info), _expected(pooling_reference(shape, info)), _tolerance(tolerance_for(type)) {
+    PoolWorkload(const VolumeShape &shape, const Pooling3dLayerInfo &info, const Settings &settings)
+        : _layer(settings.is_int8() ? as_int8(shape.info(DataType::S8), input_bytes) : shape.info(settings.data_type()),
+                 info),
+          _expected(pooling_reference(shape, info)),
+          _is_int8(settings.is_int8()) {
+        if (_is_int8) {
+            _expected.src = input_bytes.bytes(reference::Random(1), _expected.input.count());
+            write_tensor(_layer.src, _expected.src);
+            for (float &value : _expected.src) value = (value - input_bytes.zero) * input_bytes.scale;
+            return;
+        }
+        const DataType type = settings.data_type();
+        _tolerance = tolerance_for(type);
         _expected.src = random_for(type, 1).values(_expected.input.count(), type != DataType::F32);
         write_tensor(_layer.src, _expected.src);
     }
 
     CLFunction &function() override { return _layer.function; }
     Accuracy check() override {
-        const auto expected = [&](size_t index) { return _expected.at(index).value; };
+        const auto expected = [&](size_t index) {
+            const double real = _expected.at(index).value;
+            return _is_int8 ? input_bytes.steps(real) : real;
+        };
         return {_check.error(_layer.function, _layer.dst, _expected.terms(), expected), _tolerance};
     }
     double flops() const override { return double(_expected.output().count()) * _expected.terms(); }
@@ -54,7 +68,8 @@ public:
 private:
     PoolLayer _layer;
     reference::Pooling _expected;
-    double _tolerance;
+    bool _is_int8;
+    double _tolerance = reference::step_tolerance;
     SampledCheck _check;
 };
 
@@ -82,7 +97,7 @@ public:
 
     std::unique_ptr<Workload> random_workload(const Settings &settings) const override {
         const VolumeShape shape = _volume.shape();
-        return std::make_unique<PoolWorkload>(shape, info(shape.rank), settings.data_type());
+        return std::make_unique<PoolWorkload>(shape, info(shape.rank), settings);
     }
 
     void run_on_files(const Settings &settings) const override {

@@ -22,7 +22,8 @@ public:
     }
 
     std::unique_ptr<Workload> random_workload(const Settings &settings) const override {
-        auto work = std::make_unique<FormulaWorkload>(settings);
+        auto work = std::make_unique<FormulaWorkload>(settings, true);
+        if (settings.is_int8()) work->dst.info()->set_quantization_info({std::sqrt(float(_depth)) / 32, 5});
         const auto matrices = [&](size_t batch, size_t rows, size_t columns, bool transposed) -> auto & {
             return work->input({batch, transposed ? columns : rows, transposed ? rows : columns});
         };

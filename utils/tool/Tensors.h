@@ -22,6 +22,9 @@ inline double tolerance_for(DataType type, bool fast_math = false, double strict
     return type == DataType::F16 || fast_math ? reduced : strict;
 }
 
+/// The inputs of --type int8, where no flag says more. F32 holds each of their real numbers exactly.
+inline constexpr reference::Quantization input_bytes{1.F / 64, -3};
+
 /// How the tool describes a tensor for --type int8.
 inline TensorInfo as_int8(TensorInfo info, const reference::Quantization &quantization) {
     return info.set_data_type(DataType::QASYMM8_SIGNED).set_quantization_info({quantization.scale, quantization.zero});

@@ -67,9 +67,10 @@ int TiledLayout::longest_pixel_run(const ConvProblem &problem) const {
 
 int TiledLayout::longest_staged_run(const ConvProblem &problem) const {
     const Volume &dst = problem.dst;
-    if (!dst_planar) return dst.channel_run(problem.filters());
-    if (halo.addressing != Addressing::HALO) return dst.image_run();
-    return dst.row_run(std::gcd(halo.box.space[0], halo.column_blocks ? 0 : halo.size.space[0]));
+    if (!dst_planar) return dst.channel_run(std::gcd(problem.filters(), teams.team_filters));
+    // Only the slots of an octet are sure to be neighbours.
+    if (halo.addressing != Addressing::HALO) return std::gcd(dst.image_run(), 8);
+    return dst.row_run(std::gcd(std::gcd(halo.box.space[0], 8), halo.column_blocks ? 0 : halo.size.space[0]));
 }
 
 bool TiledLayout::suits_tensor_maps(const ConvProblem &problem) const {

@@ -126,7 +126,7 @@ private:
 
     bool can_stage(const TiledLayout &layout) const {
         const ConvProblem &p = _request.problem;
-        return !p.is_quantized() && !_request.standalone && layout.teams.slices == 1 && p.dst.stride.channel > 0 &&
+        return !_request.standalone && layout.teams.slices == 1 && p.dst.stride.channel > 0 &&
                (!_atom.is_fma() || p.dst_run(p.filters()) < 4);
     }
 

@@ -6,8 +6,11 @@ void MatMulKernel::configure(const CLCompileContext &context, const MatMulProble
     _problem = problem;
     _plan = plan;
     const bool tiled = plan.group_size > 0;
-    build(context, tiled ? "matmul/tiled.cl" : "matmul/register.cl", tiled ? "multiply_tiles" : "multiply_items",
-          plan.options, Window());
+    build(context,
+          tiled                    ? "matmul/tiled.cl"
+          : problem.is_quantized() ? "matmul/register_bytes.cl"
+                                   : "matmul/register.cl",
+          tiled ? "multiply_tiles" : "multiply_items", plan.options, Window());
     _finish = plan.finishing_groups > 0 ? CLEntryPoint(program(), "finish_splits") : CLEntryPoint();
     _is_repeatable = true;
     for (const View *view : {&problem.dst, &problem.a, &problem.b}) expect(view->role, &view->info);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "src/core/Arithmetic.h"
+#include "src/core/DataTypes.h"
 #include "src/kernels/matmul/MatMulKernel.h"
 #include "src/kernels/tile/TileCost.h"
 
@@ -42,7 +43,9 @@ public:
                 for (const int vectors :
                      _atom.is_fma() ? std::array{4, 8} : std::array{panel_vectors, 2 * panel_vectors})
                     for (const int64_t staged_run : {int64_t{0}, _dst_run})
-                        if (!staged_run || !_atom.is_fma()) try_pipelines(tiling(teams, vectors, staged_run));
+                        if (!staged_run || !_atom.is_fma())
+                            try_pipelines(
+                                tiling(teams, vectors, staged_run ? std::gcd(staged_run, teams.team_filters) : 0));
 
         std::vector<const Entry *> entries;
         entries.reserve(_best.size());
@@ -171,6 +174,8 @@ private:
 
 std::vector<MatMulPlan> tiled_matmul_plans(const MatMulProblem &problem, const DeviceFacts &facts) {
     require(!facts.is_mali(), "local memory is slow on this device");
+    require(!problem.is_quantized() || best_atom(facts, problem.type(), false).reads == MatrixAtom::Reads::BY_FILTER,
+            "the device has no matrix instruction that reads columns of bytes");
     std::vector<MatMulPlan> plans = TiledMatMul(problem, facts).plans();
     require(!plans.empty(), "no tile fits in {} bytes of local memory and {} work-items", facts.local_bytes,
             facts.max_work_group);
@@ -181,10 +186,10 @@ MatMulPlan register_matmul_plan(const MatMulProblem &p, const DeviceFacts &facts
     const int64_t a_piece = p.a.width_along(p.a.axes[0].step == 1 ? 0 : 1, 4);
     const int64_t b_piece = p.b.width_along(p.b.axes[1].step == 1 ? 1 : 0, 4);
     const int64_t items = p.batch() * ceil_div(p.rows(), 4) * ceil_div(p.filters(), 4);
-    const double steps = ceil_div(p.depth(), 4), loads = 16.0 / a_piece + 16.0 / b_piece;
+    const double steps = ceil_div(p.depth(), p.is_quantized() ? 16 : 4), loads = 16.0 / a_piece + 16.0 / b_piece;
     // Neighbouring work-items read the same of `a`, and one line of the cache each where `b` is transposed.
     const ItemWork work{.items = double(items),
-                        .instructions = 60 + steps * (70 + loads + (p.type() == DataType::F32 ? 0 : 32)),
+                        .instructions = 60 + steps * (70 + loads + (is_narrow_float(p.type()) ? 32 : 0)),
                         .cache_cycles = steps * (16.0 / a_piece + 16.0 / b_piece * (p.b.axes[1].step == 1 ? 32 : 4)),
                         .round_trips = steps,
                         .registers = 64};

@@ -3,6 +3,7 @@
 #include "src/core/Checks.h"
 #include "src/core/DataTypes.h"
 #include "src/kernels/Defines.h"
+#include "src/kernels/Requantization.h"
 
 namespace arm_like {
 namespace {
@@ -44,14 +45,30 @@ std::string describe_steps(const View &view) {
     return fmt::format("{}+{}", fmt::join(steps, ":"), first % 16);
 }
 
+Requantization requantization_of(const MatMulProblem &p) {
+    const bool plain = p.epilogue.operation() == Operation::SOURCE && !p.addend;
+    return {p.dst.info, p.addend ? &p.addend->info : nullptr, plain ? std::nullopt : std::optional(p.epilogue), {}};
+}
+
+void check_types(const MatMulProblem &p) {
+    if (is_data_type_quantized(require_real_tensor(&p.a.info, "a").data_type())) {
+        const QuantizationInfo &b = require_quantized_tensor(&p.b.info, "b").quantization_info();
+        resolve_quantized_destination(&p.dst.info, p.dst.info, p.a.info);
+        if (p.addend) require_real_tensor(&p.addend->info, "the addend");
+        requantization_of(p).scale(p.a.info.quantization_info().uniform().scale, b.uniform().scale);
+        return;
+    }
+    require(p.b.info.data_type() == p.type(), "a is {}, but b is {}: the types must agree", p.a.info.describe(),
+            p.b.info.describe());
+    require(p.dst.info.data_type() == p.type() || p.dst.info.data_type() == DataType::F32,
+            "dst is {}, but must have the type of the operands, or F32", p.dst.info.describe());
+    if (p.addend) require_float_tensor(&p.addend->info, "the addend");
+}
+
 }  // namespace
 
 void MatMulProblem::check() const {
-    require_float_tensor(&a.info, "a");
-    require(b.info.data_type() == type(), "a is {}, but b is {}: the types must agree", a.info.describe(),
-            b.info.describe());
-    require(dst.info.data_type() == type() || dst.info.data_type() == DataType::F32,
-            "dst is {}, but must have the type of the operands, or F32", dst.info.describe());
+    check_types(*this);
     require(b.axes[1].size == depth(), "a has rows of {} elements, but b has columns of {}", depth(), b.axes[1].size);
     require(a.axes[1].size == rows() && b.axes[0].size == filters(), "the product is {} by {}, but dst is {} by {}",
             a.axes[1].size, b.axes[0].size, rows(), filters());
@@ -60,9 +77,7 @@ void MatMulProblem::check() const {
         require(a.axes[d].size == dst.axes[d].size && b.axes[d].size == dst.axes[d].size,
                 "along axis {} of the batch, a has {} matrices, b {} and dst {}", d, a.axes[d].size, b.axes[d].size,
                 dst.axes[d].size);
-    if (!addend) return;
-    require_float_tensor(&addend->info, "the addend");
-    require(addend->shape() == dst.shape(), "the addend must have the shape of dst");
+    require(!addend || addend->shape() == dst.shape(), "the addend must have the shape of dst");
 }
 
 MatMulProblem MatMulProblem::simplified() const {
@@ -100,7 +115,8 @@ CLBuildOptions MatMulProblem::options() const {
     };
     define_elements(options, type(), {reach(a), reach(b), reach(c), reach(dst), dst.elements()});
     define_output(options, dst.info.data_type());
-    define_epilogue(options, epilogue, addend.has_value());
+    define_epilogue(options, is_quantized() ? requantization_of(*this).epilogue : epilogue, addend.has_value());
+    if (is_quantized()) options.define("SUM_SCALE", float(sum_scale / requantization_of(*this).unit));
     define_axes(options, "BATCH", batch_axes(dst, &View::Axis::size));
     for (const auto &[name, view] : {std::pair("A", &a), {"B", &b}, {"DST", &dst}, {"ADDEND", &c}}) {
         define_axes(options, fmt::format("{}_STEP", name), batch_axes(*view, &View::Axis::step));
@@ -114,11 +130,11 @@ CLBuildOptions MatMulProblem::options() const {
 }
 
 std::string MatMulProblem::describe() const {
-    return fmt::format("matmul {}{}{} batch={} rows={} columns={} depth={} {} a={} b={} dst={}{}",
-                       string_from_data_type(type()), dst.info.data_type() == type() ? "" : " to F32",
-                       fast_math ? " fast-math" : "", batch(), rows(), filters(), depth(), epilogue.name(),
-                       describe_steps(a), describe_steps(b), describe_steps(dst),
-                       addend ? " addend=" + describe_steps(*addend) : "");
+    return fmt::format(
+        "matmul {}{}{} batch={} rows={} columns={} depth={} {} a={} b={} dst={}{}", string_from_data_type(type()),
+        dst.info.data_type() == type() ? "" : " to " + string_from_data_type(dst.info.data_type()),
+        fast_math ? " fast-math" : "", batch(), rows(), filters(), depth(), epilogue.name(), describe_steps(a),
+        describe_steps(b), describe_steps(dst), addend ? " addend=" + describe_steps(*addend) : "");
 }
 
 }  // namespace arm_like

@@ -9,6 +9,9 @@ namespace arm_like {
 
 /// A batch of matrix products. Axis 0 of each view runs along a row, axis 1 down a column, and the others through the
 /// batch, along which an operand may repeat.
+///
+/// Both operands may be quantised, with either sign and one scale each. The epilogue then works on real numbers, and
+/// dst may be quantised, any float, or S32 for the sums themselves. The addend may be quantised too.
 struct MatMulProblem {
     /// Throws what is wrong.
     void check() const;
@@ -21,6 +24,7 @@ struct MatMulProblem {
     int64_t depth() const { return a.axes[0].size; }
     int64_t batch() const { return dst.elements() / rows() / filters(); }
     DataType type() const { return a.info.data_type(); }
+    bool is_quantized() const { return is_data_type_quantized(type()); }
     /// What the tensors take of global memory.
     double bytes() const;
 
@@ -34,6 +38,7 @@ struct MatMulProblem {
     /// Source 0 is the product, and source 1 the addend.
     Expression epilogue = Expression::source(0, DataType::F32);
     bool fast_math = false;
+    double sum_scale = 1;  ///< Set by PackOperandsKernel: the product of the operands' scales
 };
 
 }  // namespace arm_like

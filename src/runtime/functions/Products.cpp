@@ -2,6 +2,7 @@
 #include "arm_like/runtime/CL/functions/CLAttention.h"
 #include "arm_like/runtime/CL/functions/CLGEMM.h"
 #include "arm_like/runtime/CL/functions/CLMatMul.h"
+#include "src/kernels/Requantization.h"
 #include "src/operators/AttentionSelection.h"
 #include "src/operators/MatMulSelection.h"
 #include "src/runtime/functions/Destination.h"
@@ -32,7 +33,8 @@ View with_planes_as_rows(const View &view) {
 /// `planes` cuts the result's rows, unless it is zero.
 MatMulProblem product_of(const View &a, const View &b, const TensorInfo *dst, const ActivationLayerInfo &activation,
                          bool fast_math, int planes = 0) {
-    require(a.info.data_type() == b.info.data_type() && a.axes[0].size == b.axes[1].size,
+    const bool quantized = is_data_type_quantized(a.info.data_type());
+    require((quantized || a.info.data_type() == b.info.data_type()) && a.axes[0].size == b.axes[1].size,
             "{} and {} must have one type, and rows of the first as long as the columns of the second",
             a.info.describe(), b.info.describe());
     TensorShape shape(b.axes[0].size, a.axes[1].size);
@@ -43,7 +45,9 @@ MatMulProblem product_of(const View &a, const View &b, const TensorInfo *dst, co
                 "{} rows cannot be cut into {} planes", shape[1], planes);
         stored = {shape[0], shape[1] / planes, planes, shape[2], shape[3], shape[4]};
     }
-    const View result = destination_view(dst, stored, a.info);
+    const TensorInfo like_a(stored, 1, a.info.data_type(), a.info.data_layout());
+    const View result = quantized ? View(ACL_DST, resolve_quantized_destination(dst, like_a, a.info))
+                                  : destination_view(dst, stored, a.info);
     MatMulProblem problem{.dst = planes != 0 ? with_planes_as_rows(result) : result,
                           .a = repeated_to(a, TensorShape(shape).set(0, a.axes[0].size), "the first operand"),
                           .b = repeated_to(b, TensorShape(shape).set(1, b.axes[1].size), "the second operand"),
@@ -77,7 +81,7 @@ MatMulProblem checked_matmul(const TensorInfo *lhs, const TensorInfo *rhs, const
     const auto operand = [](int role, const TensorInfo &tensor, bool transposes) {
         return View(role, tensor).permuted(std::array<size_t, 2>{transposes, !transposes});
     };
-    return product_of(operand(ACL_SRC_0, require_float_tensor(lhs, "lhs"), info.adj_lhs()),
+    return product_of(operand(ACL_SRC_0, require_real_tensor(lhs, "lhs"), info.adj_lhs()),
                       operand(ACL_SRC_1, require_tensor(rhs, "rhs"), info.adj_rhs()), dst, activation, fast_math);
 }
 

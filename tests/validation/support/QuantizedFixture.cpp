@@ -30,13 +30,6 @@ GuardedTensor stored_weights(const reference::QuantizedConvolution &conv, Guarde
     return weights_of(stored, {.type = type_of(conv.filters[0]), .fit = fit});
 }
 
-std::vector<float> random_bytes(size_t count, const reference::Quantization &type) {
-    reference::Random random(count);
-    std::vector<float> bytes(count);
-    for (float &byte : bytes) byte = type.centred(random) + float(type.zero);
-    return bytes;
-}
-
 TensorInfo bytes_info(const reference::Shape &shape, const reference::Quantization &type, bool volumetric) {
     return info_for(shape, type_of(type), volumetric).set_quantization_info({type.scale, type.zero});
 }
@@ -51,7 +44,7 @@ QuantizedFixture::QuantizedFixture(const reference::Convolution &shape, const Op
     : options(chosen),
       expected(with_bytes(shape, options)),
       info(info_of(shape, {.activation = options.activation})),
-      addends(random_bytes(shape.output().count(), options.residual.value_or(options.output))),
+      addends(options.residual.value_or(options.output).bytes(reference::Random(2), shape.output().count())),
       src(bytes_info(shape.input, options.input, is_volumetric(shape)), expected.stored_src(), options.fit),
       weights(stored_weights(expected, options.fit)),
       bias(TensorInfo::vector(shape.filters, DataType::S32), expected.sums.bias, options.fit),

@@ -4,6 +4,9 @@
 #pragma parameter int ARRIVALS_AT  // `kept` holds two tensor maps for each work-group, and from this byte on, counters
 
 #include "matmul/problem.h"
+#if QUANTIZED
+#include "matmul/packed.h"
+#endif
 
 typedef struct UNPADDED {
     global output *dst;
@@ -101,12 +104,26 @@ INLINE bool copy_weights(const Launch *launch, uint id, Job job, int step, local
 
 // ---- Results ----
 
+#if QUANTIZED
+INLINE void initial_slot_sums(int *sums, const Launch *launch, Job job, int slot, int filter) {
+    const int4 product = product_of(job.tile);
+    UNROLL for (int i = 0; i < RUN; ++i)
+        sums[i] = start_at(launch->a + OFFSET(A, product), launch->b + OFFSET(B, product), first_row(job.tile) + slot,
+                           filter + i);
+}
+
+INLINE void load_scales(float *scales, const Launch *launch, int group, int filter, int count) {
+    UNROLL for (int i = 0; i < RUN; ++i)
+        scales[i] = SUM_SCALE;
+}
+#else
 INLINE void initial_sums(float *sums, const Launch *launch, int group, int filter, int count) {
     UNROLL for (int i = 0; i < RUN; ++i)
         sums[i] = 0;
 }
 
 INLINE void mend_sums(float *sums, local const CrewNotes *notes, const Launch *launch, Seat seat, Job job) {}
+#endif
 
 INLINE global uint *arrival_counters(const Launch *launch) { return (global uint *)(launch->kept + ARRIVALS_AT); }
 

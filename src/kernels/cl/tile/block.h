@@ -52,7 +52,7 @@ INLINE int present_from(Block block, int2 place) { return place.x < block.lines 
 INLINE uint4 read_vector(BlockLayout layout, Block block, int2 place) {
     global const element *from = global_place(layout, block, place);
     if (layout.piece * ELEMENT_BYTES == 16) return present_from(block, place) > 0 ? *(global const uint4 *)from : 0;
-    float values[8];
+    float values[LONGEST_RUN];
     load_line(values, from, layout.step, VECTOR, layout.piece, present_from(block, place));
     return vector_of(values);
 }

@@ -65,6 +65,8 @@ INLINE void note_outputs(local CrewNotes *notes, const Launch *launch, uint id, 
 
 #if STAGED_RUN == 1
 typedef output StagedRun;
+#elif STAGED_RUN * DST_BYTES == 2
+typedef ushort StagedRun;
 #elif STAGED_RUN * DST_BYTES == 4
 typedef uint StagedRun;
 #elif STAGED_RUN * DST_BYTES == 8
@@ -79,13 +81,16 @@ INLINE local output *staged_at(local CrewNotes *notes, int slot, int filter) {
 
 // Finishes and stages one sum, or two neighbours.
 INLINE void stage_results(local output *to, float2 sums, int count) {
-    const float2 results = (float2)(as_stored(sums.x), as_stored(sums.y));
+    float results[4];
+    results[0] = as_stored(sums.x), results[1] = as_stored(sums.y), results[2] = results[3] = 0;
     if (count == 1)
-        *to = to_output(results.x);
+        *to = to_output(results[0]);
+    else if (DST_BYTES == 1)
+        *(local ushort *)to = PASTE(OUTPUT, _word_of)(results);
     else if (DST_BYTES == 2)
-        *(local uint *)to = pack_pair(results.x, results.y);
+        *(local uint *)to = PASTE(OUTPUT, _word_of)(results);
     else
-        *(local float2 *)to = results;
+        *(local float2 *)to = (float2)(results[0], results[1]);
 }
 
 // Column blocks continue each other's rows, so lanes take their octets in turn.
