@@ -36,6 +36,8 @@ for type in f16 f32; do emit h100 --cases tests/benchmark/cases.txt --type $type
 emit h100 --cases tests/benchmark/cases.txt --only conv2d-b32,lstm --type tf32
 emit h100 --cases tests/benchmark/cases.txt --only conv2d-b32/resnet-28,pool,lstm/h256 --type bf16
 emit h100 --cases tests/benchmark/operators.txt --type f16
+emit h100 --cases tests/benchmark/cases.txt --only conv2d-b32,conv3d,grouped,pool --type int8
+emit rtx-4090 --cases tests/benchmark/cases.txt --only conv2d-b32/resnet --type int8
 emit rtx-4090 --cases tests/benchmark/cases.txt --only conv2d-b32/resnet --type f16
 emit rtx-4090 --cases tests/benchmark/operators.txt --only matmul/vit,attention/197 --type f16
 
@@ -55,6 +57,11 @@ march conv --channels 32 --size 64x64x64 --filters 16 --kernel 5 --pad 2 --type 
 staged= conv --channels 32 --size 31x31 --filters 55 --kernel 3 --layout channels-first --type f16
 slices= conv --channels 256 --size 7x7 --filters 32 --kernel 3 --type f32
 direct_mma conv --channels 32 --size 30x30 --filters 64 --kernel 3 --type tf32 --tensor-cores mma
+filters-first conv --channels 64 --size 30x30 --filters 64 --kernel 3 --pad 1 --zero-point -5 --type int8
+splits= conv --channels 512 --size 7x7 --filters 64 --kernel 3 --pad 1 --zero-point -5 --type int8
+planar= conv --channels 32 --size 32x32 --filters 55 --kernel 3 --layout channels-first --type int8
+direct_dot conv --channels 32 --size 30x30 --filters 64 --kernel 3 --type int8 --tensor-cores none
+tiles_wgmma matmul --rows 500 --columns 512 --depth 300 --type int8
 EOF
 
 # If the probe did not compile, a GPU would fall back to portable code unnoticed.

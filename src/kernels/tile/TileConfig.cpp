@@ -16,8 +16,9 @@ constexpr int64_t lockstep_overhead = 64;
 /// A plane, a row or one tap: the most that keeps the unrolled loop short, since it is slow to compile.
 Xyz unrolled_taps(const Tiling &tiling) {
     const Teams &teams = tiling.teams;
-    const int64_t per_tap =
-        tiling.vectors / 2 * teams.blocks * (teams.atom->kind == MatrixAtom::Kind::WARP ? teams.team_filters / 32 : 1);
+    const int halves = tiling.operand_bytes == 1 && teams.atom->lane_terms ? 2 : 1;  // See atoms/amd.h.
+    const int64_t per_tap = halves * tiling.vectors / 2 * teams.blocks *
+                            (teams.atom->kind == MatrixAtom::Kind::WARP ? teams.team_filters / 32 : 1);
     const int64_t row = tiling.taps[0], rows = tiling.taps[1];
     return {row * per_tap <= 64 ? row : 1, rows * row * per_tap <= 40 ? rows : 1, 1};
 }
