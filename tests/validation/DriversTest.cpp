@@ -23,7 +23,7 @@ std::string number_answer(T value) {
 
 /// Makes the compiler get every stored run of elements wrong.
 void spoil_stores(std::string &source) {
-    const std::string anchor = "INLINE void store_run(global element *to, const float *values, int count) {";
+    const std::string anchor = "INLINE void store_run_bytes(global void *to, const uint *words, int bytes) {";
     source.insert(source.find(anchor) + anchor.size(), "return;");
 }
 

@@ -110,6 +110,23 @@ def adreno(text: str) -> Listing:
     return Listing("{} waves{}".format(last(r"(\d+) max_waves", text), half), code)
 
 
+def agx(text: str) -> Listing:
+    # The kernel's machine code is beside that of a short preamble. Each starts at address 0, and jumps are relative.
+    programs = re.split(r"(?m)^(?= +0: )", text.split("\nCS shader:")[-2])
+    lines = max((re.findall(r"(?m)^ *([0-9a-f]+): [0-9a-f]+ +(.*)", program) for program in programs), key=len)
+    index_at = {int(address, 16): index for index, (address, _) in enumerate(lines)}
+
+    def read(address: str, line: str) -> Instruction:
+        jump = re.match(r"jmp_\w+ +(-?\d+)", line)
+        return Instruction(
+            products=line.startswith(("ffma", "hfma", "imadd")),
+            private=line.startswith(("stack_load", "stack_store")),
+            target=index_at.get(int(address, 16) + int(jump[1])) if jump else None,
+        )
+
+    return Listing("{} half registers".format(last(r"(\d+) gprs", text)), [read(*line) for line in lines])
+
+
 def amd_code(text: str) -> list[Instruction]:
     def products(line: str) -> int:
         if "v_dot4" in line:

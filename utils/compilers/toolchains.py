@@ -209,7 +209,7 @@ def mesa_targets(optimised: bool) -> dict[str, Target]:
         "mali-g610": mesa("panfrost", listings.valhall, "panfrost", PAN_GPU_ID="a867", **mali),
         "adreno-660": mesa("adreno-650", listings.adreno, "freedreno", FD_GPU_ID="660", **ir3),
         "adreno-740": mesa("adreno-650", listings.adreno, "freedreno", FD_GPU_ID="740", **ir3),
-        "apple": mesa("asahi", listings.statistics, "asahi", AGX_MESA_DEBUG="shaderdb"),
+        "apple": mesa("asahi", listings.agx, "asahi", AGX_MESA_DEBUG="shaders,shaderdb"),
         "radeon-navi21": mesa("amd", listings.radeon, "radeonsi", AMDGPU_GPU_ID="navi21", **aco),
         "radeon-navi31": mesa("amd", listings.radeon, "radeonsi", AMDGPU_GPU_ID="navi31", **aco),
     }

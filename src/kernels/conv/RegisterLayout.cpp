@@ -83,11 +83,12 @@ int64_t RegisterLayout::adreno_registers() const {
 }
 
 int64_t RegisterLayout::panfrost_registers() const {
-    // An optimiser may regroup sums of integers, and then all that a step loads is live at once.
+    // An optimiser may regroup sums of integers, and then all that a step loads is live at once. A loop over
+    // taps that are one step each is unrolled too.
     if (product_terms > 1)
         return sum_registers() + 4 * step_vectors() +
                step_pixels() * std::max(step_words(), std::min<int64_t>(k0, terms) / input_run) +
-               12 + ((box && step_taps == 1) || tabled ? 2 * m0 : overhang);
+               12 + ((box && step_taps == 1) || tabled ? 2 * m0 : overhang) + (visits > 1 && terms <= k0 ? 20 : 0);
     const int64_t pixel = std::max(step_words(), k0 / input_run);  // Each load has registers of its own.
     const int64_t weights = holds_weights() ? k0 * n0 / (half_products ? 2 : 1) : 4;
     const int64_t inputs = holds_weights() ? pixel : m0 * pixel;
