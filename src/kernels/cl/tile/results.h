@@ -70,6 +70,23 @@ INLINE void scale_sums(float *results, const int *sums, const Launch *launch, Se
 }
 #endif
 
+// One pass of the epilogue over a work-item's s-th slot.
+LARGE_INLINE void finish_slot(float *sums, offset_t *offsets, local CrewNotes *notes, const Launch *launch, Seat seat,
+                              Job job, int pass, int s) {
+    // Reading a few ahead hides local memory's latency, which a store in between would expose.
+    UNROLL for (int i = 0; i < 8; ++i)
+        if (s % 8 == 0 && s + i < ITEM_SLOTS) offsets[s + i] = notes->outputs[crew_slot(seat, s + i)];
+    UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
+        float run[RUN];
+        UNROLL for (int i = 0; i < RUN; ++i)
+            run[i] = sums[sum_index(s, f + i)];
+        finish_run(launch, job, pass, crew_start(seat) + crew_slot(seat, s), offsets[s],
+                   first_filter_of(job, seat) + team_filter(seat.lane, f), run);
+        UNROLL for (int i = 0; i < RUN; ++i)
+            sums[sum_index(s, f + i)] = HAS_RESIDUAL && pass != STORING_PASS ? computed_here(run[i]) : run[i];
+    }
+}
+
 // Staging takes a barrier; see prelude.h.
 #if STAGED_RUN
 #define STORE_INLINE ALWAYS_INLINE
@@ -89,20 +106,8 @@ STORE_INLINE void store_tile(accumulator *totals, local CrewNotes *notes, const 
     FOR_EACH_PASS (pass) {
         if (STAGED_RUN && pass == STORING_PASS) break;
         offset_t offsets[ITEM_SLOTS];
-        UNROLL for (int s = 0; s < ITEM_SLOTS; ++s) {
-            // Reading a few ahead hides local memory's latency, which a store in between would expose.
-            UNROLL for (int i = 0; i < 8; ++i)
-                if (s % 8 == 0 && s + i < ITEM_SLOTS) offsets[s + i] = notes->outputs[crew_slot(seat, s + i)];
-            UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
-                float run[RUN];
-                UNROLL for (int i = 0; i < RUN; ++i)
-                    run[i] = sums[sum_index(s, f + i)];
-                finish_run(launch, job, pass, crew_start(seat) + crew_slot(seat, s), offsets[s],
-                           first_filter_of(job, seat) + team_filter(seat.lane, f), run);
-                UNROLL for (int i = 0; i < RUN; ++i)
-                    sums[sum_index(s, f + i)] = HAS_RESIDUAL && pass != STORING_PASS ? computed_here(run[i]) : run[i];
-            }
-        }
+#define FINISH_SLOT(s) finish_slot(sums, offsets, notes, launch, seat, job, pass, s)
+        UNROLLED(ITEM_SLOTS, FINISH_SLOT);
     }
 #if STAGED_RUN
 #if DEFERS_STORES
