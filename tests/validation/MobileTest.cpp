@@ -1,4 +1,6 @@
 // The kernels for mobile GPUs, on shapes that are small enough for a simulator, and the rules that they keep to.
+#include <atomic>
+
 #include "arm_like/kernels/ClDirectConv2dKernel.h"
 #include "src/core/Text.h"
 #include "src/device/DeviceModel.h"
@@ -100,10 +102,13 @@ TEST_CASE("Arm's and Qualcomm's dot products get the signs that they take") {
                 facts.dot_products = true;
             });
             DriverSpy spy;
-            spy.edit_source = [text = std::string(extension)](std::string &source) {
+            std::atomic<bool> edited = false;
+            spy.edit_source = [&edited, text = std::string(extension)](std::string &source) {
                 // Plain code would now be wrong.
                 const std::string plain = "products.x + products.y";
-                if (const size_t at = source.find(plain); at != std::string::npos) source.replace(at, plain.size(), "1");
+                if (!contains(source, plain)) return;
+                edited = true;
+                source.replace(source.find(plain), plain.size(), "1");
                 source.insert(0, text + "#pragma clang diagnostic ignored \"-Wignored-pragmas\"\n"
                     "#define DOT(a, b, sum) (sum + (int)dot(convert_float4(a), convert_float4(b)))\n");
             };
@@ -111,6 +116,7 @@ TEST_CASE("Arm's and Qualcomm's dot products get the signs that they take") {
             Selected layer = conv.layer();
             use_candidate_with(layer, {"direct registers 1x4x16"});
             conv.check(layer);
+            CHECK(edited);
         }
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "src/core/Arithmetic.h"
+#include "src/core/CL/ProgramSource.h"
 #include "src/core/CL/Replay.h"
 #include "src/core/CL/WriteWatch.h"
 #include "src/core/Hash.h"
@@ -107,7 +108,7 @@ void ICLKernel::launch_groups(cl::CommandQueue &queue, CLEntryPoint &function, c
 
 void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, const cl::NDRange &items) {
     if (const size_t fixed = fixed_item_group(_context.facts()); fixed > 0 && items.dimensions() == 1)
-        return launch_groups(queue, function, (items.get()[0] + fixed - 1) / fixed, fixed);
+        return launch_groups(queue, function, ceil_div(items.get()[0], fixed), fixed);
     const size_t limit = _context.observer() ? _context.facts().max_work_group : function.max_work_group();
     const size_t hinted = extent_of(_lws_hint, 0) * extent_of(_lws_hint, 1) * extent_of(_lws_hint, 2);
     bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;

@@ -73,6 +73,7 @@ void expand(const std::string &file, const CLBuildOptions &options, Expanded &ex
 std::string program_source(const std::string &file, CLBuildOptions options, const DeviceFacts &facts) {
     options.define("PTX", facts.ptx).define("NATIVE_HALF", facts.native_half).define("MOBILE", facts.is_mobile());
     options.define("FORCED_INLINING", facts.forced_inlining).define("INT64", facts.int64);
+    options.define("FIXED_ITEM_GROUP", fixed_item_group(facts));
     options.define("DOT_PRODUCTS", facts.dot_products).define("SUB_GROUPS", facts.sub_groups);
     if (facts.is_mobile()) options.define("MAX_REGISTERS", mobile_registers);
     all_parameters().check(options);

@@ -6,6 +6,7 @@
 #pragma parameter bool INT64                  // Whether it has 64-bit integers
 #pragma parameter bool MOBILE                 // Whether it is a mobile GPU
 #pragma parameter bool FORCED_INLINING        // See INLINE
+#pragma parameter int FIXED_ITEM_GROUP        // See ANY_WORK_GROUP
 #pragma parameter optional int MAX_REGISTERS  // For each work-item. NVIDIA's assembler is held to it
 
 #if NATIVE_HALF
@@ -44,6 +45,12 @@
 #define NO_UNROLL _Pragma("unroll 1")
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define WORK_GROUP(size) __attribute__((reqd_work_group_size(size, 1, 1)))
+// For a kernel of one dimension that runs in work-groups of any size, and needs many registers; see fixed_item_group.
+#if FIXED_ITEM_GROUP
+#define ANY_WORK_GROUP WORK_GROUP(FIXED_ITEM_GROUP)
+#else
+#define ANY_WORK_GROUP
+#endif
 
 // For constant expressions.
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -20,10 +20,9 @@ inline bool fits_panfrost(const DeviceFacts &facts, DataType type) {
 /// What Panfrost adds to each load. It puts no offset into the instruction, and so works out every address in 64 bits.
 inline constexpr double panfrost_address_instructions = 5;
 
-/// Those that a depthwise kernel's arrays can take before it spills. Its work-group's size is open, so for Apple's GPUs
-/// Mesa makes room for 1,024 work-items. Intel's compiler keeps a quarter for its messages and addresses.
+/// Those that a depthwise kernel's arrays can take before it spills. Intel's compiler keeps a quarter for its
+/// messages and addresses.
 inline int depthwise_registers(const DeviceFacts &facts) {
-    if (facts.target == GPUTarget::APPLE && !facts.forced_inlining) return 52;
     return DeviceModel(facts).item_registers * (facts.target == GPUTarget::INTEL ? 3 : 4) / 4;
 }
 

@@ -95,7 +95,7 @@ LARGE_INLINE void finish_row(const Launch *launch, int pass, Outputs outputs, in
     LIST(BOX_X, FINISH);
 }
 
-kernel void convolve(LAUNCH_PARAMETERS) {
+kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS) {
     const Launch launch = LAUNCH;
     offset_t tile;
     int column;

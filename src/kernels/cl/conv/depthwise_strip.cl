@@ -89,7 +89,7 @@ INLINE void copy_row(accumulator to[BOX_X][RUN], accumulator from[BOX_X][RUN]) {
         to[i / RUN][i % RUN] = from[i / RUN][i % RUN];
 }
 
-kernel void convolve(LAUNCH_PARAMETERS) {
+kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS) {
     const Launch launch = LAUNCH;
     offset_t tile;
     int column;

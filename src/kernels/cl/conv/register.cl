@@ -144,7 +144,7 @@ LARGE_INLINE void finish_tile(const Launch *launch, int pass, offset_t tile, int
     LIST(M0, FINISH);
 }
 
-kernel void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
+kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
     const Launch launch = LAUNCH;
     offset_t tile;
     int column;

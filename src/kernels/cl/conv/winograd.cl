@@ -137,7 +137,7 @@ LARGE_INLINE void store_points(global float *points, Row row) {
 
 // Writes the volume POINTS_IN for CHUNK tiles. The last work-items of each block note its peaks instead, while its
 // inputs are in the cache.
-kernel void transform_inputs(TENSOR(const element, src), global float *workspace, long_t first_tile) {
+kernel ANY_WORK_GROUP void transform_inputs(TENSOR(const element, src), global float *workspace, long_t first_tile) {
     const uint runs = GROUPS * CHANNEL_PLACES / RUN, jobs = runs * BANDS(POINTS_Y), id = get_global_id(0);
     const uint block = id / (BLOCK * (jobs + PLANE_PEAKS)), index = id % (BLOCK * (jobs + PLANE_PEAKS));
     const bool notes_peaks = index >= BLOCK * jobs;
@@ -207,7 +207,7 @@ INLINE float make_output(float *sums, Row row, int x, bool all_zeros, const floa
 }
 
 // Reads the volume POINTS_OUT in place of partial sums. A column is a run of filters, a band and a plane.
-kernel void convolve(LAUNCH_PARAMETERS) {
+kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS) {
     const Launch launch = LAUNCH;
     offset_t tile;
     int column;
