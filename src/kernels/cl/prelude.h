@@ -16,9 +16,10 @@
 // Helpers take constant counts and private arrays, which cost nothing only once they are inlined and unrolled.
 //
 // Mesa keeps fewer of them in memory if it inlines by itself, and 25.0 otherwise miscompiles most kernels. It still has
-// two faults that all kernels keep clear of:
+// three faults that all kernels keep clear of:
 // - It cannot call a helper that takes an image, nor 25.0 a large one that has a barrier. Those are ALWAYS_INLINE.
 // - 25.0 loses a struct that is assigned to an element of a private array. Assign its members, or use a vector type.
+// - 25.0 ends the process on a `do` loop with a pragma at the start of another loop.
 // And it keeps these in memory, which utils/check_compilers.py shows:
 // - A struct with gaps between its members, a union, and an array that has an initialiser.
 // - A struct whose address goes to an ALWAYS_INLINE helper, and the arrays that such a helper declares.

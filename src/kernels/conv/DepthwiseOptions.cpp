@@ -60,10 +60,12 @@ bool spills(const DepthwiseTile &tile, const ConvRequest &request) {
     // Sums of integers may be regrouped, though, so that a row of them streams only once it is all loaded.
     const int64_t held = request.problem.is_quantized() ? tile.inputs(window, 0) * ceil_div(tile.run, 4) : 0;
     const int64_t as_written = tile.streams ? tile.streaming_registers(window) + held : tile.registers(window);
-    // Choosing between an input and padding takes a copy of it.
-    const bool selects = held == 0 && window.pad_begin[0] + window.pad_end[0] > 0 && tile.x < request.problem.dst.size.space[0];
+    // Choosing between an input and padding takes a copy of it, and a box that may overhang more addresses.
+    const int64_t width = request.problem.dst.size.space[0];
+    const bool selects = held == 0 && window.pad_begin[0] + window.pad_end[0] > 0 && tile.x < width;
+    const int64_t edges = selects ? tile.run + (width % tile.x ? 2 : 0) : 0;
     if (fits_panfrost(facts, request.problem.src.type))
-        return as_written + 2 * (window.stride[0] - 1) + (selects ? tile.run : 0) > mobile_registers;
+        return as_written + 2 * (window.stride[0] - 1) + edges > mobile_registers;
     // Adreno's also starts many of a row's loads at once.
     if (facts.target == GPUTarget::ADRENO)
         return as_written > mobile_registers || tile.run * (tile.x + tile.inputs(window, 0)) > mobile_registers;

@@ -87,13 +87,13 @@ int64_t RegisterLayout::panfrost_registers() const {
     // taps that are one step each is unrolled too.
     if (product_terms > 1)
         return sum_registers() + 4 * step_vectors() +
-               step_pixels() * std::max(step_words(), std::min<int64_t>(k0, terms) / input_run) +
-               12 + ((box && step_taps == 1) || tabled ? 2 * m0 : overhang) + (visits > 1 && terms <= k0 ? 20 : 0);
+               step_pixels() * std::max(step_words(), std::min<int64_t>(k0, terms) / input_run) + 12 +
+               ((box && step_taps == 1) || tabled ? 2 * m0 : overhang) + (visits > 1 && terms <= k0 ? 20 : 0);
     const int64_t pixel = std::max(step_words(), k0 / input_run);  // Each load has registers of its own.
     const int64_t weights = holds_weights() ? k0 * n0 / (half_products ? 2 : 1) : 4;
     const int64_t inputs = holds_weights() ? pixel : m0 * pixel;
     const int64_t converted = vector == 8 && !half_products && !holds_weights() ? std::max(n0, k0) : 0;
-    const int64_t products = half_products ? m0 * n0 / 2 + (sum_steps > 1 ? 8 : 0) : 0;
+    const int64_t products = half_products ? m0 * n0 / 2 + (sum_steps > 1 ? 2 * n0 : 0) : 0;
     // The loops' state and the addresses, of which wide columns have more.
     const int64_t state = step_taps > 3 ? 36 : step_taps > 1 ? 32 : box || tabled ? 26 : 19 + overhang;
     return m0 * n0 + weights + inputs + converted + products + state + (box && n0 > 4 ? 8 : 0);

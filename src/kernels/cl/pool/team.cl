@@ -91,6 +91,13 @@ INLINE void store(global output *dst, global uint *indices, const Partial *total
     store_indices(indices, totals, first, channels, 1);
 }
 
+// Stores channel c of a run, if this work-group's part is the last of its window to arrive.
+LARGE_INLINE void finish_channel(global output *dst, global uint *indices, global uint *mailboxes, Partial total,
+                                 Place out, int c, int split) {
+    if (climb(&total, mailboxes + c, OUTPUTS, split))
+        store(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
+}
+
 kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UNALIASED_TENSOR(output, dst),
                                         UNALIASED_TENSOR(uint, indices), TENSOR(uint, mailboxes)) {
     src += src_offset, dst += dst_offset, indices += indices_offset, mailboxes += mailboxes_offset;
@@ -106,9 +113,8 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
 #if TEAM == 1 && SPLITS == 1
     if (out.n < END_N) store(dst, indices, totals, out, RUN);
 #elif TEAM == 1
-    UNROLL for (int c = 0; c < RUN; ++c)
-        if (out.n < END_N && climb(totals + c, mailboxes + job * RUN + c, OUTPUTS, split))
-            store(dst, indices, totals + c, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
+#define FINISH_CHANNEL(i) finish_channel(dst, indices, mailboxes + job * RUN, totals[i], out, i, split)
+    if (out.n < END_N) UNROLLED(RUN, FINISH_CHANNEL);
 #else
     local float values[RUN][GROUP + 1];
     local uint pixels[RUN][WITH_INDICES ? GROUP + 1 : 1];
@@ -132,8 +138,8 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
             if (next > 1) {
                 values[c][first] = value_of(total);
                 if (WITH_INDICES) pixels[c][first] = pixel_of(total);
-            } else if (climb(&total, mailboxes + job * RUN + c, OUTPUTS, split)) {
-                store(dst, indices, &total, (Place){out.x, out.y, out.z, out.c + c, out.n}, 1);
+            } else {
+                finish_channel(dst, indices, mailboxes + job * RUN, total, out, c, split);
             }
         }
     }
