@@ -4,6 +4,7 @@
 #include "arm_like/core/CL/CLProgramCache.h"
 #include "arm_like/core/Helpers.h"
 #include "arm_like/core/Types.h"
+#include "arm_like/graph/FrameReader.h"
 #include "arm_like/graph/Graph.h"
 #include "arm_like/runtime/CL/CLFunction.h"
 #include "arm_like/runtime/CL/CLFunctions.h"

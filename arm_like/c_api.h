@@ -55,14 +55,70 @@ typedef struct arm_like_tensor {
     size_t offset;                     ///< In bytes into `buffer`, and a multiple of 16
 } arm_like_tensor;
 
+/// The sizes that one of a model's symbolic dimensions may take. A `step` of zero stands for one.
+typedef struct arm_like_range {
+    const char *name;  ///< That of the dimension; or such as "image[2]" if it has none
+    int64_t least, most, step;
+} arm_like_range;
+
+/// An input of a streaming model, which is zeros at first and then what the last run gave as this output.
+typedef struct arm_like_state {
+    const char *input, *output;
+} arm_like_state;
+
 /// How a model is computed. All zeros are the defaults.
 typedef struct arm_like_options {
     const char *type;         ///< "f32", "tf32", "f16" or "bf16"; null for the model's own
     const char *tuning_file;  ///< Tuning results to use, or null
     int tune;                 ///< Whether to tune the layers that have no result, and add them to the file
+    /// None, or one for each symbolic dimension. Loading then compiles for all those sizes, and no others are taken
+    const arm_like_range *ranges;
+    size_t range_count;
+    const arm_like_state *states;  ///< They stay on the device, and a run need not be given them
+    size_t state_count;
 } arm_like_options;
 
-/// An OpenCL device with one in-order queue.
+/// The bytes of a pixel in order. NV12 has a plane of luma, and one of U and V for every 2x2 pixels; NV21 has V first.
+typedef enum arm_like_pixel_format {
+    ARM_LIKE_RGB,
+    ARM_LIKE_BGR,
+    ARM_LIKE_RGBA,
+    ARM_LIKE_BGRA,
+    ARM_LIKE_NV12,
+    ARM_LIKE_NV21
+} arm_like_pixel_format;
+
+/// Rows of bytes. They lie in `data` or in `buffer`; the other is null.
+typedef struct arm_like_plane {
+    const void *data;
+    struct _cl_mem *buffer;
+    size_t bytes;  ///< How many either has
+    size_t pitch;  ///< From one row to the next; zero if they have no gaps
+} arm_like_plane;
+
+/// An 8-bit picture, and the part of it that is wanted.
+typedef struct arm_like_frame {
+    arm_like_pixel_format format;
+    int64_t width, height;
+    arm_like_plane pixels;
+    arm_like_plane chroma;  ///< All zeros if NV12's or NV21's second plane follows the first, with the same pitch
+    int bt709, full_range;  ///< How those encode colour. The default is BT.601 with luma from 16 to 235
+    int64_t crop[4];        ///< x, y, width and height; all zeros for the whole frame
+} arm_like_frame;
+
+/// How a model wants its pictures. All zeros give RGB from 0 to 1, with the axes [1, channels, height, width].
+typedef struct arm_like_frame_options {
+    float mean[3],
+        deviation[3];  ///< Each channel is (byte / 255 - mean) / deviation. A deviation of zero stands for one
+    int bgr, channels_last;
+    int no_antialias;  ///< Whether shrinking takes only four pixels, as OpenCV does, and not all, as Pillow does
+    int letterbox;     ///< Whether the crop keeps its proportions, in the middle of bars whose bytes are `fill`
+    uint8_t fill;
+} arm_like_frame_options;
+
+/// Turns frames into inputs on one device.
+typedef struct arm_like_frame_reader arm_like_frame_reader;
+/// An OpenCL device with one in-order queue. Its models share the memory of their intermediate tensors.
 typedef struct arm_like_device arm_like_device;
 /// An ONNX model on one device.
 typedef struct arm_like_model arm_like_model;
@@ -107,8 +163,21 @@ arm_like_status arm_like_model_prepare(arm_like_model *model, const arm_like_ten
 /// It is done with all host memory when it returns. It waits for the device only if an output goes to the host.
 arm_like_status arm_like_model_run(arm_like_model *model, const arm_like_tensor *inputs, size_t input_count,
                                    arm_like_tensor *outputs, size_t output_count);
+/// Starts a new stream: its states are zeros again.
+arm_like_status arm_like_model_reset_state(arm_like_model *model);
 /// Waits for its runs to end. Null is allowed.
 void arm_like_model_release(arm_like_model *model);
+
+/// `options` may be null.
+arm_like_status arm_like_frame_reader_create(arm_like_device *device, const arm_like_frame_options *options,
+                                             arm_like_frame_reader **reader);
+/// Crops, resizes, converts and normalises a frame in one launch, to the float type and the shape of `input`. It sets
+/// the tensor's buffer to one of the reader's, which the next call overwrites. It is done with host memory when it
+/// returns.
+arm_like_status arm_like_frame_reader_read(arm_like_frame_reader *reader, const arm_like_frame *frame,
+                                           arm_like_tensor *input);
+/// Waits for its launches to end. Null is allowed.
+void arm_like_frame_reader_release(arm_like_frame_reader *reader);
 
 #ifdef __cplusplus
 }

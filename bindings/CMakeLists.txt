@@ -11,7 +11,7 @@ function(add_binding target)
 endfunction()
 
 if(ARM_LIKE_C)
-    add_library(arm_like_c SHARED c/Api.cpp)
+    add_library(arm_like_c SHARED c/Api.cpp c/Frames.cpp)
     add_library(arm_like::c ALIAS arm_like_c)
     add_binding(arm_like_c "arm_like_*")
     target_include_directories(arm_like_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

@@ -16,11 +16,15 @@ target_precompile_headers(arm_like_validation PRIVATE ${PROJECT_SOURCE_DIR}/arm_
 # Optimising the assertions would take longer than running them.
 target_compile_options(arm_like_validation PRIVATE -O1)
 
-add_executable(arm_like_startup benchmark/startup.cpp)
-target_link_libraries(arm_like_startup PRIVATE arm_like fmt::fmt)
+foreach(name frames startup)
+    add_executable(arm_like_${name} benchmark/${name}.cpp)
+    target_link_libraries(arm_like_${name} PRIVATE arm_like fmt::fmt)
+endforeach()
 if(TARGET arm_like_onnx)
-    add_executable(arm_like_direct benchmark/direct.cpp)
-    target_link_libraries(arm_like_direct PRIVATE arm_like_onnx fmt::fmt)
+    foreach(name direct sizes)
+        add_executable(arm_like_${name} benchmark/${name}.cpp)
+        target_link_libraries(arm_like_${name} PRIVATE arm_like_onnx fmt::fmt)
+    endforeach()
 endif()
 
 # Each file NameTest.cpp holds the suite "Name", which is one test to CTest.
@@ -31,7 +35,7 @@ foreach(suite IN LISTS suites)
     set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()
 # utils/test.sh leaves the slow ones out unless asked.
-set_tests_properties(Large ConvShapes QuantizedLoops PROPERTIES LABELS slow)
+set_tests_properties(Large RangedKernels ConvShapes QuantizedLoops PROPERTIES LABELS slow)
 
 # The tool and the package are tested from outside.
 if(ARM_LIKE_TOOL AND NOT CMAKE_CROSSCOMPILING)

@@ -5,7 +5,8 @@ file(GLOB sources CONFIGURE_DEPENDS tool/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(arm_like_commands OBJECT ${sources})
 target_compile_definitions(arm_like_commands PUBLIC ARM_LIKE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(arm_like_commands PUBLIC arm_like $<TARGET_NAME_IF_EXISTS:arm_like_onnx> CLI11::CLI11 fmt::fmt)
+target_link_libraries(arm_like_commands PUBLIC arm_like $<TARGET_NAME_IF_EXISTS:arm_like_onnx> CLI11::CLI11 fmt::fmt
+    PRIVATE nlohmann_json::nlohmann_json)
 target_precompile_headers(arm_like_commands PRIVATE ${PROJECT_SOURCE_DIR}/arm_like/core/CL/OpenCL.h <CLI/CLI.hpp> <fmt/format.h>)
 
 add_executable(arm_like_tool tool/main.cpp)

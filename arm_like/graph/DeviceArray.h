@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "arm_like/graph/Array.h"
-#include "arm_like/runtime/CL/CLScheduler.h"
+#include "arm_like/runtime/CL/CLTensor.h"
 
 namespace arm_like::graph {
 
@@ -16,6 +16,10 @@ struct DeviceArray {
     static DeviceArray upload(const Array &array, CLScheduler &scheduler);
 
     size_t bytes() const;
+    /// The same memory for a function of the current scheduler, with the layout NCHW.
+    CLTensor tensor() const;
+    /// Replaces the elements with as many of any type, through a scheduler's queue.
+    void write(const Array &array, CLScheduler &scheduler) const;
     /// @name These wait for the queue
     /// @{
     Array read() const;

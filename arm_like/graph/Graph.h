@@ -38,6 +38,11 @@ struct BuildOptions {
     /// Whether the device keeps the weights after it has packed them, so that a layer can be tuned or given another
     /// candidate even after the network has run.
     bool keep_weights = false;
+    /// Networks that are given one manager share the memory of their virtual tensors and their temporary workspace, if
+    /// they also share a queue. It is then only as large as the largest of them needs.
+    std::shared_ptr<IMemoryManager> memory;
+    /// A Runner's own, for its networks of a range of sizes.
+    RangedLayers *ranged_layers = nullptr;
 };
 
 /// Operators over tensors. Each call checks its arguments, infers the shape of its result, and throws an Error that

@@ -7,7 +7,9 @@
 
 namespace arm_like::graph {
 
+struct BuildOptions;
 struct Program;
+struct RangedLayers;
 
 /// A graph that has been built for the current scheduler's device.
 class Network : public IFunction {
@@ -19,6 +21,13 @@ public:
     struct Layer {
         std::string name;
         CLFunction *function;
+    };
+
+    /// One launch, by the device's own clock.
+    struct Span {
+        size_t layer;  ///< Its place in layers()
+        std::string kernel;
+        uint64_t start_ns, end_ns;
     };
 
     /// Device memory, in bytes.
@@ -50,8 +59,14 @@ public:
     /// Enqueues every layer, and returns without waiting.
     void run() override;
 
+    /// Runs twice, in a queue that takes times, and returns the launches of the second run. No other thread may use the
+    /// scheduler meanwhile.
+    std::vector<Span> trace();
+
     /// What run() runs, in order.
     std::vector<Layer> layers() const;
+    /// The types and shapes of what a layer computes, as in "F16 1x64x56x56".
+    std::string results_of(size_t layer) const;
     /// What the network holds on the device besides its inputs and outputs.
     Memory memory() const;
     /// Each layer with its method and kernels, then the memory.
@@ -59,9 +74,13 @@ public:
 
 private:
     friend class Graph;
+    friend class Runner;
     struct State;
 
-    Network(Program program, bool keep_weights);
+    Network(Program program, const BuildOptions &options);
+    /// For a network of a range: whether it has started builds that other sizes can use, and packing for those.
+    bool extends_range() const;
+    void prepare_for_range();
 
     std::unique_ptr<State> _state;
 };

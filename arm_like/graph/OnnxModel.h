@@ -42,6 +42,11 @@ struct OnnxPort {
     std::vector<std::string> symbols;  ///< For each axis, the name of its size if it has one
 };
 
+/// A tensor within a model, and the node that computes it.
+struct OnnxTensor {
+    std::string name, node, op_type;
+};
+
 /// A parsed ONNX model. Its weights are read where they lie, so its files or its memory must stay as they are until
 /// the networks that are built from it have been prepared.
 class OnnxModel {
@@ -65,6 +70,10 @@ public:
     DataType input_type(const std::string &name) const;
     /// The model's own file, and those that hold its weights.
     std::vector<std::filesystem::path> files() const;
+    /// The tensors that its nodes compute from its inputs' values, in the file's order.
+    std::vector<OnnxTensor> tensors() const;
+    /// The same model, with these of its tensors as outputs too. That keeps them from being fused away.
+    OnnxModel with_outputs(const std::vector<std::string> &names) const;
     /// How many nodes there are of each operator.
     std::map<std::string, size_t> operators() const;
     /// What graph() refuses whatever the inputs are: operators, attributes, their values, or the opset.
@@ -74,7 +83,7 @@ public:
     /// The graph for inputs of these shapes. Those of fixed_input_names() become constants.
     Graph graph_for(const Operands &inputs, OnnxOptions options = {}) const;
     /// Runs the model on inputs of any shape that it allows, in its own types and layout. Throws at once if anything is
-    /// unsupported().
+    /// unsupported(). In RunnerOptions::ranges, an open size without a name is called like "image[2]".
     Runner runner(const CLScheduler &scheduler, OnnxOptions options = {}, const RunnerOptions &tuning = {}) const;
 
 private:

@@ -23,6 +23,9 @@ public:
     /// Made at the first call.
     const Image &image();
     void wait_for_build() override;
+    void share_results(const ICLKernel &other) override {
+        _image = static_cast<const ClPackWeightsKernel &>(other)._image;
+    }
 
 private:
     void enqueue(const ITensorPack &tensors, const Window &window, cl::CommandQueue &queue) override;

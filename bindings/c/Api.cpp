@@ -1,46 +1,14 @@
 // arm_like/c_api.h, on Runner.
-#include "arm_like/c_api.h"
-
-#include <fmt/format.h>
-
 #include "arm_like/core/CL/CLDevice.h"
 #include "arm_like/core/CL/CLProgramCache.h"
 #include "arm_like/graph/OnnxModel.h"
+#include "bindings/c/Calls.h"
 
 using namespace arm_like;
+using namespace arm_like::c;
 using namespace arm_like::graph;
 
 namespace {
-
-thread_local std::string last_failure;
-
-/// Turns whatever `call` throws into a status.
-template <typename Call>
-arm_like_status guarded(const Call &call) noexcept try {
-    try {
-        call();
-        return ARM_LIKE_OK;
-    } catch (const std::bad_alloc &) {
-        throw;
-    } catch (const std::exception &error) {
-        last_failure = error.what();
-        return ARM_LIKE_FAILED;
-    }
-} catch (...) {
-    last_failure = "out of memory";  // Short enough to need none
-    return ARM_LIKE_OUT_OF_HOST_MEMORY;
-}
-
-template <typename T>
-T *given(T *pointer, std::string_view what) {
-    if (!pointer) throw Error(fmt::format("{} is null", what));
-    return pointer;
-}
-
-template <typename T>
-std::span<T> given_list(T *first, size_t count, std::string_view what) {
-    return {count > 0 ? given(first, what) : first, count};
-}
 
 std::filesystem::path from_utf8(const char *text) { return reinterpret_cast<const char8_t *>(text ? text : ""); }
 
@@ -49,6 +17,16 @@ void describe(arm_like_tensor &tensor, DataType type, const Shape &shape) {
     tensor.type = arm_like_type(type_to_onnx(type));
     tensor.rank = int(shape.size());
     std::ranges::copy(shape, tensor.shape);
+}
+
+RunnerOptions runner_options(const arm_like_options &options, const arm_like_device &device) {
+    RunnerOptions chosen{
+        .tuning_file = from_utf8(options.tuning_file), .tune = options.tune != 0, .memory = device.memory};
+    for (const arm_like_range &range : given_list(options.ranges, options.range_count, "ranges"))
+        chosen.ranges[given(range.name, "a range's name")] = {range.least, range.most, range.step ? range.step : 1};
+    for (const arm_like_state &state : given_list(options.states, options.state_count, "states"))
+        chosen.state[given(state.input, "a state's input")] = given(state.output, "a state's output");
+    return chosen;
 }
 
 }  // namespace
@@ -71,17 +49,13 @@ struct Declared {
     std::vector<arm_like_tensor> list;
 };
 
-struct arm_like_device {
-    CLScheduler scheduler;
-};
-
 struct arm_like_model {
-    arm_like_model(const OnnxModel &model, CLScheduler &scheduler, const arm_like_options &options)
-        : queue(scheduler.queue()),
+    arm_like_model(const OnnxModel &model, arm_like_device &device, const arm_like_options &options)
+        : queue(device.scheduler.queue()),
           inputs(model.inputs()),
           outputs(model.outputs()),
-          runner(model.runner(scheduler, OnnxOptions::computing_in(options.type ? options.type : ""),
-                              {from_utf8(options.tuning_file), options.tune != 0})) {}
+          runner(model.runner(device.scheduler, OnnxOptions::computing_in(options.type ? options.type : ""),
+                              runner_options(options, device))) {}
 
     DeviceArray in_buffer(const arm_like_tensor &tensor, Shape shape = {}, DataType type = DataType::UNKNOWN) const {
         if (tensor.data) throw Error("it has both data and a buffer");
@@ -90,8 +64,7 @@ struct arm_like_model {
     }
 
     Operand operand(const arm_like_tensor &tensor) const try {
-        if (tensor.rank < 0 || tensor.rank > ARM_LIKE_MAX_RANK) throw Error(fmt::format("its rank is {}", tensor.rank));
-        const DeviceArray like{{tensor.shape, tensor.shape + tensor.rank}, type_from_onnx(tensor.type)};
+        const DeviceArray like{shape_of_tensor(tensor), type_from_onnx(tensor.type)};
         const size_t bytes = like.bytes();
         if (tensor.buffer || !tensor.data) return in_buffer(tensor, like.shape, like.type);
         if (tensor.bytes < bytes) throw Error(fmt::format("it has {} bytes, but needs {}", tensor.bytes, bytes));
@@ -130,8 +103,8 @@ arm_like_status load(const Read &read, arm_like_device *device, const arm_like_o
                      arm_like_model **model) {
     return guarded([&] {
         *given(model, "model") = nullptr;
-        CLScheduler &scheduler = given(device, "device")->scheduler;
-        *model = new arm_like_model(read(), scheduler, options ? *options : arm_like_options{});
+        given(device, "device");
+        *model = new arm_like_model(read(), *device, options ? *options : arm_like_options{});
     });
 }
 
@@ -237,6 +210,10 @@ arm_like_status arm_like_model_run(arm_like_model *model, const arm_like_tensor 
             result.read(output.data);
         }
     });
+}
+
+arm_like_status arm_like_model_reset_state(arm_like_model *model) {
+    return guarded([&] { given(model, "model")->runner.reset_state(); });
 }
 
 void arm_like_model_release(arm_like_model *model) { delete model; }

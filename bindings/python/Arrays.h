@@ -45,5 +45,6 @@ std::string name_of(DataType type);
 DataType as_type(nb::handle type);
 
 void bind_tensor(nb::module_ &module);
+void bind_frames(nb::module_ &module);
 
 }  // namespace arm_like::python

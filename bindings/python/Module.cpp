@@ -1,6 +1,7 @@
 // The module arm_like._native, and its two ways to a Runner: an ONNX model, and a function that fills a graph.
 #include <fmt/format.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 
 #include "arm_like/graph/OnnxModel.h"
 #include "bindings/python/Graph.h"
@@ -11,6 +12,22 @@ namespace {
 using graph::Operands;
 using graph::Runner;
 using TuningFile = std::optional<std::filesystem::path>;
+using Ranges = std::map<std::string, std::vector<int64_t>>;
+using States = std::map<std::string, std::string>;
+
+graph::RunnerOptions model_options(const TuningFile &tuning_file, bool tune, const Ranges &ranges,
+                                   const States &state) {
+    // The models of a device run in one queue, so they can share their intermediate memory.
+    static const auto memory = std::make_shared<IMemoryManager>();
+    graph::RunnerOptions options{
+        .tuning_file = tuning_file.value_or(""), .tune = tune, .state = state, .memory = memory};
+    for (const auto &[name, numbers] : ranges) {
+        if (numbers.size() != 2 && numbers.size() != 3)
+            throw Error(fmt::format("the range of {} must be (least, most) or (least, most, step)", name));
+        options.ranges[name] = {numbers[0], numbers[1], numbers.size() > 2 ? numbers[2] : 1};
+    }
+    return options;
+}
 
 /// Whatever may wait does so without the interpreter's lock.
 class UnlockedRunner {
@@ -42,6 +59,11 @@ public:
                                              : as_numpy(copies[i]).cast());
     }
 
+    void reset_state() {
+        const nb::gil_scoped_release unlocked;
+        _runner->reset_state();
+    }
+
     std::string describe() const {
         const nb::gil_scoped_release unlocked;
         return _runner->describe();
@@ -56,10 +78,11 @@ struct Model {
     using Source = std::variant<nb::bytes, std::filesystem::path>;
 
     Model(const Source &source, const DeviceName &device, const std::optional<std::string> &type,
-          const TuningFile &tuning_file, bool tune)
-        : model(read(source)), runner(device, [&](const CLScheduler &scheduler) {
+          const TuningFile &tuning_file, bool tune, const Ranges &ranges, const States &state,
+          const std::vector<std::string> &extra_outputs)
+        : model(read(source).with_outputs(extra_outputs)), runner(device, [&](const CLScheduler &scheduler) {
               return model.runner(scheduler, graph::OnnxOptions::computing_in(type.value_or("")),
-                                  {tuning_file.value_or(""), tune});
+                                  model_options(tuning_file, tune, ranges, state));
           }) {}
 
     static graph::OnnxModel read(const Source &source) {
@@ -159,15 +182,23 @@ void bind_model(nb::module_ &module) {
             "An open size is its name, or None.")
         .def("__repr__", [](const OnnxPort &port) { return fmt::format("<Port {}: {}>", port.name, port.describe()); });
 
-    nb::class_<Model>(module, "Model", "An ONNX model on a device. It is compiled for each new set of input shapes.")
+    nb::class_<Model>(
+        module, "Model",
+        "An ONNX model on a device. It is compiled for each new set of input shapes, or at once for `ranges` of them.")
         .def(nb::init<const Model::Source &, const DeviceName &, const std::optional<std::string> &, const TuningFile &,
-                      bool>(),
+                      bool, const Ranges &, const States &, const std::vector<std::string> &>(),
              "model"_a, nb::kw_only(), "device"_a = nb::none(), "type"_a = nb::none(), "tuning_file"_a = nb::none(),
-             "tune"_a = false, "`model` is a path or a file's contents. `type` is f32, tf32, f16 or bf16.")
+             "tune"_a = false, "ranges"_a = Ranges(), "state"_a = States(),
+             "extra_outputs"_a = std::vector<std::string>(),
+             "`model` is a path or a file's contents. `type` is f32, tf32, f16 or bf16. `ranges` has (least, most[, "
+             "step]) for each symbolic dimension. `state` names, for an input, the output that feeds it in the next "
+             "run. `extra_outputs` are tensors within the model.")
         .def_prop_ro("inputs", [](const Model &self) { return self.model.inputs(); })
         .def_prop_ro("outputs", [](const Model &self) { return self.model.outputs(); })
         .def("run", &Model::run, "inputs"_a, nb::kw_only(), "on_device"_a = false,
              "The outputs by name, as NumPy arrays. With `on_device` they are Tensors, and it does not wait.")
+        .def(
+            "reset_state", [](Model &self) { self.runner.reset_state(); }, "Makes the inputs of `state` zeros again.")
         .def("describe", [](const Model &self) { return self.runner.describe(); }, "The layers of the last run.");
 }
 
@@ -205,6 +236,7 @@ NB_MODULE(_native, module) {
     const nb::exception<arm_like::Error> error(module, "Error", PyExc_RuntimeError);
     nb::register_exception_translator(raise_error, error.ptr());
     bind_tensor(module);
+    bind_frames(module);
     bind_graph(module);
     bind_model(module);
     bind_function(module);

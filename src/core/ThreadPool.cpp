@@ -12,6 +12,7 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::submit(std::function<void()> job) {
+    if (!_has_threads) return job();
     const std::scoped_lock lock(_mutex);
     _jobs.push_back(std::move(job));
     if (_jobs.size() > _idle && _threads.size() < std::max(1U, std::thread::hardware_concurrency()))

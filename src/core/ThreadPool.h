@@ -14,6 +14,8 @@ namespace arm_like {
 class ThreadPool {
 public:
     ThreadPool() = default;
+    /// Without threads, submit() runs each job itself.
+    explicit ThreadPool(bool has_threads) : _has_threads(has_threads) {}
     ThreadPool(const ThreadPool &) = delete;
     ThreadPool &operator=(const ThreadPool &) = delete;
     ~ThreadPool();
@@ -36,7 +38,7 @@ private:
     std::deque<std::function<void()>> _jobs;
     std::vector<std::thread> _threads;
     size_t _idle = 0;
-    bool _stopping = false;
+    bool _has_threads = true, _stopping = false;
 };
 
 }  // namespace arm_like

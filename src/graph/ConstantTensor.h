@@ -23,6 +23,13 @@ public:
     }
     /// The bytes that it takes on the device, or is yet to.
     size_t bytes() const { return _elements || CLTensor::cl_buffer()() ? info()->total_size() : 0; }
+    /// Nothing once they have left the host.
+    const std::optional<Array> &elements() const { return _elements; }
+    /// Does without its own elements, and takes the memory of an equal constant, if that still has any.
+    void share(const ConstantTensor &equal) {
+        _elements.reset();
+        if (equal.cl_buffer()()) allocator()->import_memory(equal.cl_buffer()).throw_if_error();
+    }
 
 private:
     void upload() {

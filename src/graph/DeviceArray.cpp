@@ -7,6 +7,20 @@
 #include "src/graph/Shapes.h"
 
 namespace arm_like::graph {
+namespace {
+
+CLTensor view_of_buffer(const DeviceArray &array, const TensorShape &sizes) {
+    require(array.buffer != nullptr, "the array has no memory");
+    TensorInfo info(sizes, 1, array.type);
+    info.init(sizes, 1, array.type, info.strides_in_bytes(), array.offset_in_bytes,
+              array.offset_in_bytes + array.bytes());
+    CLTensor tensor;
+    tensor.allocator()->init(info);
+    tensor.allocator()->import_memory(*array.buffer).throw_if_error();
+    return tensor;
+}
+
+}  // namespace
 
 DeviceArray DeviceArray::allocate(Shape shape, DataType type, CLScheduler &scheduler) {
     DeviceArray array{.shape = std::move(shape), .type = type, .queue = scheduler.queue()};
@@ -18,13 +32,21 @@ DeviceArray DeviceArray::allocate(Shape shape, DataType type, CLScheduler &sched
 
 DeviceArray DeviceArray::upload(const Array &array, CLScheduler &scheduler) {
     DeviceArray result = allocate(array.shape, on_device(array.type), scheduler);
-    if (!result.buffer) return result;
-    const CLScheduler::Scope scope(scheduler);
-    CLTensor tensor;
-    tensor.allocator()->init(TensorInfo::vector(array.size(), result.type));
-    tensor.allocator()->import_memory(*result.buffer).throw_if_error();
-    write_array(tensor, array);
+    result.write(array, scheduler);
     return result;
+}
+
+CLTensor DeviceArray::tensor() const {
+    TensorShape sizes(1);
+    for (size_t d = 0; d < shape.size(); ++d) sizes.set(d, shape[shape.size() - 1 - d]);
+    return view_of_buffer(*this, sizes);
+}
+
+void DeviceArray::write(const Array &array, CLScheduler &scheduler) const {
+    if (bytes() == 0 && array.size() == 0) return;
+    const CLScheduler::Scope scope(scheduler);
+    CLTensor flat = view_of_buffer(*this, TensorShape(count_of(shape)));
+    write_array(flat, array);
 }
 
 size_t DeviceArray::bytes() const { return checked_product(count_of(shape), data_size_from_type(type)); }

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "src/core/DataTypes.h"
+#include "src/graph/FoldingMemo.h"
 #include "src/graph/Shapes.h"
 
 namespace arm_like::graph {
@@ -111,9 +112,7 @@ Array mapped_reals(const std::vector<Array> &operands, DataType type, DataType r
     return type == DataType::F64 ? mapped<double>(operands, result, compute) : mapped<float>(operands, result, compute);
 }
 
-}  // namespace
-
-Array combined(Operation operation, const std::vector<Array> &operands, DataType type) {
+Array combine_now(Operation operation, const std::vector<Array> &operands, DataType type) {
     const DataType result = is_comparison(operation) ? DataType::BOOL : type;
     const bool selects = operation == Operation::SELECT;
     if (is_data_type_float(type))
@@ -124,6 +123,30 @@ Array combined(Operation operation, const std::vector<Array> &operands, DataType
     return mapped<int64_t>(operands, result, [&](int64_t a, int64_t b, int64_t c) {
         return selects ? (a != 0 ? b : c) : Scalar<float>::on_integers(operation, is_signed, a, b);
     });
+}
+
+std::vector<float> find_magnitudes(const Array &array, int64_t rows) {
+    const int64_t length = array.size() / rows;
+    std::vector<float> largest(rows);
+    for_each_piece(array, [&](const Array &piece, int64_t first) {
+        const std::vector<float> values = piece.values<float>();
+        for (int64_t i = 0; i < std::ssize(values);) {
+            // The bits of magnitudes are in the order of their values, and a loop over integers is vectorised.
+            const int64_t row = (first + i) / length,
+                          end = std::min<int64_t>((row + 1) * length - first, values.size());
+            auto bits = std::bit_cast<int32_t>(largest[row]);
+            for (; i < end; ++i) bits = std::max(bits, std::bit_cast<int32_t>(values[i]) & INT32_MAX);
+            largest[row] = std::bit_cast<float>(bits);
+        }
+    });
+    return largest;
+}
+
+}  // namespace
+
+Array combined(Operation operation, const std::vector<Array> &operands, DataType type) {
+    return FoldingMemo::recall({'c', char(operation), char(type)}, operands,
+                               [&] { return combine_now(operation, operands, type); });
 }
 
 Array activated(const Array &array, const ActivationLayerInfo &info) {
@@ -143,20 +166,8 @@ Array joined(const std::vector<Array> &parts, size_t axis, const Shape &shape) {
 }
 
 std::vector<float> largest_magnitudes(const Array &array, int64_t rows) {
-    const int64_t length = array.size() / rows;
-    std::vector<float> largest(rows);
-    for_each_piece(array, [&](const Array &piece, int64_t first) {
-        const std::vector<float> values = piece.values<float>();
-        for (int64_t i = 0; i < std::ssize(values);) {
-            // The bits of magnitudes are in the order of their values, and a loop over integers is vectorised.
-            const int64_t row = (first + i) / length,
-                          end = std::min<int64_t>((row + 1) * length - first, values.size());
-            auto bits = std::bit_cast<int32_t>(largest[row]);
-            for (; i < end; ++i) bits = std::max(bits, std::bit_cast<int32_t>(values[i]) & INT32_MAX);
-            largest[row] = std::bit_cast<float>(bits);
-        }
-    });
-    return largest;
+    const auto find = [&] { return Array::of({rows}, find_magnitudes(array, rows)); };
+    return FoldingMemo::recall("m" + std::to_string(rows), {array}, find).values<float>();
 }
 
 }  // namespace arm_like::graph

@@ -196,10 +196,11 @@ private:
 
 }  // namespace
 
-void fuse_into_layers(Program &program, const DeviceFacts &facts) {
+void fuse_into_layers(Program &program, const DeviceFacts &facts, bool joins_separables) {
     Fuser fuser(program);
     for (Node &node : program.nodes) fuser.visit(node);
-    for (Node &node : program.nodes) fuser.join_separable(node, facts);
+    for (Node &node : program.nodes)
+        if (joins_separables) fuser.join_separable(node, facts);
     program.prune();
 }
 

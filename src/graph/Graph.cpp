@@ -153,12 +153,14 @@ Network Graph::compile(Program program, const BuildOptions &options) {
     choose_precisions(program);
     insert_conversions(program);
     if (options.fuse) {
-        fuse_into_layers(program, CLScheduler::get().facts());
+        // The kernels that do the work of several layers are built for one size.
+        const bool joins_layers = !options.ranged_layers;
+        fuse_into_layers(program, CLScheduler::get().facts(), joins_layers);
         insert_conversions(program);
         merge_maps(program);
-        fuse_gates(program, CLScheduler::get().facts());
+        if (joins_layers) fuse_gates(program, CLScheduler::get().facts());
     }
-    return {std::move(program), options.keep_weights};
+    return {std::move(program), options};
 }
 
 }  // namespace arm_like::graph

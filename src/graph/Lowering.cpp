@@ -182,7 +182,7 @@ void Step::shift_views(const CLTensor &buffer, int64_t bytes) {
 std::vector<std::unique_ptr<Step>> lower(std::span<const Node> nodes, const Program &program,
                                          const Placement &placement, const std::vector<Home> &homes,
                                          const std::shared_ptr<IMemoryManager> &workspace) {
-    ThreadPool pool;
+    ThreadPool pool(nodes.size() > 1);
     std::vector<std::unique_ptr<Step>> steps(nodes.size());
     std::vector<Search> searches(nodes.size());
     for (size_t i = 0; i < nodes.size(); ++i) {

@@ -1,10 +1,12 @@
 #include "arm_like/graph/Network.h"
 
+#include "src/core/CL/LaunchLog.h"
 #include "src/core/CL/Replay.h"
 #include "src/core/Overlap.h"
 #include "src/core/Require.h"
-#include "src/graph/Lowering.h"
+#include "src/graph/Arenas.h"
 #include "src/graph/MemoryPlan.h"
+#include "src/graph/RangedLayers.h"
 
 namespace arm_like::graph {
 namespace {
@@ -43,19 +45,20 @@ struct Network::State {
         std::optional<CLSubTensor> tensor;
     };
 
-    State(Program given, bool keep)
-        : keeps_weights(keep),
+    State(Program given, const BuildOptions &options)
+        : keeps_weights(options.keep_weights),
+          workspace(options.memory ? options.memory : std::make_shared<IMemoryManager>()),
           program(std::move(given)),
           placement(place_tensors(program)),
           plan(plan_memory(tenancies_of(program, placement), scheduler.facts().max_allocation)),
-          homes(placement.storages.size()) {
-        for (const size_t bytes : plan.buffers) arenas.emplace_back(bytes_info(bytes));
+          homes(placement.storages.size()),
+          arenas(workspace->pool(scheduler.queue()), plan.buffers) {
         for (int i = 0; i < std::ssize(homes); ++i) {
             if (const Value value = placement.storages[i].port) {
                 const TensorDescriptor &descriptor = *program[value].port;
                 const bool is_input = std::ranges::count(program.inputs, descriptor.id(), &TensorDescriptor::id) > 0;
                 move_port(ports.emplace_back(Port{descriptor, i, is_input}), 0);
-            } else if (!arenas.empty()) {
+            } else if (!plan.buffers.empty()) {
                 homes[i] = {&arenas[plan.addresses[i].buffer], plan.addresses[i].offset};
             }
         }
@@ -65,8 +68,22 @@ struct Network::State {
                     ports.emplace_back(Port{descriptor, -1, descriptors == &program.inputs})
                         .buffer.allocator()
                         ->init(descriptor.info());
-        steps = lower(program.nodes, program, placement, homes, workspace);
+        if (const auto turn = arenas.borrow(scheduler); options.ranged_layers)
+            ranged = options.ranged_layers->lower(program.nodes, [&](const Node &node) { return lower_one(node); });
+        else
+            std::ranges::move(lower(program.nodes, program, placement, homes, workspace), std::back_inserter(steps));
+        for (const RangedLayer::Lowered &lowered : ranged) steps.push_back(lowered.step);
         release_host_constants();
+    }
+
+    std::unique_ptr<Step> lower_one(const Node &node) const {
+        return std::move(lower({&node, 1}, program, placement, homes, workspace).front());
+    }
+
+    void prepare_step(size_t i) {
+        if (!ranged.empty()) ranged[i].layer->prepare(ranged[i]);
+        steps[i]->function().prepare();
+        if (!keeps_weights) steps[i]->free_packed();
     }
 
     /// The steps have them now. bind() lowers a node again only if it touches a port that can change its alignment.
@@ -136,20 +153,21 @@ struct Network::State {
 
     CLScheduler &scheduler = CLScheduler::get();
     bool keeps_weights;
+    std::shared_ptr<IMemoryManager> workspace;
     Program program;
     Placement placement;
     MemoryPlan plan;
     std::vector<Home> homes;
-    std::deque<CLTensor> arenas;
+    Arenas arenas;
     std::deque<Port> ports;
-    std::shared_ptr<IMemoryManager> workspace = std::make_shared<IMemoryManager>();
-    std::vector<std::unique_ptr<Step>> steps;
+    std::vector<std::shared_ptr<Step>> steps;
+    std::vector<RangedLayer::Lowered> ranged;  ///< For each step, or empty
     Replay replay{scheduler.queue()};
     bool prepared = false;
 };
 
-Network::Network(Program program, bool keep_weights)
-    : _state(std::make_unique<State>(std::move(program), keep_weights)) {}
+Network::Network(Program program, const BuildOptions &options)
+    : _state(std::make_unique<State>(std::move(program), options)) {}
 Network::Network(Network &&) noexcept = default;
 Network &Network::operator=(Network &&) noexcept = default;
 Network::~Network() = default;
@@ -181,7 +199,7 @@ void Network::bind(const Key &key, const cl::Buffer &buffer, size_t offset_in_by
             if (shift % 16 == 0)
                 s.steps[i]->shift_views(port.buffer, shift);
             else if (std::ranges::count(storages_of(node, s.placement), port.storage) > 0)
-                s.steps[i] = std::move(lower({&node, 1}, s.program, s.placement, s.homes, s.workspace).front());
+                s.steps[i] = s.lower_one(node);
         }
     }
     port.buffer.allocator()->import_memory(kept).throw_if_error();
@@ -210,21 +228,69 @@ void Network::prepare() {
     if (_state->prepared) return;
     const CLScheduler::Scope scope(_state->scheduler);
     _state->check_ports();
-    for (const auto &step : _state->steps) {
-        step->function().prepare();
-        if (!_state->keeps_weights) step->free_packed();
-    }
+    const auto turn = _state->arenas.borrow(_state->scheduler);
+    for (size_t i = 0; i < _state->steps.size(); ++i) _state->prepare_step(i);
     _state->prepared = true;
+}
+
+bool Network::extends_range() const {
+    return std::ranges::any_of(_state->ranged, [](const auto &step) { return step.outcome.extends_range(); });
+}
+
+void Network::prepare_for_range() {
+    const auto turn = _state->arenas.borrow(_state->scheduler);
+    for (size_t i = 0; i < _state->ranged.size(); ++i)
+        if (_state->ranged[i].outcome.extends_range()) _state->prepare_step(i);
 }
 
 void Network::run() {
     prepare();
+    const auto turn = _state->arenas.borrow(_state->scheduler);
     _state->replay.run(_state->scheduler.queue(), [&] {
         for (const auto &step : _state->steps) {
             step->update_scales();
             step->function().run();
         }
     });
+}
+
+std::vector<Network::Span> Network::trace() {
+    CLScheduler &scheduler = _state->scheduler;
+    cl_int code = CL_SUCCESS;
+    const cl::CommandQueue timed(scheduler.context(), scheduler.compile_context().get_device(),
+                                 CL_QUEUE_PROFILING_ENABLE, &code);
+    check_cl(code, "creating a queue that takes times");
+    const cl::CommandQueue usual = scheduler.queue();
+    scheduler.set_queue(timed);
+    std::vector<Span> spans;
+    const Status status = Status::of([&] {
+        run();
+        const auto turn = _state->arenas.borrow(scheduler);
+        const LaunchLog log;
+        for (size_t layer = 0; layer < _state->steps.size(); ++layer) {
+            _state->steps[layer]->function().run();
+            spans.resize(log.entries.size(), {layer});
+        }
+        scheduler.sync();
+        for (size_t i = 0; const auto &[kernel, event] : log.entries) {
+            Span &span = spans[i++];
+            span.kernel = kernel;
+            check_cl(event.getProfilingInfo(CL_PROFILING_COMMAND_START, &span.start_ns), "reading a time");
+            check_cl(event.getProfilingInfo(CL_PROFILING_COMMAND_END, &span.end_ns), "reading a time");
+        }
+    });
+    scheduler.set_queue(usual);
+    status.throw_if_error();
+    return spans;
+}
+
+std::string Network::results_of(size_t layer) const {
+    std::vector<std::string> results;
+    for (const Value value : _state->program.nodes.at(layer).outputs) {
+        const Tensor &tensor = _state->program[value];
+        results.push_back(fmt::format("{} {}", string_from_data_type(tensor.type), fmt::join(tensor.shape, "x")));
+    }
+    return fmt::to_string(fmt::join(results, ", "));
 }
 
 std::vector<Network::Layer> Network::layers() const {
@@ -249,7 +315,14 @@ std::string Network::describe() const {
     std::string text;
     for (const State::Port &port : _state->ports)
         text += fmt::format("{} {}\n", port.is_input ? "input" : "output", port.descriptor.describe());
-    for (const Layer &layer : layers()) text += fmt::format("{}: {}", layer.name, layer.function->describe());
+    for (size_t i = 0; const Layer &layer : layers()) {
+        text += fmt::format("{}: {}", layer.name, layer.function->describe());
+        if (_state->ranged.empty()) continue;
+        const auto [is_new, is_fixed] = _state->ranged[i++].outcome;
+        text += is_fixed ? "  sizes: built for this size alone\n"
+                : is_new ? "  sizes: read at run time, but built at this size\n"
+                         : "  sizes: read at run time\n";
+    }
     const Memory bytes = memory();
     return text +
            fmt::format("{} layers; bytes: {} for virtual tensors ({} live at most), {} of constants, {} of workspace\n",

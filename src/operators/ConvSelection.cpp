@@ -2,9 +2,11 @@
 
 #include "arm_like/kernels/ClIndirectConv2dAddressPrecalculationKernel.h"
 #include "src/core/Arithmetic.h"
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/device/DeviceModel.h"
 #include "src/operators/ClBlastConv.h"
 #include "src/operators/Im2ColConv.h"
+#include "src/operators/ResizableConv.h"
 #include "src/operators/WinogradConv.h"
 
 namespace arm_like {
@@ -32,6 +34,12 @@ constexpr ConvImplementation conv_implementations[] = {
     {ConvolutionMethod::GEMM, "tiles", Addressing::MATRIX, tiled_options},
     {ConvolutionMethod::GEMM, "registers", Addressing::MATRIX, register_options},
 };
+
+std::span<const ConvImplementation> implementations_in_scope() {
+    static constexpr ConvImplementation resizable{ConvolutionMethod::DIRECT, "resizable", Addressing::HALO,
+                                                  resizable_options};
+    return RunTimeSizes::current() ? std::span(&resizable, 1) : conv_implementations;
+}
 
 void propose_conv(const ConvImplementation &implementation, const std::shared_ptr<const ConvProblem> &problem,
                   const DeviceFacts &facts, std::vector<Candidate> &candidates) {
@@ -68,7 +76,7 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
     if (only) selection.problem += fmt::format(" method={}", conv_method_names.at(size_t(*only)));
     const auto shared = std::make_shared<const ConvProblem>(problem);
     selection.again = [=](const DeviceFacts &other) { return select_conv(*shared, other, only); };
-    for (const ConvImplementation &implementation : conv_implementations) {
+    for (const ConvImplementation &implementation : implementations_in_scope()) {
         if (only && implementation.method != only) continue;
         selection.consider(
             fmt::format("{} {}", conv_method_names.at(size_t(implementation.method)), implementation.kernel),
@@ -81,7 +89,7 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
                     "its error nears that allowed for F32 over so many channels");
             propose_winograd_conv(shared, facts, selection.candidates);
         });
-    if (!only || only == ConvolutionMethod::GEMM)
+    if (only ? only == ConvolutionMethod::GEMM : !RunTimeSizes::current())
         selection.consider("im2col clblast", [&] { propose_clblast_conv(shared, facts, selection.candidates); });
     if (best_atom(facts, DataType::F16, false).is_fma())
         selection.declined.emplace_back("tensor cores: the device has none, or they are turned off");
@@ -99,7 +107,7 @@ ConvolutionMethod conv_method_of(const std::string &candidate_name) {
 
 std::vector<ConvOption> direct_options(const ConvProblem &problem, const DeviceFacts &facts) {
     std::vector<ConvOption> all;
-    for (const ConvImplementation &implementation : conv_implementations) {
+    for (const ConvImplementation &implementation : implementations_in_scope()) {
         if (implementation.method != ConvolutionMethod::DIRECT) continue;
         Status::of([&] {
             std::ranges::move(implementation.options({problem, facts, Addressing::HALO}), std::back_inserter(all));

@@ -1,5 +1,6 @@
 #include "src/operators/PoolSelection.h"
 
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/operators/PoolCost.h"
 
 namespace arm_like {
@@ -79,6 +80,8 @@ private:
 
     std::vector<Xyz> tile_shapes(std::initializer_list<int64_t> widths) const {
         require(!_problem->adaptive, "the windows differ in size");
+        require(!RunTimeSizes::current() || product(_problem->dst.size.space) > 1,
+                "the window may change with the size");
         require(!_problem->converts(), "dst has another type than src");
         const auto fits = [&](int axis, int64_t length) {
             return length <= _problem->dst.size.space[axis] && _problem->geometry.extent(axis, length) <= 64;

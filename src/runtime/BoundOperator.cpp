@@ -11,12 +11,19 @@ void clear_blob(const WorkspaceBlob &blob, const cl::CommandQueue &queue) {
     fill_buffer(queue, blob.buffer, 0);
 }
 
+std::vector<ICLKernel *> packers_of(const ClOperator &op) {
+    std::vector<ICLKernel *> packers;
+    for (const auto &[kernel, stage] : op.steps())
+        if (stage == ClOperator::Stage::PREPARE) packers.push_back(kernel.get());
+    return packers;
+}
+
 }  // namespace
 
 class BoundOperator::WorkspaceTensor final : public ICLTensor {
 public:
     explicit WorkspaceTensor(const Workspace &need)
-        : lifetime(need.lifetime), own{.wanted = need.info.total_size()}, _info(need.info) {}
+        : role(need.role), lifetime(need.lifetime), own{.wanted = need.info.total_size()}, _info(need.info) {}
 
     TensorInfo *info() const override { return &_info; }
     const cl::Buffer &cl_buffer() const override { return blob->buffer; }
@@ -25,6 +32,7 @@ public:
     void map(cl::CommandQueue &, bool) override { throw Error("workspace cannot be mapped"); }
     void unmap(cl::CommandQueue &) override {}
 
+    const int role;
     const Workspace::Lifetime lifetime;
     WorkspaceBlob own;
     WorkspaceBlob *blob = &own;  ///< Or a pool's
@@ -54,7 +62,23 @@ void BoundOperator::wait_for_builds() {
     for (const ClOperator::Step &step : _op->steps()) step.kernel->wait_for_build();
 }
 
+bool BoundOperator::share_packed(const BoundOperator &other) {
+    const std::vector<ICLKernel *> packers = packers_of(*_op), others = packers_of(*other._op);
+    if (packers.empty()) return others.empty();
+    const auto repeats = [](const ICLKernel *own, const ICLKernel *done) { return own->would_repeat(*done); };
+    // Workspace that no packer writes may hold the state of one operator's runs.
+    const auto serves = [&](const auto &own, const auto &filled) {
+        return own->role == filled->role && own->own.wanted <= filled->own.allocated &&
+               std::ranges::any_of(packers, [&](const ICLKernel *packer) { return packer->uses(own->role); });
+    };
+    if (!std::ranges::equal(packers, others, repeats) || !std::ranges::equal(_kept, other._kept, serves)) return false;
+    for (size_t i = 0; i < packers.size(); ++i) packers[i]->share_results(*others[i]);
+    for (size_t i = 0; i < _kept.size(); ++i) _kept[i]->own = other._kept[i]->own;
+    return _is_packed = true;
+}
+
 void BoundOperator::prepare(cl::CommandQueue &queue) {
+    if (std::exchange(_is_packed, false)) return;
     for (const auto &tensor : _kept) {
         if (tensor->own.buffer()) continue;
         WorkspaceBlob zeros = tensor->own;

@@ -22,6 +22,8 @@ public:
     void wait_for_builds();
     /// Waits for the programs, allocates the workspace once, and packs the weights.
     void prepare(cl::CommandQueue &queue);
+    /// As CLFunction::share_packed. The next prepare() then packs nothing.
+    bool share_packed(const BoundOperator &other);
     /// `stamp` is what new_memory_stamp() gave when the caller's tensors last changed in any way.
     void run(cl::CommandQueue &queue, uint64_t stamp = new_memory_stamp());
     const ClOperator &op() const { return *_op; }
@@ -42,6 +44,7 @@ private:
     Replay _replay;
     uint64_t _ran_with = 0;    ///< The newest stamp of the last run, with those of the workspace
     bool _unfinished = false;  ///< Whether the last run failed half way
+    bool _is_packed = false;   ///< Whether share_packed() has done the work of the next prepare()
 };
 
 }  // namespace arm_like

@@ -1,11 +1,13 @@
 #include "arm_like/runtime/CL/CLFunction.h"
 
 #include "arm_like/runtime/CL/CLTuner.h"
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/core/Require.h"
 #include "src/operators/Selection.h"
 #include "src/runtime/BoundOperator.h"
 #include "src/runtime/MemoryCheck.h"
 #include "src/runtime/PackedWeights.h"
+#include "src/runtime/RangedChoice.h"
 #include "src/runtime/tuning/Hints.h"
 
 namespace arm_like {
@@ -25,6 +27,16 @@ struct CLFunction::State {
     std::unique_ptr<PackedWeights> weights;
     /// Whether the choice is final: it was the caller's, or the weights have been packed for it.
     bool settled = false;
+    /// Whether the choice was made for a range of sizes, which leaves the tuner out.
+    bool serves_range = false;
+
+    void use(const Candidate &candidate, std::unique_ptr<ClOperator> op,
+             const std::shared_ptr<IMemoryManager> &manager) {
+        bound = std::make_unique<BoundOperator>(std::move(op), tensors, manager, scheduler.queue());
+        chosen = {candidate.name, candidate.predicted_us};
+        bound->op().list_programs(programs[candidate.name] = {});
+        weights.reset();
+    }
 
     void require_weights(std::string_view purpose) const {
         require(!weights || !weights->any_is_freed(),
@@ -58,6 +70,12 @@ void CLFunction::adopt(Selection selection, const ITensorPack &tensors) {
             "the compile context belongs to another OpenCL context than the scheduler");
     selection.rank();
     _state = std::make_unique<State>(State{CLScheduler::get(), compile_context(), std::move(selection), tensors});
+    if (RunTimeSizes *sizes = RunTimeSizes::current()) {
+        auto [candidate, op] = choose_for_range(_state->selection, _state->context, *sizes);
+        _state->use(*candidate, std::move(op), _memory_manager);
+        _state->serves_range = true;
+        return;
+    }
     const std::optional<TuningResult> tuned = tuning();
     bind(tuned ? tuned->candidate : _state->selection.candidates.front().name);
 }
@@ -66,11 +84,7 @@ void CLFunction::bind(const std::string &name) {
     State &s = *_state;
     const Candidate *candidate = s.selection.find(name);
     require(candidate != nullptr, "\"{}\" is not a candidate for {}", name, s.selection.problem);
-    s.bound =
-        std::make_unique<BoundOperator>(candidate->make(s.context), s.tensors, _memory_manager, s.scheduler.queue());
-    s.chosen = {name, candidate->predicted_us};
-    s.bound->op().list_programs(s.programs[name] = {});
-    s.weights.reset();
+    s.use(*candidate, candidate->make(s.context), _memory_manager);
     if (const CLTuner *tuner = s.scheduler.tuner()) {
         const std::optional<TuningResult> tuned = tuning();
         const ClOperator &op = s.bound->op();
@@ -105,7 +119,7 @@ TuningResult CLFunction::tune() {
 void CLFunction::consult_tuner() {
     State &s = state();
     const CLTuner *tuner = s.scheduler.tuner();
-    if (!tuner || s.settled) return;
+    if (!tuner || s.settled || s.serves_range) return;
     if (const std::optional<TuningResult> tuned = tuning()) return bind(tuned->candidate);
     if (tuner->tune_new_kernels()) {
         const Status status = Status::of([&] { tune(); });
@@ -163,6 +177,10 @@ CLScheduler &CLFunction::scheduler() const { return state().scheduler; }
 
 bool CLFunction::has_packed(const ITensor *tensor) const {
     return state().weights && state().weights->contains(tensor);
+}
+
+bool CLFunction::share_packed(const CLFunction &other) {
+    return !state().weights && other.state().weights && state().bound->share_packed(*other.state().bound);
 }
 
 const std::string &CLFunction::method() const { return state().chosen.name; }

@@ -10,8 +10,9 @@ void MemoryManagerOnDemand::for_each_blob(const Visit &visit) const {
     const std::scoped_lock lock(_mutex);
     for (const std::weak_ptr<WorkspacePool> &entry : _pools)
         if (const std::shared_ptr<WorkspacePool> live = entry.lock()) {
-            const std::scoped_lock turn(live->mutex);
-            for (WorkspaceBlob &blob : live->blobs) visit(blob, live->queue);
+            const std::scoped_lock turn(live->network_mutex, live->mutex);
+            for (auto *blobs : {&live->blobs, &live->arenas})
+                for (WorkspaceBlob &blob : *blobs) visit(blob, live->queue);
         }
 }
 

@@ -36,6 +36,9 @@ struct WorkspacePool {
     /// Guards the blobs. A function holds it while it enqueues, so that no other thread's kernels come between its own.
     std::mutex mutex;
     std::deque<WorkspaceBlob> blobs;
+    /// The same for the virtual tensors of networks. One holds it throughout a run, and takes it before `mutex`.
+    std::mutex network_mutex;
+    std::deque<WorkspaceBlob> arenas;
 };
 
 }  // namespace arm_like

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "utils/tool/CaseLoop.h"
 #include "utils/tool/Commands.h"
 #include "utils/tool/Timing.h"
+#include "utils/tool/Trace.h"
 
 namespace arm_like::tool {
 namespace {
@@ -19,9 +21,13 @@ std::string csv_text(std::string text) {
 struct Bench {
     explicit Bench(CLI::App &command) : loop(command) {
         command.add_flag("--csv", csv, "Print comma-separated values");
+        command
+            .add_option("--trace", trace, "Save a model's launches with the device's own times, for ui.perfetto.dev")
+            ->type_name("FILE.json");
     }
 
     Accuracy measure(const Case &c, Workload &workload) {
+        if (!trace.empty()) throw Error("--trace is for a model");
         CLFunction &function = workload.function();
         function.prepare();
         const double us = time_function(function);
@@ -44,11 +50,15 @@ struct Bench {
     }
 
     void measure_model(const Case &c) {
-        graph::Network network = c.model.load(c.settings, Model::MissingInputs::RANDOM);
+        Paths inputs;
+        graph::Network network = c.model.load(c.settings, Model::MissingInputs::RANDOM, &inputs);
+        require_safe_outputs({trace}, inputs, c.settings);
+        if (!trace.empty() && std::exchange(traced, true)) throw Error("--trace is for one model");
         const double us = time_function(network);
         for (const graph::TensorDescriptor &output : network.outputs())
             for (const float value : read_tensor(network.tensor(output.name())))
                 if (!std::isfinite(value)) throw Error(fmt::format("output {} holds {}", output.name(), value));
+        if (!trace.empty()) save_trace(network, trace);
 
         const std::vector<graph::Network::Layer> layers = network.layers();
         const graph::Network::Memory memory = network.memory();
@@ -58,8 +68,12 @@ struct Bench {
                               layers.size(), memory.planned + memory.workspace);
         }
         show_progress("");
-        for (const auto &[name, function] : layers)
-            fmt::print("  {:<56.56} {:>10.2f} us  {}\n", name, time_function(*function), function->method());
+        std::vector<double> times(layers.size());
+        std::ranges::transform(layers, times.begin(), [](const auto &layer) { return time_function(*layer.function); });
+        const double all = std::reduce(times.begin(), times.end());
+        for (size_t i = 0; i < layers.size(); ++i)
+            fmt::print("  {:<56.56} {:>10.2f} us {:>5.1f}%  {:<20} {}\n", printable(layers[i].name), times[i],
+                       100 * times[i] / all, network.results_of(i), layers[i].function->method());
         fmt::print("{:<53} {:<4} {:>10.2f} us  {} layers, {} bytes for virtual tensors ({} live at most)\n", c.name,
                    c.settings.precision_name(), us, layers.size(), memory.planned, memory.peak_live);
     }
@@ -70,7 +84,8 @@ struct Bench {
     }
 
     CaseLoop loop;
-    bool csv = false, started = false;
+    std::string trace;
+    bool csv = false, started = false, traced = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "utils/tool/Flags.h"
 #include "utils/tool/Model.h"
 #include "utils/tool/Outputs.h"
+#include "utils/tool/Strays.h"
 
 namespace arm_like::tool {
 namespace {
@@ -21,29 +22,37 @@ graph::Array read_output(graph::Network &network, const graph::TensorDescriptor 
 }
 
 struct Infer {
-    explicit Infer(CLI::App &command) {
+    explicit Infer(CLI::App &command) : strays(command) {
         model.add_flags(command)->required();
-        command.add_option("--output", outputs, "Where to save an output of the model")
+        command.add_option("--output", outputs, "Where to save an output of the model, or any tensor within it")
             ->type_name("NAME=FILE.npy")
-            ->allow_extra_args(false)
-            ->required();
+            ->allow_extra_args(false);
     }
 
     void run(const Settings &settings) const {
+        if (outputs.empty() && !strays.is_wanted()) throw Error("--output is required, unless --compare is given");
         const CLScheduler::Scope scope(settings.scheduler());
-        Paths inputs;
-        graph::Network network = model.load(settings, Model::MissingInputs::REFUSED, &inputs);
-        std::vector<std::string> names;
-        for (const graph::TensorDescriptor &output : network.outputs()) names.push_back(output.name());
+        if (!outputs.empty()) save(settings);
+        if (strays.is_wanted()) strays.report(model, settings);
+    }
 
-        const std::map<std::string, std::string> files = by_name("--output", outputs, names);
-        Paths paths;
+    void save(const Settings &settings) const {
+        const std::vector<std::string> names = model.output_names();
+        std::vector<std::string> within, exposed;
+        for (const graph::OnnxTensor &tensor : model.tensors()) within.push_back(tensor.name);
+        const std::map<std::string, std::string> files = by_name("--output", outputs, names, within);
+        Paths paths, inputs;
         for (const auto &[name, path] : files) {
-            if (std::ranges::count(names, name) == 0)
-                throw Error(fmt::format("there is no output {}; there are {}", name, fmt::join(names, ", ")));
+            if (std::ranges::count(names, name) + std::ranges::count(within, name) == 0)
+                throw Error(
+                    fmt::format("there is no output {}; there are {}, and the tensors that `info --tensors` lists",
+                                name, fmt::join(names, ", ")));
             if (is_tensor_proto(path)) throw Error(fmt::format("outputs are saved as .npy, so not in {}", path));
             paths.emplace_back(path);
+            exposed.push_back(name);
         }
+        graph::Network network = model.load(settings, Model::MissingInputs::REFUSED, &inputs, exposed);
+        inputs.emplace_back(strays.reference_path());
         require_safe_outputs(paths, inputs, settings);
         network.run();
         for (const graph::TensorDescriptor &output : network.outputs())
@@ -51,6 +60,7 @@ struct Infer {
     }
 
     Model model;
+    Strays strays;
     std::vector<std::string> outputs;
 };
 

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <future>
 #include <random>
 
+#include "arm_like/core/Host.h"
 #include "arm_like/core/Npy.h"
-#include "arm_like/graph/OnnxModel.h"
+#include "utils/tool/CaseLoop.h"
 #include "utils/tool/Flags.h"
 
 namespace arm_like::tool {
@@ -28,6 +30,12 @@ CLI::Option *Model::add_flags(CLI::App &app) {
 
 std::string Model::name() const { return "network/" + std::filesystem::path(_path).stem().string(); }
 
+Model Model::with_path(const std::string &path) const {
+    Model other = *this;
+    other._path = path;
+    return other;
+}
+
 namespace {
 
 /// Where the name ends in NAME=VALUE; npos if the text is all value.
@@ -42,10 +50,12 @@ size_t end_of_name(const std::string &text, const std::vector<std::string> &name
 }  // namespace
 
 std::map<std::string, std::string> by_name(const std::string &flag, const std::vector<std::string> &given,
-                                           const std::vector<std::string> &names) {
+                                           const std::vector<std::string> &names,
+                                           std::vector<std::string> other_names) {
+    other_names.insert(other_names.end(), names.begin(), names.end());
     std::map<std::string, std::string> values;
     for (const std::string &text : given) {
-        const size_t sign = end_of_name(text, names);
+        const size_t sign = end_of_name(text, other_names);
         if (sign == std::string::npos && names.size() != 1)
             throw Error(
                 fmt::format("{} {} needs NAME= before it; the names are {}", flag, text, fmt::join(names, ", ")));
@@ -81,10 +91,31 @@ std::vector<float> random_input(const graph::TensorDescriptor &input) {
     return values;
 }
 
+/// Waits for the programs, and counts them on the terminal if that takes long.
+void show_builds(const CLCompileContext &context) {
+    if (!stderr_is_terminal()) return;
+    const std::future<void> built = std::async(std::launch::async, [&] { context.wait_for_builds(); });
+    bool has_shown = false;
+    for (; built.wait_for(std::chrono::milliseconds(250)) != std::future_status::ready; has_shown = true) {
+        const auto [requested, finished] = context.progress();
+        show_progress(fmt::format("compiling kernels: {} of {}", finished, requested));
+    }
+    if (has_shown) show_progress("");
+}
+
 }  // namespace
 
-graph::Network Model::load(const Settings &settings, MissingInputs missing, Paths *read) const {
-    const graph::OnnxModel model(_path);
+std::vector<std::string> Model::output_names() const {
+    std::vector<std::string> names;
+    for (const graph::OnnxPort &output : graph::OnnxModel(_path).outputs()) names.push_back(output.name);
+    return names;
+}
+
+std::vector<graph::OnnxTensor> Model::tensors() const { return graph::OnnxModel(_path).tensors(); }
+
+graph::Network Model::load(const Settings &settings, MissingInputs missing, Paths *read,
+                           const std::vector<std::string> &exposed) const {
+    const graph::OnnxModel model = graph::OnnxModel(_path).with_outputs(exposed);
     const std::vector<std::string> names = model.input_names(), fixed = model.fixed_input_names();
     graph::OnnxOptions options{.enable_fast_math = settings.fast_math(), .channels_last = true};
     if (settings.given_precision) options.type = settings.data_type();
@@ -122,11 +153,17 @@ graph::Network Model::load(const Settings &settings, MissingInputs missing, Path
             write_tensor(tensor, random_input(input));
     }
     if (settings.verbose) fmt::print(stderr, "{}", network.describe());
+    show_builds(CLScheduler::get().compile_context());
     return network;
 }
 #else
-graph::Network Model::load(const Settings &, MissingInputs, Paths *) const {
-    throw Error("this build reads no ONNX files: install protozero, and configure with -DARM_LIKE_ONNX=ON");
+constexpr const char *no_importer =
+    "this build reads no ONNX files: install protozero, and configure with -DARM_LIKE_ONNX=ON";
+
+std::vector<std::string> Model::output_names() const { throw Error(no_importer); }
+std::vector<graph::OnnxTensor> Model::tensors() const { throw Error(no_importer); }
+graph::Network Model::load(const Settings &, MissingInputs, Paths *, const std::vector<std::string> &) const {
+    throw Error(no_importer);
 }
 #endif
 

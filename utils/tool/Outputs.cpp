@@ -23,4 +23,9 @@ void require_safe_outputs(const Paths &outputs, Paths inputs, const Settings &se
     }
 }
 
+std::string printable(std::string text) {
+    std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c); }, ' ');
+    return text;
+}
+
 }  // namespace arm_like::tool

@@ -13,4 +13,7 @@ using Paths = std::vector<std::filesystem::path>;
 /// flags that were left out.
 void require_safe_outputs(const Paths &outputs, Paths inputs, const Settings &settings);
 
+/// A model's names, and messages that quote a damaged file, may hold any control characters. They become spaces.
+std::string printable(std::string text);
+
 }  // namespace arm_like::tool

@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
 #include "utils/tool/Commands.h"
+#include "utils/tool/Outputs.h"
 
 namespace {
 
-/// A message may quote a damaged file, with any length and any control characters.
+/// A message may quote a damaged file at any length.
 std::string one_line(std::string text) {
     constexpr size_t most = 16384;
     if (text.size() > most) text.replace(most / 2, text.size() - most, " ... ");
-    std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c); }, ' ');
-    return text;
+    return arm_like::tool::printable(text);
 }
 
 int run_tool(int argc, char **argv) {

@@ -27,6 +27,8 @@ public:
     CLBuildOptions &define(const std::string &name, float value);
     /// An identifier or expression of the library's own.
     CLBuildOptions &define_token(const std::string &name, std::string_view token);
+    /// Any value, as values() has it.
+    CLBuildOptions &define(const std::string &name, Value value);
 
     /// The `#define` lines, in order of name.
     std::string text() const;

@@ -51,9 +51,20 @@ public:
     /// How many it holds: those in use, and a bounded number of others.
     size_t num_programs() const;
 
+    /// Counts of builds, from source or from the cache on disk, since the context was made.
+    struct Progress {
+        size_t requested, finished;
+    };
+    /// Any thread may ask, as one that draws a progress bar does.
+    Progress progress() const;
+
 private:
+    friend class RunTimeSizes;
     struct Shared;
     Shared &shared() const;
+    /// The two halves of program(). The thread that starts a build must outlive it.
+    CLProgram unstarted_program(const std::string &file, const CLBuildOptions &options) const;
+    void start(const CLProgram &program) const;
 
     std::shared_ptr<Shared> _shared;
     std::shared_ptr<const DeviceFacts> _facts;

@@ -83,7 +83,6 @@ private:
     CLProgram _program;
     std::string _name;
     CLLaunch _launch;
-    size_t _max_work_group = 0;
 };
 
 }  // namespace arm_like

@@ -37,6 +37,7 @@ struct CLLaunch {
 
         cl::Kernel handle;
         std::string name;
+        size_t parameters = 0, max_work_group = 0;
         Settings present;
     };
 

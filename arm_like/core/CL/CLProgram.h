@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <string>
 
-#include "arm_like/core/CL/OpenCL.h"
+#include "arm_like/core/CL/CLLaunch.h"
 
 namespace arm_like {
 
@@ -24,9 +26,16 @@ public:
     const std::string &file() const { return _build->file; }
     /// All the text that the driver is given: the constants, then the file with its headers.
     std::string source() const { return _build->source(); }
+    /// The bytes of the sizes that its kernels read at run time. A program for fixed shapes has none.
+    const std::string &sizes() const { return _sizes; }
+    /// Whether the two differ at most in those.
+    bool has_code_of(const CLProgram &other) const { return _build == other._build; }
 
 private:
     friend class CLCompileContext;
+    friend class CLEntryPoint;
+    friend class RunTimeSizes;
+    using Kernels = std::map<std::string, std::shared_ptr<CLLaunch::Kernel>>;
 
     struct Build {
         cl::Device device;
@@ -34,9 +43,12 @@ private:
         std::string file;
         std::function<std::string()> source;
         std::shared_future<cl::Program> result;
+        mutable std::atomic<bool> is_started = false;
     };
 
     std::shared_ptr<const Build> _build;
+    std::string _sizes;
+    std::shared_ptr<Kernels> _kernels;  ///< Those that all sizes of one layer share; else null
 };
 
 }  // namespace arm_like

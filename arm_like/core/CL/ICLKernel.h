@@ -33,6 +33,10 @@ public:
     const CLProgram &program() const { return _main.program(); }
     /// Whether every pack must hold a tensor in this role.
     bool uses(int role) const;
+    /// Whether this one would compute from equal tensors what `other` has, though their layers may differ in size.
+    bool would_repeat(const ICLKernel &other) const;
+    /// If so, takes whatever results `other` holds itself, and not in tensors.
+    virtual void share_results(const ICLKernel & /*other*/) {}
 
     /// All of the kernel's output, in the destination's coordinates.
     const Window &window() const { return _window; }
@@ -88,7 +92,8 @@ private:
     std::vector<const CLLaunch *> _launched;
     std::vector<MemoryRange> _written;  ///< The destinations of the last run
     bool _can_repeat = false;
-    uint64_t _memory_stamp = 0;  ///< The newest of the pack that is running
+    bool _has_read_sizes = false;  ///< Whether a launch took CLProgram::sizes()
+    uint64_t _memory_stamp = 0;    ///< The newest of the pack that is running
     GPUTarget _target = GPUTarget::UNKNOWN;
 };
 

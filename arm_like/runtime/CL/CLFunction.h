@@ -58,6 +58,10 @@ public:
     size_t workspace_bytes() const;
     /// Whether prepare() has packed this tensor, so that runs do not need its memory.
     bool has_packed(const ITensor *tensor) const;
+    /// Uses the packed weights of a prepared function instead of packing the same ones again, if both would pack them
+    /// alike, and says whether it does. The caller vouches that the weights are equal, and that the two never run at
+    /// once.
+    bool share_packed(const CLFunction &other);
 
 protected:
     /// Ends a `configure`: takes the tuned or the best-predicted candidate, and remembers the tensors.

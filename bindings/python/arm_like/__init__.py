@@ -6,9 +6,21 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from arm_like._native import Error, Function, Graph, Model, Port, Tensor, Value, devices, synchronize, version
+from arm_like._native import (
+    Error,
+    FrameReader,
+    Function,
+    Graph,
+    Model,
+    Port,
+    Tensor,
+    Value,
+    devices,
+    synchronize,
+    version,
+)
 
-__all__ = ["Error", "Function", "Graph", "Model", "Port", "Tensor", "Value"]
+__all__ = ["Error", "FrameReader", "Function", "Graph", "Model", "Port", "Tensor", "Value"]
 __all__ += ["conv", "conv_transpose", "devices", "lstm", "pool", "provider_library", "synchronize"]
 __version__: str = version
 

@@ -17,9 +17,15 @@ CLBuildOptions &CLBuildOptions::define_token(const std::string &name, std::strin
     return *this;
 }
 
+CLBuildOptions &CLBuildOptions::define(const std::string &name, Value value) {
+    _values[name] = std::move(value);
+    return *this;
+}
+
 std::string CLBuildOptions::text() const {
     std::string lines;
-    for (const auto &[name, value] : _values) lines += fmt::format("#define {} {}\n", name, value.text);
+    for (const auto &[name, value] : _values)
+        lines.append("#define ").append(name).append(" ").append(value.text).append("\n");
     return lines;
 }
 

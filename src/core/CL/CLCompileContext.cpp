@@ -8,6 +8,7 @@
 
 #include "src/core/CL/ProgramBuilder.h"
 #include "src/core/CL/ProgramSource.h"
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/core/Hash.h"
 #include "src/core/Require.h"
 #include "src/core/ThreadPool.h"
@@ -21,9 +22,13 @@ constexpr size_t once_needed_kept = 4, often_needed_kept = 128;
 /// How many programs are remembered after they were freed.
 constexpr size_t freed_remembered = 1024;
 
+bool has_ended(const std::shared_future<cl::Program> &build) {
+    return build.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
 /// The cause may have passed, as a lack of memory does.
 bool has_failed(const std::shared_future<cl::Program> &build) try {
-    if (build.wait_for(std::chrono::seconds(0)) == std::future_status::ready) build.get();
+    if (has_ended(build)) build.get();
     return false;
 } catch (const std::exception &) {
     return true;
@@ -58,6 +63,7 @@ struct CLCompileContext::Shared {
     std::map<std::string, Entry> programs;
     std::deque<uint64_t> freed;  ///< Hashes of their keys
     uint64_t requests = 0;
+    size_t builds = 0;
 };
 
 CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts,
@@ -91,6 +97,13 @@ CLCompileContext CLCompileContext::with_max_work_group(size_t size) const {
 }
 
 CLProgram CLCompileContext::program(const std::string &file, const CLBuildOptions &options) const {
+    if (RunTimeSizes *sizes = RunTimeSizes::current()) return sizes->program(*this, file, options);
+    CLProgram program = unstarted_program(file, options);
+    start(program);
+    return program;
+}
+
+CLProgram CLCompileContext::unstarted_program(const std::string &file, const CLBuildOptions &options) const {
     Shared &state = shared();
     const std::scoped_lock lock(state.mutex);
     const std::string key = file + '\n' + options.text();
@@ -105,18 +118,23 @@ CLProgram CLCompileContext::program(const std::string &file, const CLBuildOption
         return dry ? cl::Program() : build_program(context, device, source());
     };
     // Whoever waits first builds: a thread of the pool, or one that needs the program before its turn has come.
-    program._build = entry.build = std::make_shared<const CLProgram::Build>(
-        CLProgram::Build{state.device, _facts->int64, file, source, std::async(std::launch::deferred, build)});
+    program._build = entry.build = std::shared_ptr<const CLProgram::Build>(
+        new CLProgram::Build{state.device, _facts->int64, file, source, std::async(std::launch::deferred, build)});
+    ++state.builds;
     entry.needed_again |= std::ranges::count(state.freed, stable_hash(key)) > 0;
     state.free_unused();
-    if (_facts->name.starts_with("Oclgrind")) return program;  // It crashes if two threads call it at once.
+    return program;
+}
+
+void CLCompileContext::start(const CLProgram &program) const {
+    if (_facts->name.starts_with("Oclgrind")) return;  // It crashes if two threads call it at once.
+    if (program._build->is_started.exchange(true)) return;
     // exit() destroys the calling thread's objects before any static ones. So the builds in flight end before the
     // driver's compiler is torn down, which neither a static pool nor atexit() can ensure.
     thread_local ThreadPool builders;
-    builders.submit([wanted = std::weak_ptr(entry.build)] {
+    builders.submit([wanted = std::weak_ptr(program._build)] {
         if (const auto held = wanted.lock()) held->result.wait();
     });
-    return program;
 }
 
 void CLCompileContext::wait_for_builds() const {
@@ -124,6 +142,12 @@ void CLCompileContext::wait_for_builds() const {
     const auto programs = shared().programs;
     lock.unlock();
     for (const auto &[key, entry] : programs) entry.build->result.wait();
+}
+
+CLCompileContext::Progress CLCompileContext::progress() const {
+    const std::scoped_lock lock(shared().mutex);
+    const auto is_building = [](const auto &entry) { return !has_ended(entry.second.build->result); };
+    return {shared().builds, shared().builds - std::ranges::count_if(shared().programs, is_building)};
 }
 
 size_t CLCompileContext::num_programs() const {

@@ -1,5 +1,6 @@
 #include "arm_like/core/CL/CLLaunch.h"
 
+#include "src/core/CL/LaunchLog.h"
 #include "src/core/CL/Loader.h"
 #include "src/core/Require.h"
 
@@ -22,6 +23,7 @@ CLLaunch::Kernel::Kernel(const cl::Program &program, std::string function_name) 
     cl_int code = CL_SUCCESS;
     handle = cl::Kernel(program, name.c_str(), &code);
     check_cl(code, "creating kernel " + name);
+    parameters = handle.getInfo<CL_KERNEL_NUM_ARGS>();
 }
 
 void CLLaunch::apply_settings() const {
@@ -48,7 +50,7 @@ void CLLaunch::apply_settings() const {
 void CLLaunch::enqueue(const cl::CommandQueue &queue) const {
     apply_settings();
     if (const cl_int code = clEnqueueNDRangeKernel(queue(), kernel->handle(), 3, nullptr, global.data(), local.data(),
-                                                   0, nullptr, nullptr))
+                                                   0, nullptr, LaunchLog::event_for(kernel->name)))
         check_cl(code, "launching kernel " + kernel->name);
 
     thread_local int unflushed = 0;

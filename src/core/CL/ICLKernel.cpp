@@ -71,6 +71,11 @@ bool ICLKernel::uses(int role) const {
     return std::ranges::count(_expected, role, &decltype(_expected)::value_type::first) > 0;
 }
 
+bool ICLKernel::would_repeat(const ICLKernel &other) const {
+    return program().has_code_of(other.program()) && _main.name() == other._main.name() && _window == other._window &&
+           !other._has_read_sizes;
+}
+
 void ICLKernel::set_lws_hint(const cl::NDRange &lws_hint, cl_int wbsm_hint) {
     _lws_hint = lws_hint;
     _wbsm_hint = wbsm_hint;
@@ -114,8 +119,10 @@ void ICLKernel::launch_items(cl::CommandQueue &queue, CLEntryPoint &function, co
     bool usable = _lws_hint.dimensions() > 0 && hinted > 0 && hinted <= limit && extent_of(_lws_hint, 2) <= 64;
     // The function does not look at an axis that it did not ask for, so items along it would repeat the work.
     for (size_t axis = items.dimensions(); axis < 3; ++axis) usable &= extent_of(_lws_hint, axis) == 1;
-    const cl::NDRange local =
-        usable ? _lws_hint : default_local_size(items, std::bit_floor(std::min<size_t>(limit, 128)));
+    const size_t budget = std::bit_floor(std::min<size_t>(limit, 128));
+    // PoCL compiles again for each local size, so a program for many sizes keeps to one.
+    const bool is_for_many = !function.program().sizes().empty();
+    const cl::NDRange local = usable ? _lws_hint : default_local_size(is_for_many ? budget : items, budget);
 
     std::array<size_t, 3> group{}, global{};
     for (size_t axis = 0; axis < 3; ++axis) {
@@ -131,6 +138,12 @@ void ICLKernel::launch(cl::CommandQueue &queue, CLEntryPoint &function, const st
     if (const auto &observe = _context.observer()) return observe({function.program(), function.name(), global, local});
     const DeviceFacts &facts = _context.facts();
     CLLaunch &next = function.launch();
+    const std::string &sizes = function.program().sizes();
+    if (!sizes.empty() && next.settings.parameters.size() < next.kernel->parameters) {
+        next.settings.parameters.insert(next.settings.parameters.begin(), {uint32_t(sizes.size()), false});
+        next.settings.values.insert(0, sizes);
+        _has_read_sizes = true;
+    }
     next.settings.memory_stamp = _memory_stamp;
     next.settings.wbsm = facts.batch_size_modifier ? _wbsm_hint : 0;
     next.global = global;

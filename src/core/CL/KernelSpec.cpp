@@ -16,11 +16,12 @@ struct ParameterType {
 
 const ParameterType &parameter_type(const std::string &name) {
     using enum CLBuildOptions::Type;
-    static const std::array<ParameterType, 6> types{{{"int", INT},
+    static const std::array<ParameterType, 7> types{{{"int", INT},
                                                      {"bool", BOOL},
                                                      {"float", FLOAT},
                                                      {"token", TOKEN},
                                                      {"xyz", INT, {"_X", "_Y", "_Z"}},
+                                                     {"xyzn", INT, {"_X", "_Y", "_Z", "_N"}},
                                                      {"axes", INT, {"_X", "_Y", "_Z", "_C", "_N"}}}};
     const auto *found = std::ranges::find(types, name, &ParameterType::name);
     require(found != types.end(), "a kernel parameter has the unknown type {}", name);
@@ -30,17 +31,19 @@ const ParameterType &parameter_type(const std::string &name) {
 }  // namespace
 
 std::optional<std::string> KernelSpec::declare(const std::string &line) {
-    constexpr std::string_view directive = "#pragma parameter ";
-    if (!line.starts_with(directive)) return {};
-    std::string list = line.substr(directive.size(), line.find("//") - directive.size()), word, checks;
+    const bool varies = line.starts_with("#pragma varying ");
+    if (!varies && !line.starts_with("#pragma parameter ")) return {};
+    std::string list = line.substr(0, line.find("//")), word, checks;
     std::ranges::replace(list, ',', ' ');
     std::istringstream words(list);
-    const bool optional = words >> word && word == "optional" && words >> word;
+    const bool optional = words >> word >> word >> word && word == "optional" && words >> word;
     const ParameterType &type = parameter_type(word);
+    if (varies && !_varying) _varying.emplace();
     while (words >> word)
         for (const char *suffix : type.suffixes) {
+            if (varies) _varying->insert(word + suffix);
             _types.emplace(word + suffix, type.type);
-            if (!optional)
+            if (!optional && !varies)
                 checks += fmt::format("#ifndef {0}{1}\n#error the host did not define {0}{1}\n#endif\n", word, suffix);
         }
     return checks;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "arm_like/core/CL/CLBuildOptions.h"
@@ -13,6 +14,13 @@ namespace arm_like {
 ///
 /// The types are `int`, `bool`, `float` and `token`; `xyz`, for the integers NAME_X, NAME_Y and NAME_Z; and `axes`,
 /// which adds NAME_C and NAME_N. `optional` may come before the type.
+///
+/// A program that is built for a range of sizes reads some integers at run time instead; see RunTimeSizes.h. Those that
+/// it may are named again, where `xyzn` is `axes` without NAME_C:
+///
+///     #pragma varying xyzn SRC, DST
+///
+/// They must stay out of #if lines, static assertions and the sizes of arrays.
 class KernelSpec {
 public:
     /// Notes a line that declares parameters, and returns the OpenCL C that fails a build without them. That is left to
@@ -20,9 +28,12 @@ public:
     std::optional<std::string> declare(const std::string &line);
     /// Throws if an option is not declared, or has another type.
     void check(const CLBuildOptions &options) const;
+    /// Nothing without any such line.
+    const std::optional<std::set<std::string>> &varying() const { return _varying; }
 
 private:
     std::multimap<std::string, CLBuildOptions::Type> _types;
+    std::optional<std::set<std::string>> _varying;
 };
 
 }  // namespace arm_like

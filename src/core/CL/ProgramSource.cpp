@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 #include <sstream>
 
 #include "src/core/CL/KernelSpec.h"
+#include "src/core/CL/SizeParameter.h"
 #include "src/core/Hash.h"
 #include "src/core/Require.h"
 
@@ -37,6 +39,17 @@ const KernelSpec &all_parameters() {
         return all;
     }();
     return spec;
+}
+
+/// Notes what a file declares, with the headers that it names.
+void declare_with_headers(const std::string &file, KernelSpec &spec, std::set<std::string> &seen) {
+    if (!seen.insert(file).second) return;
+    constexpr std::string_view directive = "#include \"";
+    std::istringstream lines(embedded_file(file));
+    for (std::string line; std::getline(lines, line); spec.declare(line))
+        if (line.starts_with(directive))
+            declare_with_headers(line.substr(directive.size(), line.find('"', directive.size()) - directive.size()),
+                                 spec, seen);
 }
 
 /// The files that have been expanded: first outside any `#if`, then in each branch that is still open.
@@ -81,7 +94,20 @@ std::string program_source(const std::string &file, CLBuildOptions options, cons
     Expanded expanded(1);
     expand("diagnostics.h", options, expanded, source);
     expand(file, options, expanded, source);
+    if (const auto sizes = options.values().find("RUN_TIME_SIZES"); sizes != options.values().end())
+        source = with_size_parameter(source, std::stoi(sizes->second.text));
     return source + "#ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n";
+}
+
+const VaryingParameters &varying_parameters(const std::string &file) {
+    static std::mutex mutex;
+    static std::map<std::string, VaryingParameters> known;
+    const std::scoped_lock lock(mutex);
+    if (const auto found = known.find(file); found != known.end()) return found->second;
+    KernelSpec spec;
+    std::set<std::string> seen;
+    declare_with_headers(file, spec, seen);
+    return known[file] = spec.varying();
 }
 
 uint64_t hash_of_kernel_sources() {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <set>
+
 #include <string>
 
 #include "arm_like/core/CL/CLBuildOptions.h"
@@ -18,5 +21,9 @@ std::string program_source(const std::string &file, CLBuildOptions options, cons
 
 /// Changes with any embedded file.
 uint64_t hash_of_kernel_sources();
+
+/// What `#pragma varying` names in a program and its headers; nothing if they have no such line.
+using VaryingParameters = std::optional<std::set<std::string>>;
+const VaryingParameters &varying_parameters(const std::string &file);
 
 }  // namespace arm_like

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "arm_like/core/Error.h"
+#include "src/core/CL/LaunchLog.h"
 
 namespace arm_like {
 namespace {
@@ -25,7 +26,7 @@ bool should_replay(const cl::Device &device) {
 Replay::Replay(const cl::CommandQueue &queue) : _enabled(should_replay(queue.getInfo<CL_QUEUE_DEVICE>())) {}
 
 bool Replay::begin(const cl::CommandQueue &queue) {
-    if (active_replay) return false;
+    if (active_replay || LaunchLog::is_open()) return false;
     if (queue != _queue) {
         forget();
         _queue = queue;

@@ -19,12 +19,14 @@ Watches &all_watches() {
 }  // namespace
 
 WriteWatch::WriteWatch(const MemoryRange &range) : _range(range) {
+    if (!range.root) return;
     auto &[mutex, by_root] = all_watches();
     const std::scoped_lock lock(mutex);
     by_root.emplace(range.root, this);
 }
 
 WriteWatch::~WriteWatch() {
+    if (!_range.root) return;
     auto &[mutex, by_root] = all_watches();
     const std::scoped_lock lock(mutex);
     auto entry = by_root.lower_bound(_range.root);

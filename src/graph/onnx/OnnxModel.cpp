@@ -113,6 +113,36 @@ std::vector<std::filesystem::path> OnnxModel::files() const {
     return {found.begin(), found.end()};
 }
 
+std::vector<OnnxTensor> OnnxModel::tensors() const {
+    const std::vector<std::string> given = input_names();
+    std::set<proto::Text> computed(given.begin(), given.end());
+    std::vector<OnnxTensor> found;
+    for (const proto::Node &node : _file->model.graph->nodes) {
+        const auto is_computed = [&](proto::Text input) { return computed.contains(input); };
+        if (node.op_type == "Shape" || node.op_type == "Size" || std::ranges::none_of(node.inputs, is_computed))
+            continue;
+        for (const proto::Text output : node.outputs)
+            if (!output.empty()) {
+                computed.insert(output);
+                found.push_back({std::string(output), std::string(node.name), std::string(node.op_type)});
+            }
+    }
+    return found;
+}
+
+OnnxModel OnnxModel::with_outputs(const std::vector<std::string> &names) const {
+    const auto copy = std::make_shared<File>(*_file);
+    proto::Graph &source = *copy->model.graph;
+    std::set<proto::Text> computed;
+    for (const proto::Node &node : source.nodes) computed.insert(node.outputs.begin(), node.outputs.end());
+    for (const std::string &name : names) {
+        if (std::ranges::count(source.outputs, name, &proto::Port::name) > 0) continue;
+        require(!name.empty() && computed.contains(name), "no node computes a tensor named {}", name);
+        source.outputs.push_back({*computed.find(name)});
+    }
+    return OnnxModel(copy);
+}
+
 std::map<std::string, size_t> OnnxModel::operators() const {
     std::map<std::string, size_t> counts;
     for (const proto::Node &node : _file->model.graph->nodes)

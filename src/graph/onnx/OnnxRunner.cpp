@@ -14,6 +14,24 @@ std::vector<std::filesystem::file_time_type> write_times(const std::vector<std::
     return times;
 }
 
+/// A size without a name gets one such as "image[2]".
+InputPatterns patterns_of(const std::vector<OnnxPort> &inputs, const OnnxOptions &options) {
+    InputPatterns patterns;
+    for (const OnnxPort &input : inputs) {
+        if (!input.shape || options.constants.contains(input.name)) continue;
+        InputPattern &pattern = patterns[input.name] = {input.type};
+        for (size_t axis = 0; const int64_t size : *input.shape) {
+            const std::string &symbol = input.symbols[axis];
+            if (size >= 0)
+                pattern.axes.emplace_back(size);
+            else
+                pattern.axes.emplace_back(symbol.empty() ? fmt::format("{}[{}]", input.name, axis) : symbol);
+            ++axis;
+        }
+    }
+    return patterns;
+}
+
 }  // namespace
 
 OnnxOptions OnnxOptions::computing_in(const std::string &name) {
@@ -40,6 +58,14 @@ Runner OnnxModel::runner(const CLScheduler &scheduler, OnnxOptions options, cons
     if (!unsupported().empty()) graph(options);
     options.channels_last = false;
     options.keep_port_types = true;
+    const InputPatterns patterns = patterns_of(inputs(), options);
+    const std::vector<std::string> fixed = fixed_input_names();
+    for (const std::string &name : tuning.ranges.empty() ? std::vector<std::string>() : input_names()) {
+        if (options.constants.contains(name)) continue;
+        require(patterns.contains(name), "input {} has any number of axes, so it can have no range", name);
+        require(std::ranges::count(fixed, name) == 0,
+                "the values of input {} decide shapes, so with ranges it must be a constant", name);
+    }
     std::vector<std::filesystem::path> paths = files();
     for (std::filesystem::path &path : paths) path = absolute(path);
     const auto build = [model = *this, options, paths, written = write_times(paths)](const Operands &inputs) {
@@ -48,9 +74,9 @@ Runner OnnxModel::runner(const CLScheduler &scheduler, OnnxOptions options, cons
         for (size_t i = 0; i < paths.size(); ++i)
             require(now[i] == written[i] || !exists(paths[i]), "{} has changed since it was read: load it again",
                     paths[i].string());
-        return model.graph_for(inputs, options).build();
+        return model.graph_for(inputs, options);
     };
-    return {build, scheduler, tuning};
+    return {build, patterns, scheduler, tuning};
 }
 
 }  // namespace arm_like::graph

@@ -89,6 +89,7 @@ std::vector<AttentionPlan> tensor_attention_plans(const AttentionProblem &p, con
                     .define("SWIZZLED", atom.is_asynchronous())
                     .define("WGMMA_N", step_keys)
                     .define("STAGES", stages)
+                    .define("USED_STAGES", std::min<int64_t>(stages, ceil_div(p.keys(), step_keys)))
                     .define("LOCAL_BYTES", shape.local_bytes)
                     .define("MAX_REGISTERS", std::min(most_registers, device.item_registers));
                 const std::string name =

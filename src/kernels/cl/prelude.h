@@ -9,6 +9,8 @@
 #pragma parameter int FIXED_ITEM_GROUP        // See ANY_WORK_GROUP
 #pragma parameter optional int MAX_REGISTERS  // For each work-item. NVIDIA's assembler is held to it
 
+#pragma parameter optional int RUN_TIME_SIZES  // How many there are; see SizeParameter.h
+
 #if NATIVE_HALF
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif

@@ -50,8 +50,18 @@ CLBuildOptions ConvPlan::all_options() const {
     CLBuildOptions all = options;
     if (problem.is_quantized()) {
         all.define("INPUT_ZERO", input_zero);
-        define_xyz(all, "RIM_BEGIN", rims()[0]);
-        define_xyz(all, "RIM_END", rims()[1]);
+        const auto [begin, end] = rims();
+        Xyz inputs{1, 1, 1}, outputs{1, 1, 1};
+        for (int axis = 0; axis < 3; ++axis) {
+            if (begin[axis] + end[axis] == 0) continue;
+            const int64_t all_outputs = problem.dst.size.space[axis];
+            outputs[axis] = std::min(all_outputs, begin[axis] + end[axis] + 1);
+            inputs[axis] = problem.src.size.space[axis] - (all_outputs - outputs[axis]) * problem.geometry.stride[axis];
+        }
+        define_xyz(all, "RIM_OUTPUTS", outputs);
+        define_xyz(all, "RIM_BEGIN", begin);
+        define_xyz(all, "RIM_END", end);
+        define_xyz(all, "RIM_INPUTS", inputs);
     }
     return all.define("MORE_PARAMETERS", has_more_parameters())
         .define("BIAS_AT", parts.bias_at)

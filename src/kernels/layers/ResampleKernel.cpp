@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/kernels/layers/ViewDefines.h"
 
 namespace arm_like {
@@ -19,13 +20,14 @@ void ResampleKernel::configure(const CLCompileContext &context, const Resampling
 
 BoxKernel::Launch ResampleKernel::plan(const Window &box) const {
     const View dst = _resampling.dst.within(box), &src = _resampling.src;
+    const auto size = RunTimeSizes::in_token;
     std::vector<std::string> axes;
     int64_t corners = 1, furthest = 0;
     for (size_t d = 0; d < std::max(src.info.num_dimensions(), dst.info.num_dimensions()); ++d) {
         const Resampling::Axis &axis = _resampling.axes[d];
-        axes.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}}}", src.axes[d].size, box[d].start(),
-                                   dst.axes[d].size, src.axes[d].step, axis.scale, axis.shift, axis.divisor,
-                                   axis.linear ? corners : 0));
+        axes.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}}}", size(src.axes[d].size), box[d].start(),
+                                   size(dst.axes[d].size), size(src.axes[d].step), size(axis.scale), size(axis.shift),
+                                   size(axis.divisor), axis.linear ? corners : 0));
         corners *= axis.linear ? 2 : 1;
         furthest = std::max(furthest, box[d].end() * axis.scale + std::abs(axis.shift) + axis.divisor);
     }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/core/Require.h"
 
 namespace arm_like {
@@ -106,10 +107,10 @@ int64_t View::width(int64_t limit) const {
 std::string View::initialiser(int64_t access_width) const {
     const View flat = collapsed();
     const size_t rank = flat.shape().num_dimensions();
-    std::array<int64_t, MAX_DIMS> sizes{}, steps{};
-    for (size_t d = 0; d < rank; ++d) {
-        sizes[d] = d + 1 < rank ? flat.axes[d].size : 0;
-        steps[d] = flat.axes[d].step;
+    std::array<std::string, MAX_DIMS> sizes, steps;
+    for (size_t d = 0; d < MAX_DIMS; ++d) {
+        sizes[d] = RunTimeSizes::in_token(d + 1 < rank ? flat.axes[d].size : 0);
+        steps[d] = RunTimeSizes::in_token(d < rank ? flat.axes[d].step : 0);
     }
     return fmt::format("((View){{{}, {}, {}, {{{}}}, {{{}}}}})", info.element_size(), access_width, rank,
                        fmt::join(sizes, ", "), fmt::join(steps, ", "));

@@ -100,11 +100,12 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     const PoolLayout layout(p, work, _context.facts(), begin, end);
 
     // Taps in the padding have offsets too, though they are never read.
-    int64_t reach = p.src.span();
+    int64_t reach = p.src.span(), scaled = 0;
     for (int axis = 0; axis < 3; ++axis) {
         const int64_t beyond =
             p.geometry.pad_begin[axis] + p.geometry.pad_end[axis] + work.tile[axis] * p.geometry.stride[axis];
         reach += std::min<int64_t>(beyond * double(p.src.stride.space[axis]), INT32_MAX);
+        scaled = std::max(scaled, p.src.size.space[axis] * (p.dst.size.space[axis] + 1));
     }
 
     CLBuildOptions options;
@@ -136,6 +137,7 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     options.define("MODE", static_cast<int>(p.options.pool_type))
         .define("CONVERTS", p.converts())
         .define("ADAPTIVE", p.adaptive)
+        .define("WIDE_WINDOWS", p.adaptive && scaled > INT32_MAX)
         .define("EXCLUDE_PADDING", p.options.exclude_padding)
         .define("LOWEST", p.options.use_inf_as_limit ? -INFINITY : lowest)
         .define("WITH_INDICES", p.indices_info.has_value())

@@ -19,6 +19,8 @@
 #pragma parameter token MASK         // Names a header of types/, or is `flag`
 #pragma parameter int GROUP_QUERIES, STEP_KEYS
 #pragma parameter int HEADS_AT_ONCE  // Those whose work-groups take turns; see own_head
+#pragma varying int QUERIES, KEYS, CAUSAL_OFFSET, HEADS_AT_ONCE
+#pragma varying axes QUERY_STEP, KEY_STEP, VALUE_STEP, DST_STEP, MASK_STEP
 
 #include "coordinates.h"
 

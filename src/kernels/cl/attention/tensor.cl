@@ -4,6 +4,7 @@
 // wgmma.
 #pragma parameter bool SWIZZLED  // Whether it is wgmma
 #pragma parameter int STAGES, LOCAL_BYTES
+#pragma parameter int USED_STAGES  // Fewer, if there are fewer steps
 
 #include "attention/problem.h"
 #include "ptx/mbarrier.h"
@@ -58,7 +59,6 @@ INLINE void multiply_keys(float *scores, Operand queries, Operand keys, bool add
     ((BlockLayout){lines, vectors, 8, ROW_STEP, SWIZZLED, TENSOR##_PIECE, TENSOR##_STEP_X, TENSOR##_STEP_C})
 #define STEP_LAYOUT(TENSOR) LAYOUT(TENSOR, STEP_KEYS, 8 * TENSOR##_PANELS)
 #define QUERY_LAYOUT LAYOUT(QUERY, GROUP_QUERIES, 2 * CEIL_DIV(SIZE, 16))
-#define USED_STAGES MIN(STAGES, CEIL_DIV(KEYS, STEP_KEYS))
 
 typedef struct {
     uint4 keys[USED_STAGES][KEY_PANELS * PANEL_VECTORS], values[USED_STAGES][VALUE_PANELS * PANEL_VECTORS];

@@ -9,6 +9,8 @@
 #pragma parameter int SRC_PIXEL_STEP, DST_PIXEL_STEP    // Between all the pixels of a batch, if that is even; else 0
 #pragma parameter xyz KERNEL, STRIDE, DILATION, PAD
 #pragma parameter int GROUPS, MERGED
+#pragma varying xyzn SRC, DST
+#pragma varying axes SRC_STEP, DST_STEP
 
 #include "coordinates.h"
 #if QUANTIZED
@@ -29,8 +31,8 @@ INLINE float weight_at(global const element *weights, int group, int filter, int
     if (filter >= FILTERS || channel >= CHANNELS) return 0;
     if (MERGED > 1 && filter / (FILTERS / MERGED) != channel / (CHANNELS / MERGED)) return 0;
     tap.w = group * FILTERS + filter;
-    const element weight = weights[OFFSET(WEIGHT, tap) +
-                            (offset_t)(MERGED > 1 ? channel % (CHANNELS / MERGED) : channel) * WEIGHT_STEP_C];
+    const element weight =
+        weights[OFFSET(WEIGHT, tap) + (offset_t)(MERGED > 1 ? channel % (CHANNELS / MERGED) : channel) * WEIGHT_STEP_C];
 #if QUANTIZED
     return centred_weight(weight, tap.w);
 #else

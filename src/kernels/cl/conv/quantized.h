@@ -16,9 +16,10 @@
 // S32 is exact however large its parts were.
 #pragma once
 
-#pragma parameter int INPUT_ZERO              // z, among the inputs as the kernel multiplies them
-#pragma parameter optional bool FLIPS_INPUTS  // Whether it then flips the top bit of each, and of the padding too
-#pragma parameter xyz RIM_BEGIN, RIM_END      // The outputs at each end that have borders of their own
+#pragma parameter int INPUT_ZERO               // z, among the inputs as the kernel multiplies them
+#pragma parameter optional bool FLIPS_INPUTS   // Whether it then flips the top bit of each, and of the padding too
+#pragma parameter xyz RIM_BEGIN, RIM_END       // The outputs at each end that have borders of their own
+#pragma parameter xyz RIM_INPUTS, RIM_OUTPUTS  // The sizes of an image with at most one output between those
 
 #include "conv/launch.h"
 
@@ -36,10 +37,11 @@ INLINE int border_of(int4 pixel) {
     return ravel(select(select((int4)0, 1 + begin + past, past >= 0), 1 + at, at < begin), BORDER_GRID);
 }
 
+// It is asked of that small image, so that larger ones of any size share the answer.
 INLINE bool falls_on_padding(int4 border, int4 tap) {
-    const int4 output = select(border - 1, XYZN(DST) - BORDER_GRID + border, border > XYZ(RIM_BEGIN, 0));
+    const int4 output = select(border - 1, XYZ(RIM_OUTPUTS, 1) - BORDER_GRID + border, border > XYZ(RIM_BEGIN, 0));
     const int4 input = first_input(output) + tap * XYZ(DILATION, 0);
-    return !inside(select(input, (int4)0, border == 0), XYZN(SRC));
+    return !inside(select(input, (int4)0, border == 0), XYZ(RIM_INPUTS, 1));
 }
 
 // A work-item takes one filter at one border.

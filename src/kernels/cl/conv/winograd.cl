@@ -16,6 +16,9 @@
 #pragma parameter int BLOCK                          // See item_in_block
 #pragma parameter int PEAKS_AT, POINTS_IN_AT         // In the workspace, in words. POINTS_OUT comes first
 #pragma parameter axes POINTS_IN_STEP, POINTS_OUT_STEP
+#pragma varying int CHUNK, BLOCK, PEAKS_AT, POINTS_IN_AT
+#pragma varying axes POINTS_IN_STEP, POINTS_OUT_STEP
+#pragma varying xyz TILES
 
 #include "conv/plain.h"
 #include "conv/winograd_matrices.h"

@@ -9,6 +9,7 @@
 #pragma parameter int ELEMENTS, RUN, TAPS
 #pragma parameter int WEIGHT_STEP  // From one tap to the next
 #pragma parameter bool SCATTERS, HAS_WEIGHTS
+#pragma varying int ELEMENTS, WEIGHT_STEP
 // X(number, view, type, step from tap to tap, what is added to a negative one, the table's size, the table's step)
 #pragma parameter token FOR_EACH_INDEX
 

@@ -7,6 +7,7 @@
 #include "layers/mapping.h"
 
 #pragma parameter int REPEAT
+#pragma varying int  // None: all sizes are in the views
 
 #define READ_RUN(number, view, type, decode) read_source(in[r], number, src##number, view, 0, first, RUN);
 #define READ_ONE(number, view, type, decode) read_source(in[0], number, src##number, view, 0, first, 1);

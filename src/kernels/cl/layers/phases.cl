@@ -20,6 +20,8 @@
 #pragma parameter float ACTIVATION_A, ACTIVATION_B
 #pragma parameter int GROUPS, RUN, BIAS_STEP
 #pragma parameter bool CHANNELS_LAST, HAS_ZERO_TAPS, HAS_BIAS
+#pragma varying xyzn SRC, COARSE, DST, COUNT
+#pragma varying axes SRC_STEP, COARSE_STEP, DST_STEP
 
 #define PHASES (STRIDE_X * STRIDE_Y * STRIDE_Z)
 #define FILTERS (DST_C / GROUPS)

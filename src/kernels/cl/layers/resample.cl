@@ -9,6 +9,7 @@
 #pragma parameter int RANK, ELEMENTS, RUN, ROW, WIDTH, BORDER
 #pragma parameter int CORNERS  // The inputs that one output is made of
 #pragma parameter float FILL
+#pragma varying int ELEMENTS
 
 // In the order of Border.
 enum { CONSTANT, REPLICATE, REFLECT, SYMMETRIC, WRAP };

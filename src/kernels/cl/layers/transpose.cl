@@ -6,6 +6,7 @@
 #pragma parameter token SRC
 #pragma parameter int SIZE_A, SIZE_B, SRC_STEP_A, DST_STEP_B, TILE_A, TILE_B, GROUP
 #pragma parameter int WIDTH_A, WIDTH_B  // The elements of one store and of one load
+#pragma varying int SIZE_A, SIZE_B, SRC_STEP_A, DST_STEP_B
 
 kernel WORK_GROUP(GROUP) void transpose(UNALIASED_TENSOR(uchar, dst), UNALIASED_TENSOR(const uchar, src)) {
     local uint tile[TILE_B][TILE_A + 1];

@@ -7,6 +7,9 @@
 #pragma parameter int A_ROW_STEP, B_ROW_STEP, DST_ROW_STEP, ADDEND_ROW_STEP  // From a row to the next
 #pragma parameter token ADDEND                                               // Names a header of types/
 #pragma parameter int A_PIECE, B_PIECE, DST_RUN                              // The elements of one access
+#pragma varying int ROWS, FILTERS, DEPTH, A_ROW_STEP, B_ROW_STEP, DST_ROW_STEP, ADDEND_ROW_STEP
+#pragma varying xyz BATCH
+#pragma varying axes A_STEP, B_STEP, DST_STEP, ADDEND_STEP
 
 #include "coordinates.h"
 #include "output.h"

@@ -2,6 +2,7 @@
 // A tile is TILE_SLOTS rows of one product.
 #pragma parameter int COLUMNS
 #pragma parameter int ARRIVALS_AT  // `kept` holds two tensor maps for each work-group, and from this byte on, counters
+#pragma varying int ARRIVALS_AT
 
 #include "matmul/problem.h"
 #if QUANTIZED

@@ -5,6 +5,10 @@
 #pragma parameter int TEAM, SPLITS
 #pragma parameter int RADIX      // The parts that one merge takes
 #pragma parameter bool CONVERTS  // Whether the results have another type than the inputs
+#pragma varying xyzn SRC, DST, END, COUNT
+#pragma varying axes SRC_STEP, DST_STEP, INDICES_STEP
+#pragma varying int PATCH, GROUP_SHARE, SRC_BYTES
+#pragma varying xyz KERNEL, STRIDE
 
 #include "output.h"
 #include "pool/window.h"

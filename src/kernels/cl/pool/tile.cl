@@ -1,5 +1,8 @@
 // The tiles of tile.h, straight from and to global memory.
 #pragma parameter int LOOK_AHEAD, GROUP_SHARE, SRC_BYTES  // In bytes; see look_ahead
+#pragma varying xyzn SRC, DST, END, COUNT
+#pragma varying axes SRC_STEP, DST_STEP, INDICES_STEP
+#pragma varying int PATCH, GROUP_SHARE, SRC_BYTES
 
 #include "pool/window.h"
 #include "ptx/prefetch.h"

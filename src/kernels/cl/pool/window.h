@@ -67,8 +67,8 @@ typedef struct {
     ((Axis){SRC_##A, DST_##A, KERNEL_##A, STRIDE_##A, DILATION_##A, PAD_##A, PAD_END_##A, BEGIN_##A, END_##A, \
             TILE_##A, COUNT_##A})
 
-// Wide enough for an output's number times the inputs, along any axis.
-#if ADAPTIVE && MAX(SRC_X * (DST_X + 1), MAX(SRC_Y * (DST_Y + 1), SRC_Z * (DST_Z + 1))) > INT_MAX
+#pragma parameter bool WIDE_WINDOWS  // Whether an adaptive output's number times the inputs needs 64 bits
+#if WIDE_WINDOWS
 typedef ulong scaled_t;
 #else
 typedef uint scaled_t;

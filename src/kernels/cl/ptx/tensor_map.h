@@ -10,6 +10,9 @@
 typedef struct {
     uint4 opaque[8];
     ulong address;  // Of the tensor that it describes
+#ifdef RUN_TIME_SIZES
+    ulong sizes[5], byte_steps[5];  // Its too, since a layer's maps serve all its sizes
+#endif
 } ALIGNED(128) TensorMap;
 
 typedef struct {
@@ -19,7 +22,7 @@ typedef struct {
 
 #define BYTE_STEP(step) MAX(16, (ulong)(step) * ELEMENT_BYTES)
 
-// What a map says. Everything but the address is a constant.
+// What a map says. The boxes are constants.
 typedef struct {
     global const element *address;
     MapAxis axes[5];
@@ -80,6 +83,14 @@ INLINE ulong open_map(global const TensorMap *map) {
 // Only a kernel can know a buffer's address. So each work-group keeps its own maps between launches, and writes one
 // again whenever its tensor has moved from where open_map found it.
 INLINE void update_map(global TensorMap *map, ulong address, const MappedTensor *tensor) {
+#ifdef RUN_TIME_SIZES
+    UNROLL for (int d = 0; d < 5; ++d) {
+        const MapAxis axis = tensor->axes[d];
+        if ((map->sizes[d] != axis.size) | (map->byte_steps[d] != axis.byte_step)) address = 0;
+    }
+    UNROLL for (int d = 0; d < 5; ++d)
+        if (!address) map->sizes[d] = tensor->axes[d].size, map->byte_steps[d] = tensor->axes[d].byte_step;
+#endif
     if (address == (ulong)tensor->address) return;
     describe_tensor(map, tensor);
     acquire_map(map);

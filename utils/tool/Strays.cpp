@@ -1,0 +1,86 @@
+#include "utils/tool/Strays.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+namespace arm_like::tool {
+namespace {
+
+/// A network can have only so many outputs, and all of them take memory at once.
+constexpr size_t tensors_at_once = 1024;
+
+using FloatTensors = std::map<std::string, std::vector<float>>;
+
+FloatTensors floats_within(const Model &model, const Settings &settings, const std::vector<std::string> &names) {
+    graph::Network network = model.load(settings, Model::MissingInputs::REFUSED, nullptr, names);
+    network.run();
+    FloatTensors values;
+    for (const graph::TensorDescriptor &output : network.outputs())
+        if (is_data_type_float(output.data_type())) values[output.name()] = read_tensor(network.tensor(output.name()));
+    return values;
+}
+
+/// The root mean square of the differences, as a share of that of the reference. An infinity or a NaN must be in both.
+double relative_difference(const std::vector<float> &actual, const std::vector<float> &reference) {
+    double differences = 0, squares = 0;
+    for (size_t i = 0; i < actual.size(); ++i) {
+        const double a = actual[i], b = reference[i];
+        if (std::isfinite(a) && std::isfinite(b))
+            differences += (a - b) * (a - b), squares += b * b;
+        else if (a != b && !(std::isnan(a) && std::isnan(b)))
+            return INFINITY;
+    }
+    return differences == 0 ? 0 : std::sqrt(differences / squares);
+}
+
+}  // namespace
+
+Strays::Strays(CLI::App &command) {
+    command.add_flag("--compare", _is_wanted,
+                     "Compare each tensor with that of a run in F32, and name the first that strays");
+    command.add_option("--against", _reference, "The same against another model, such as the one that was quantised")
+        ->type_name("MODEL.onnx")
+        ->check(CLI::ExistingFile.description(""));
+    command
+        .add_option("--tolerance", _tolerance,
+                    "The relative difference at which a tensor strays. Default: 0.01, or 0.1 with --against")
+        ->check(CLI::PositiveNumber.description(""));
+}
+
+void Strays::report(const Model &model, const Settings &settings) const {
+    const Model reference = _reference.empty() ? model : model.with_path(_reference);
+    Settings strict = settings;
+    strict.given_precision = Precision::F32;
+    strict.given_fast_math = false;
+    const double tolerance = _tolerance > 0 ? _tolerance : _reference.empty() ? 0.01 : 0.1;
+
+    std::set<std::string> own;
+    for (const graph::OnnxTensor &tensor : model.tensors()) own.insert(tensor.name);
+    std::vector<graph::OnnxTensor> tensors = reference.tensors();
+    std::erase_if(tensors, [&](const graph::OnnxTensor &tensor) { return !own.contains(tensor.name); });
+
+    size_t compared = 0;
+    std::string verdict;
+    for (size_t first = 0; first < tensors.size(); first += tensors_at_once) {
+        const auto batch = std::span(tensors).subspan(first, std::min(tensors_at_once, tensors.size() - first));
+        std::vector<std::string> names;
+        for (const graph::OnnxTensor &tensor : batch) names.push_back(tensor.name);
+        FloatTensors actual = floats_within(model, settings, names), expected = floats_within(reference, strict, names);
+        for (const auto &[name, node, op_type] : batch) {
+            if (actual[name].empty() || actual[name].size() != expected[name].size()) continue;
+            const double difference = relative_difference(actual[name], expected[name]);
+            fmt::print("{:>9.2e}  {:<24} {}\n", difference, printable(op_type), printable(name));
+            ++compared;
+            if (difference > tolerance && verdict.empty())
+                verdict = fmt::format("the first to stray is {}, from {}{}: by {:.2g}", name, op_type,
+                                      node.empty() ? "" : " " + node, difference);
+        }
+    }
+    if (compared == 0) throw Error("the two runs have no float tensor of the same name and size");
+    fmt::print("{}\n", verdict.empty() ? fmt::format("none of {} tensors strays by more than {}", compared, tolerance)
+                                       : printable(verdict));
+}
+
+}  // namespace arm_like::tool
