@@ -81,6 +81,39 @@ static void test_buffers(arm_like_model *model, cl_command_queue queue) {
     clReleaseMemObject(buffer);
 }
 
+// With x as its state, the model doubles what it last gave.
+static void test_ranges_and_state(arm_like_device *device) {
+    const arm_like_options options = {.ranges = &(arm_like_range){"n", 1, 3, 0}, .range_count = 1, .states = &(arm_like_state){"x", "y"}, .state_count = 1};
+    arm_like_model *model;
+    OK(arm_like_model_from_file(device, "model.onnx", &options, &model));
+    float got[4];
+    arm_like_tensor x = host_input(), y = {.name = "y", .data = got, .bytes = sizeof got};
+    OK(arm_like_model_run(model, &x, 1, NULL, 0));
+    OK(arm_like_model_run(model, NULL, 0, &y, 1));
+    EXPECT(got[3] == 16);
+    OK(arm_like_model_reset_state(model));
+    OK(arm_like_model_run(model, NULL, 0, &y, 1));
+    EXPECT(y.shape[0] == 1 && got[1] == 0);
+    x = (arm_like_tensor){"x", ARM_LIKE_F32, 2, .shape = {4, 2}};
+    REFUSED(arm_like_model_prepare(model, &x, 1, NULL, 0), "the range of n is 1 to 3");
+    arm_like_model_release(model);
+}
+
+static void test_frames(arm_like_device *device, cl_command_queue queue) {
+    arm_like_frame_reader *reader;
+    OK(arm_like_frame_reader_create(device, &(arm_like_frame_options){.mean = {1, 0, 0}}, &reader));
+    const uint8_t pixels[] = {9, 9, 9, 9, 255, 0, 0, 9};
+    arm_like_frame frame = {ARM_LIKE_BGRA, 2, 1, {pixels, .bytes = sizeof pixels}, .crop = {1, 0, 1, 1}};
+    arm_like_tensor input = {"x", ARM_LIKE_F32, 4, .shape = {1, 3, 1, 1}};
+    OK(arm_like_frame_reader_read(reader, &frame, &input));
+    float got[3];
+    EXPECT(!clEnqueueReadBuffer(queue, input.buffer, CL_TRUE, 0, sizeof got, got, 0, NULL, NULL));
+    EXPECT(got[0] == -1 && got[1] == 0 && got[2] > 0.999f && got[2] < 1.001f);
+    --frame.pixels.bytes;
+    REFUSED(arm_like_frame_reader_read(reader, &frame, &input), "need 8 bytes");
+    arm_like_frame_reader_release(reader);
+}
+
 int main(void) {
     size_t count;
     const char *name;
@@ -110,6 +143,8 @@ int main(void) {
     REFUSED(arm_like_model_from_memory(device, contents, bytes / 2, NULL, &model), "cut short");
     OK(arm_like_model_from_memory(device, contents, bytes, NULL, &model));
     memset(contents, 0, sizeof contents);
+    test_ranges_and_state(device);
+    test_frames(device, queue);
     OK(arm_like_device_wait(device));
     arm_like_device_release(device);
 
