@@ -97,6 +97,14 @@ def valhall(text: str) -> Listing:
     return Listing(last(r"(\d+) registers used", text) + " registers", code)
 
 
+def bifrost(text: str) -> Listing:
+    def products(line: str) -> int:
+        return 2 if "FMA.v2f16" in line else bool(re.search(r"\*(FMA\.f32|IMUL\.i32)", line))
+
+    code = with_labels(text[text.rindex("\nclause_0:") :], r" +[*+](?!NOP)", r"(clause_\d+)", r"\.tl\b", products)
+    return Listing(last(r"(\d+) registers used", text) + " registers", code)
+
+
 def adreno(text: str) -> Listing:
     code = with_labels(
         text[text.rindex("Native code") :].split("\n", 1)[1],

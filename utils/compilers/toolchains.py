@@ -204,7 +204,7 @@ def mesa_targets(optimised: bool) -> dict[str, Target]:
         dict(AMD_DEBUG="cs,asm,stats"),
     )
     targets: dict[str, Target] = {
-        "mali-g52": mesa("mali-g52", listings.statistics, "panfrost", PAN_GPU_ID="7402", BIFROST_MESA_DEBUG="shaderdb"),
+        "mali-g52": mesa("panfrost-g52", listings.bifrost, "panfrost", PAN_GPU_ID="7402", **mali),
         "mali-g57": mesa("panfrost", listings.valhall, "panfrost", PAN_GPU_ID="9093", **mali),
         "mali-g610": mesa("panfrost", listings.valhall, "panfrost", PAN_GPU_ID="a867", **mali),
         "adreno-660": mesa("adreno-650", listings.adreno, "freedreno", FD_GPU_ID="660", **ir3),

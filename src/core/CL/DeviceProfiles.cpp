@@ -30,7 +30,7 @@ constexpr DeviceProfile with_unit(DeviceProfile profile, MatrixUnit unit) {
 
 // NVIDIA's driver has neither views of buffers as images nor cl_khr_fp16. Turing's matrix instructions are not used.
 // Before Hopper, ptxas allows static local arrays only 48 KiB.
-// The last three are what Mesa 26.2 reports of a Mali-G610, an Apple M1 and a Raspberry Pi 5.
+// The last four are for Mesa 26.2, on a Mali-G52, a Mali-G610, an Apple M1 and a Raspberry Pi 5.
 constexpr DeviceProfile device_profiles[] = {
     {"mali-g52", GPUTarget::BIFROST, 2, 800, 384, 32, 65536, 64},
     {"mali-g610", GPUTarget::VALHALL, 4, 1000, 1024, 32, 65536, 64},
@@ -47,6 +47,7 @@ constexpr DeviceProfile device_profiles[] = {
     {"h100", GPUTarget::NVIDIA, 132, 1980, 1024, 226, 32768, 0, unlimited, false, 90},
     {"rtx-4090", GPUTarget::NVIDIA, 128, 2520, 1024, 48, 32768, 0, unlimited, false, 89},
     {"t4", GPUTarget::NVIDIA, 40, 1590, 1024, 48, 32768, 0, unlimited, false, 75},
+    {"panfrost-g52", GPUTarget::BIFROST, 2, 800, 256, 32, 16384, 0, unlimited, true, 0, true},
     {"panfrost", GPUTarget::VALHALL, 4, 800, 256, 32, 16384, 0, unlimited, true, 0, true},
     {"asahi", GPUTarget::APPLE, 8, 1278, 1024, 32, 16384, 0, unlimited, true, 0, true},
     {"v3d", GPUTarget::UNKNOWN, 1, 1000, 256, 32, 0, 0, size_t{1} << 30, false, 0, true, false},

@@ -17,6 +17,9 @@ inline bool fits_panfrost(const DeviceFacts &facts, DataType type) {
     return is_panfrost(facts) || (facts.is_mali() && type != DataType::F32);
 }
 
+/// The registers that such tiles can have. The Raspberry Pi's compiler needs more for itself.
+inline int panfrost_budget(const DeviceFacts &facts) { return facts.is_mali() ? mobile_registers : 52; }
+
 /// What Panfrost adds to each load. It puts no offset into the instruction, and so works out every address in 64 bits.
 inline constexpr double panfrost_address_instructions = 5;
 

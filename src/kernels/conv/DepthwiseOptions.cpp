@@ -53,22 +53,35 @@ ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile, bo
     return plan;
 }
 
+/// What a tile takes of a compiler that finds no better order for it than the one that is written, as Mesa's do.
+int64_t registers_as_written(const DepthwiseTile &tile, const ConvProblem &p) {
+    const Geometry &window = p.geometry;
+    // Sums of integers may be regrouped, though, and then all the loads that are unrolled come first.
+    const int64_t rows = tile.streams ? 1 : tile.inputs(window, 1);
+    const int64_t held = p.is_quantized() ? rows * tile.inputs(window, 0) * ceil_div(tile.run, 4) : 0;
+    return (tile.streams ? tile.streaming_registers(window) : tile.registers(window)) + held;
+}
+
+int64_t panfrost_registers(const DepthwiseTile &tile, const ConvRequest &request) {
+    const ConvProblem &p = request.problem;
+    const Geometry &window = p.geometry;
+    // Choosing between floats and padding takes a copy of them, and a box that may overhang more addresses.
+    const int64_t width = p.dst.size.space[0];
+    const bool selects = !p.is_quantized() && window.pad_begin[0] + window.pad_end[0] > 0 && tile.x < width;
+    const int64_t edges = selects ? tile.run + (width % tile.x ? 2 : 0) : 0;
+    const int64_t unpacked = product_instructions(p, request.facts) > 1 ? 4 * (tile.run + tile.weights) : 0;
+    return registers_as_written(tile, p) + 2 * (window.stride[0] - 1) + edges + unpacked;
+}
+
 bool spills(const DepthwiseTile &tile, const ConvRequest &request) {
     const Geometry &window = request.problem.geometry;
     const DeviceFacts &facts = request.facts;
-    // Mesa's compilers find no better order for a tile than the one that is written.
-    // Sums of integers may be regrouped, though, so that a row of them streams only once it is all loaded.
-    const int64_t held = request.problem.is_quantized() ? tile.inputs(window, 0) * ceil_div(tile.run, 4) : 0;
-    const int64_t as_written = tile.streams ? tile.streaming_registers(window) + held : tile.registers(window);
-    // Choosing between an input and padding takes a copy of it, and a box that may overhang more addresses.
-    const int64_t width = request.problem.dst.size.space[0];
-    const bool selects = held == 0 && window.pad_begin[0] + window.pad_end[0] > 0 && tile.x < width;
-    const int64_t edges = selects ? tile.run + (width % tile.x ? 2 : 0) : 0;
     if (fits_panfrost(facts, request.problem.src.type))
-        return as_written + 2 * (window.stride[0] - 1) + edges > mobile_registers;
+        return panfrost_registers(tile, request) > panfrost_budget(facts);
     // Adreno's also starts many of a row's loads at once.
     if (facts.target == GPUTarget::ADRENO)
-        return as_written > mobile_registers || tile.run * (tile.x + tile.inputs(window, 0)) > mobile_registers;
+        return registers_as_written(tile, request.problem) > mobile_registers ||
+               tile.run * (tile.x + tile.inputs(window, 0)) > mobile_registers;
     if (facts.target != GPUTarget::INTEL && facts.target != GPUTarget::APPLE) return false;
     // These start all the loads that are unrolled at once.
     const bool row_by_row = tile.y == 1 && window.kernel[1] > 3;

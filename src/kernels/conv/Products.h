@@ -1,6 +1,7 @@
 // The host's side of cl/conv/bytes.h.
 #pragma once
 
+#include "src/kernels/conv/Compilers.h"
 #include "src/kernels/conv/ConvPlan.h"
 
 namespace arm_like {
@@ -8,9 +9,10 @@ namespace arm_like {
 /// The terms that one product takes.
 inline int per_product(const ConvProblem &p) { return p.is_quantized() ? 4 : 1; }
 
-/// The instructions of one product.
+/// The instructions of one product. Mesa offers dot products on every Mali, but has an instruction only for Valhall.
 inline double product_instructions(const ConvProblem &p, const DeviceFacts &facts) {
-    return p.is_quantized() && !facts.has_dot_products() ? 6 : 1;
+    const bool is_native = facts.has_dot_products() && (!is_panfrost(facts) || facts.target == GPUTarget::VALHALL);
+    return p.is_quantized() && !is_native ? 6 : 1;
 }
 
 /// Weights are signed, so a Mali's dot product needs signed inputs, and an Adreno's unsigned ones.

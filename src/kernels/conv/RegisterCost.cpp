@@ -21,7 +21,7 @@ double input_lines(const ConvProblem &p, const RegisterLayout &t) {
 double register_penalty(const RegisterLayout &t, const ConvRequest &request) {
     const DeviceFacts &facts = request.facts;
     if (facts.target == GPUTarget::ADRENO) return t.adreno_registers() > mobile_registers ? 1.5 : 1;
-    if (fits_panfrost(facts, request.problem.src.type)) return t.panfrost_registers() > mobile_registers ? 3 : 1;
+    if (fits_panfrost(facts, request.problem.src.type)) return t.panfrost_registers() > panfrost_budget(facts) ? 3 : 1;
     // A tile that holds its weights has few registers left for inputs, and waits for them in turn.
     return facts.is_mobile() && t.holds_weights() && t.n0 >= 4 && t.step_products() > 1 ? 1.2 : 1;
 }

@@ -44,6 +44,7 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     n0 = int(std::bit_ceil(unsigned(n0)));  // The sums of a pixel are one vector.
     vector = 16 / p.src.element_bytes();
     product_terms = per_product(p);
+    unpacks = product_instructions(p, facts) > 1;
     sums_windows = p.weight_parts() > 1;
     raw = request.standalone && !p.weights_in_image;
     flat = request.addressing == Addressing::MATRIX && !raw;
@@ -69,9 +70,8 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
         const bool slides = box->space[0] > 1 && k0 <= vector && stride % dilation == 0 && stride / dilation < row;
         if (slides || terms <= k0) step_taps = row;
         phases = slides ? stride / dilation : step_taps;
-        if (facts.target == GPUTarget::ADRENO
-                ? adreno_registers() > mobile_registers
-                : p.is_quantized() && fits_panfrost(facts, p.src.type) && panfrost_registers() > mobile_registers)
+        if (facts.target == GPUTarget::ADRENO && adreno_registers() > mobile_registers) step_taps = phases = 1;
+        if (p.is_quantized() && fits_panfrost(facts, p.src.type) && panfrost_registers() > panfrost_budget(facts))
             step_taps = phases = 1;
     }
     if (half_products) sum_steps = std::clamp<int64_t>(terms / k0, 1, half_terms / (step_taps * k0));
@@ -82,13 +82,17 @@ int64_t RegisterLayout::adreno_registers() const {
     return sum_registers() + step_taps * step_products() * n0 + step_pixels() * step_words() + (box || tabled ? 20 : 9);
 }
 
+int64_t RegisterLayout::panfrost_byte_registers() const {
+    // An optimiser may regroup sums of integers, and then all that a step loads is live at once.
+    const int64_t pixel = std::max(step_words(), std::min<int64_t>(k0, terms) / input_run);
+    const int64_t addresses = (box && step_taps == 1) || tabled ? 2 * m0 : overhang;
+    const int64_t next_taps = visits > 1 && terms <= k0 ? 20 : 0;  // A loop over taps of one step each is unrolled.
+    const int64_t unpacked = unpacks ? 4 * (n0 + m0) + k0 / 2 : 0;
+    return sum_registers() + 4 * step_vectors() + step_pixels() * pixel + addresses + next_taps + unpacked + 12;
+}
+
 int64_t RegisterLayout::panfrost_registers() const {
-    // An optimiser may regroup sums of integers, and then all that a step loads is live at once. A loop over
-    // taps that are one step each is unrolled too.
-    if (product_terms > 1)
-        return sum_registers() + 4 * step_vectors() +
-               step_pixels() * std::max(step_words(), std::min<int64_t>(k0, terms) / input_run) + 12 +
-               ((box && step_taps == 1) || tabled ? 2 * m0 : overhang) + (visits > 1 && terms <= k0 ? 20 : 0);
+    if (product_terms > 1) return panfrost_byte_registers();
     const int64_t pixel = std::max(step_words(), k0 / input_run);  // Each load has registers of its own.
     const int64_t weights = holds_weights() ? k0 * n0 / (half_products ? 2 : 1) : 4;
     const int64_t inputs = holds_weights() ? pixel : m0 * pixel;

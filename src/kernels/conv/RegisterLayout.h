@@ -44,7 +44,8 @@ struct RegisterLayout : RegisterTile {
     /// @name What Mesa's compilers need, fitted to their listings
     /// @{
     int64_t panfrost_registers() const;  ///< It holds each address in registers of its own
-    int64_t adreno_registers() const;    ///< It starts all the loads of a step at once
+    int64_t panfrost_byte_registers() const;
+    int64_t adreno_registers() const;  ///< It starts all the loads of a step at once
     /// @}
 
     /// Folds the vectors into a near square, in rows that hold whole steps and that suit a view. Throws if none fits.
@@ -55,11 +56,13 @@ struct RegisterLayout : RegisterTile {
     int64_t vector;                     ///< The elements of 16 bytes
     int64_t product_terms;              ///< See per_product
     int64_t sum_steps = 1;              ///< See register_products.h
-    int64_t visits, terms;              ///< The rows or taps of the kernel, and the terms of each tap
+    int64_t visits = 1, terms;          ///< The rows or taps of the kernel, and the terms of each tap
     int64_t step_taps = 1, phases = 1;  ///< See register.cl
     int64_t overhang;                   ///< The pixels of the last tile that lie beyond a run of them
     int64_t input_run, weight_run, tiles, filter_tiles, lanes, columns;
-    bool tabled, raw, flat, simd, half_products, sums_windows;
+    bool tabled, raw, flat, simd, half_products;
+    bool sums_windows;  ///< See weight_offset in register_weights.h
+    bool unpacks;       ///< Whether bytes are multiplied one by one
     std::optional<Axes> box;
 };
 

@@ -22,9 +22,12 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
     : begin(first), end(last) {
     const Volume &src = problem.src, &dst = problem.dst;
     const Geometry &window = problem.geometry;
-    const int64_t widest = plan.staged > 0 ? 1 : 16 / src.element_bytes(), edges = std::gcd(begin.channel, end.channel);
-    const ChannelRun channels(src, dst, end.channel - begin.channel,
-                              std::min({widest, src.channel_run(edges), dst.channel_run(edges)}), facts);
+    // A team's work-item holds two sums and a batch of taps for each element of a run, so 16 would be too many.
+    const int64_t vector = 16 / src.element_bytes(), edges = std::gcd(begin.channel, end.channel);
+    const int64_t widest = plan.staged > 0 ? 1 : plan.team > 0 ? std::min<int64_t>(vector, 8) : vector;
+    const int64_t aligned = std::min({widest, src.channel_run(edges), dst.channel_run(edges)});
+    const ChannelRun channels =
+        widest < vector ? ChannelRun(aligned) : ChannelRun(src, dst, end.channel - begin.channel, aligned, facts);
     run = channels.length, vector_alignment = channels.vector_alignment;
 
     if (run == 1 && !problem.adaptive && window.dilation[0] == 1) {

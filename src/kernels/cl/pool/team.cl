@@ -117,8 +117,12 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
 #if TEAM == 1 && SPLITS == 1
     if (out.n < END_N) store(dst, indices, totals, out, RUN);
 #elif TEAM == 1
-#define FINISH_CHANNEL(i) finish_channel(dst, indices, mailboxes + job * RUN, totals[i], out, i, split)
-    if (out.n < END_N) UNROLLED(RUN, FINISH_CHANNEL);
+    // Too long to unroll, so the totals move up instead of being indexed.
+    NO_UNROLL for (int c = 0; c < RUN && out.n < END_N; ++c) {
+        finish_channel(dst, indices, mailboxes + job * RUN, totals[0], out, c, split);
+        UNROLL for (int i = 1; i < RUN; ++i)
+            totals[i - 1] = totals[i];
+    }
 #else
     local float values[RUN][GROUP + 1];
     local uint pixels[RUN][WITH_INDICES ? GROUP + 1 : 1];
