@@ -108,7 +108,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-t", "--targets", default=QUICK_TARGETS, help=f"all, or some of {','.join(TARGETS)}")
     parser.add_argument("-k", "--matching", default="", metavar="PATTERN", help="only kernels whose labels have this")
     parser.add_argument("-j", "--jobs", type=int, default=1, help="how many targets to compile for at once")
-    parser.add_argument("--quick", action="store_true", help="the quick layers of utils/compilers/layers.txt, in F16")
+    parser.add_argument("--quick", action="store_true", help="the quick layers of utils/compilers/layers.txt")
     parser.add_argument("--tool", default=os.environ.get("ARM_LIKE_TOOL", ROOT / "build/bin/arm_like"))
     parser.add_argument(
         "--compilers",
