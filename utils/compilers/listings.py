@@ -111,7 +111,11 @@ def adreno(text: str) -> Listing:
         is_code=r"(?!(\(\w+\))*nop)[a-z(]",
         jump=r"#(l\d+)",
         private=r"\b(ldp|stp)\b",
-        products=lambda line: 4 if "dp4acc" in line else 2 if "dp2acc" in line else bool(re.search(r"\b(mad|mul)\.f", line)),
+        products=lambda line: 4
+        if "dp4acc" in line
+        else 2
+        if "dp2acc" in line
+        else bool(re.search(r"\b(mad|mul)\.f", line)),
         repeats=r"\(rpt(\d)\)",
     )
     half = ", half products" if "mad.f16" in text else ""
@@ -164,7 +168,8 @@ def intel(text: str) -> Listing:
         is_code=r"(\(.*?\))? +[a-z]",
         jump=r"(?:jmpi|goto\S*|while) +(?:\(.*?\) +)?(?:\w+ +)?(\w+) *(?://|$)",
         private=r"(?i)\b(spill|fill|scratch)\b",
-        products=lambda line: (int(last(r"\bmad \((\d+)\|.*?:h?f ", line)) + 4 * int(last(r"\bdp4a \((\d+)", line))) / lanes,
+        products=lambda line: (int(last(r"\bmad \((\d+)\|.*?:h?f ", line)) + 4 * int(last(r"\bdp4a \((\d+)", line)))
+        / lanes,
     )
     sizes = (last(rf"{key}: +(\d+)", text) for key in ("grf_count", "spill_size", "private_size"))
     return Listing(

@@ -81,7 +81,7 @@ bool spills(const DepthwiseTile &tile, const ConvRequest &request) {
     // Adreno's also starts many of a row's loads at once.
     if (facts.target == GPUTarget::ADRENO)
         return registers_as_written(tile, request.problem) > mobile_registers ||
-               tile.run * (tile.x + tile.inputs(window, 0)) > mobile_registers;
+               tile.run * (tile.x + tile.inputs(window, 0)) + window.stride[0] - 1 > mobile_registers;
     if (facts.target != GPUTarget::INTEL && facts.target != GPUTarget::APPLE) return false;
     // These start all the loads that are unrolled at once.
     const bool row_by_row = tile.y == 1 && window.kernel[1] > 3;

@@ -74,12 +74,15 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
         if (p.is_quantized() && fits_panfrost(facts, p.src.type) && panfrost_registers() > panfrost_budget(facts))
             step_taps = phases = 1;
     }
-    if (half_products) sum_steps = std::clamp<int64_t>(terms / k0, 1, half_terms / (step_taps * k0));
+    // On an Adreno, a loop around the steps leaves room for only two to four waves.
+    if (half_products && facts.target != GPUTarget::ADRENO)
+        sum_steps = std::clamp<int64_t>(terms / k0, 1, half_terms / (step_taps * k0));
     visits = flat ? 1 : p.taps() / step_taps;
 }
 
 int64_t RegisterLayout::adreno_registers() const {
-    return sum_registers() + step_taps * step_products() * n0 + step_pixels() * step_words() + (box || tabled ? 20 : 9);
+    return sum_registers() + step_taps * step_products() * n0 + step_pixels() * step_words() +
+           (box || tabled ? 20 : 13);
 }
 
 int64_t RegisterLayout::panfrost_byte_registers() const {
