@@ -31,6 +31,11 @@ struct RecurrentResults {
 };
 using LSTMResults = RecurrentResults;
 
+/// An operand of a product of integers: U8 or S8 elements, less a zero point of their type, which may be none.
+struct Quantized {
+    Value bytes, zero{};
+};
+
 /// For Graph::build.
 struct BuildOptions {
     /// If false, every operator is a layer of its own.
@@ -110,6 +115,17 @@ public:
     Value batch_normalisation(Value x, Value mean, Value variance, Value beta, Value gamma, float epsilon);
     /// A float becomes an integer by rounding toward zero, and always saturates.
     Value cast(Value x, DataType type, ConvertPolicy policy = ConvertPolicy::SATURATE);
+
+    /// round(x / scale) + zero, with ties to even, saturated to the integer type of `zero`. Both broadcast to `x`.
+    Value quantize(Value x, Value scale, Value zero);
+    /// (x - zero) * scale, in the type of `scale`. `zero` has the type of `x`, or is none. Operators between this and
+    /// quantize() compute on the bytes where they can, and constant bytes with two axes or more stay bytes on the
+    /// device.
+    Value dequantize(Value x, Value scale, Value zero = {});
+    /// The exact S32 sums of a convolution. `x` has one zero point, and `weights` one, or one for each filter.
+    Value integer_convolution(Quantized x, Quantized weights, const Conv3dInfo &info = {});
+    /// Those of a matmul(). The zero points broadcast to their operands.
+    Value integer_matmul(Quantized a, Quantized b);
 
     /// A statistic of the elements along some axes, which stay as unit axes or are dropped.
     Value reduce(Statistic statistic, Value x, const Shape &axes, bool keep_axes = true);

@@ -5,7 +5,7 @@ namespace {
 
 bool takes_any_floats(const Node &node) {
     return node.as<op::Map>() || node.as<op::Blend>() || node.as<op::Pick>() || node.as<op::Reshape>() ||
-           node.as<op::Concatenate>() || node.as<op::Reduce>() || node.as<op::LocalResponse>();
+           node.as<op::Concatenate>() || node.as<op::Reduce>();
 }
 
 bool pools_globally(const Node &node) {
@@ -42,7 +42,7 @@ DataType read_type(const Program &program, const Node &node, size_t index) {
 void insert_conversions(Program &program) {
     std::vector<Node> nodes;
     for (Node &node : program.nodes) {
-        if (takes_any_floats(node)) {
+        if (takes_any_floats(node) || node.quantization) {
             nodes.push_back(std::move(node));
             continue;
         }

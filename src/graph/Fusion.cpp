@@ -14,12 +14,6 @@ namespace {
 
 using Filtering = op::Convolution::Input;
 
-ActivationLayerInfo *activation_of(Node &node) {
-    if (auto *convolution = node.as<op::Convolution>()) return &convolution->info.act_info;
-    auto *deconvolution = node.as<op::Deconvolution>();
-    return deconvolution ? &deconvolution->info.act_info : nullptr;
-}
-
 /// Whether scaling takes no filter out of the range in which its weights keep their digits, or further below it.
 bool filters_survive(const Array &weights, Operation scaling, const Array &factors, DataType type) {
     const Array before = Array::of(factors.shape, largest_magnitudes(weights, weights.shape[0]));
@@ -97,7 +91,9 @@ private:
         auto &[info, dense, combination] = *node.as<op::Convolution>();
         const Node *producer = sole_producer(node.inputs[Filtering::SRC]);
         const op::Resample *pad = producer ? producer->as<op::Resample>() : nullptr;
-        if (!pad || pad->border != Border::CONSTANT || pad->fill != 0 || dense ||
+        const int zero = node.quantization ? node.quantization->src.uniform().offset : 0;
+        if (pad && producer->quantization && producer->quantization->src != producer->quantization->dst) return;
+        if (!pad || pad->border != Border::CONSTANT || pad->fill != float(zero) || dense ||
             info.round_type != DimensionRoundingType::FLOOR)
             return;
         const Shape &from = _program[producer->inputs[0]].shape, &to = _program[producer->outputs[0]].shape;
@@ -114,8 +110,8 @@ private:
 
     /// Makes `producer` do the work of `node` too, if it can. `other` is the second operand, if there is one.
     bool absorb(Node &producer, const Node &node, Value other) {
-        ActivationLayerInfo *activation = activation_of(producer);
-        if (!activation || producer.inputs[Filtering::ALPHA]) return false;
+        ActivationLayerInfo *activation = producer.activation();
+        if (!activation || producer.quantization || producer.inputs[Filtering::ALPHA]) return false;
         const Tensor &result = _program[node.outputs[0]];
         const bool convolves = producer.as<op::Convolution>();
         if (node.is_map(Operation::SOURCE) || node.is_map(Operation::CAST))

@@ -1,6 +1,7 @@
 // A graph's inputs, constants and outputs, and the order of the passes. Its operators are in operators/.
 #include "arm_like/graph/Graph.h"
 
+#include "src/graph/ByteLayers.h"
 #include "src/graph/Conversions.h"
 #include "src/graph/DeviceFolding.h"
 #include "src/graph/Fusion.h"
@@ -149,7 +150,11 @@ Network Graph::compile(Program program, const BuildOptions &options) {
     program.prune();
     fold(program, foldable_operands(program));
     program.prune();
-    if (options.fuse) recognise_idioms(program);
+    if (options.fuse) {
+        find_byte_layers(program, CLScheduler::get().facts());
+        recognise_idioms(program);
+    }
+    dequantize_late(program);
     choose_precisions(program);
     insert_conversions(program);
     if (options.fuse) {

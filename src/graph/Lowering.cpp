@@ -46,18 +46,20 @@ public:
     Search &search;
 
     using ViewLowerer::operator();
+    using Part = Node::Quantization;
 
     void operator()(const op::Convolution &convolution) {
         using enum op::Convolution::Input;
         const Order order = convolution.dense ? rows_order(rank()) : volume_order(rank(), DataLayout::NDHWC);
         const Order filters = convolution.dense ? Order{-1, -1, -1, 1, 0} : volume_order(rank(), DataLayout::NCDHW);
-        const ICLTensor *src = tensor(node.inputs[SRC], order, DataLayout::NDHWC),
-                        *weights = weights_as_they_lie(node.inputs[WEIGHTS], filters),
-                        *bias = tensor(node.inputs[BIAS], type());
+        const ICLTensor *src = quantized(tensor(node.inputs[SRC], order, DataLayout::NDHWC), &Part::src),
+                        *weights = quantized(weights_as_they_lie(node.inputs[WEIGHTS], filters), &Part::weights),
+                        *bias = tensor(node.inputs[BIAS], node.quantization ? DataType::S32 : type());
         const Value second = node.inputs[ALPHA] ? result() : node.inputs[RESIDUAL];
-        const ICLTensor *residual = second && program[second].constant ? one_pixel(*program[second].constant)
-                                                                       : tensor(second, order, DataLayout::NDHWC);
-        ICLTensor *dst = tensor(result(), order, DataLayout::NDHWC);
+        const ICLTensor *residual = second && program[second].constant
+                                        ? one_pixel(*program[second].constant)
+                                        : quantized(tensor(second, order, DataLayout::NDHWC), &Part::residual);
+        ICLTensor *dst = quantized(tensor(result(), order, DataLayout::NDHWC), &Part::dst);
 
         ConvProblem problem = ConvProblem::of(src->info(), weights->info(), info_of(bias), dst->info(),
                                               convolution.info, ConvProblem::Weights::FILTERS, type());
@@ -110,8 +112,10 @@ public:
 
     void operator()(const op::Deconvolution &deconvolution) {
         using enum DataLayout;
-        configure<CLDeconvolutionLayer>(volume(node.inputs[0], NDHWC), volume(node.inputs[1], NCDHW),
-                                        tensor(node.inputs[2]), volume(result(), NDHWC), deconvolution.info);
+        configure<CLDeconvolutionLayer>(quantized(volume(node.inputs[0], NDHWC), &Part::src),
+                                        quantized(volume(node.inputs[1], NCDHW), &Part::weights),
+                                        tensor(node.inputs[2]), quantized(volume(result(), NDHWC), &Part::dst),
+                                        deconvolution.info);
     }
 
     void operator()(const op::Pooling &pooling) {
@@ -119,9 +123,10 @@ public:
         const Value indices = node.outputs.size() > 1 ? node.outputs[1] : Value{};
         const DataLayout layout =
             !indices && place(node.inputs[0]).strides[1] == 1 ? DataLayout::NDHWC : DataLayout::NCDHW;
-        const ICLTensor *src = volume(node.inputs[0], layout);
-        ICLTensor *dst = volume(result(), layout), *places = volume(indices, layout);
-        const PoolProblem problem(src->info(), dst->info(), pooling.info, info_of(places), layout, type());
+        const ICLTensor *src = quantized(volume(node.inputs[0], layout), &Part::src);
+        ICLTensor *dst = quantized(volume(result(), layout), &Part::dst), *places = volume(indices, layout);
+        const PoolProblem problem(src->info(), dst->info(), pooling.info, info_of(places), layout,
+                                  dst->info()->data_type());
         step.usual = selected(select_pool(problem, facts()), {{ACL_SRC, src}, {ACL_DST_0, dst}, {ACL_DST_1, places}});
     }
 
@@ -143,7 +148,7 @@ private:
             constant && !constant->is_packed() ? in_memory_order(*constant) : std::nullopt;
         if (!elements) return tensor(value, order, DataLayout::NCDHW);
         return &step.constants.emplace_back(
-            info_in(order, constant->shape, constant->strides, node.precision, 0, DataLayout::NCDHW), *elements);
+            info_in(order, constant->shape, constant->strides, type_for(*constant), 0, DataLayout::NCDHW), *elements);
     }
     /// A residual that has one value for each filter.
     ICLTensor *one_pixel(const Array &values) {

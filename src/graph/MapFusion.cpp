@@ -1,5 +1,8 @@
 #include "src/graph/MapFusion.h"
 
+#include "src/graph/ByteEpilogue.h"
+#include "src/graph/Filters.h"
+
 namespace arm_like::graph {
 namespace {
 
@@ -55,6 +58,18 @@ std::optional<Node> map_into_map(const Program &program, const Node &producer, c
     return inputs.node(op::Map{whole}, whole.steps().size(), producer, reader);
 }
 
+/// Maps do not merge across bytes until the products before those have taken on their quantising.
+std::optional<Node> float_map_into_map(const Program &program, const Node &producer, const Node &reader) {
+    const bool quantizes =
+        producer.as<op::Map>() && producer.as<op::Map>()->expression.operation() == Operation::QUANTIZE;
+    return quantizes ? std::nullopt : map_into_map(program, producer, reader);
+}
+
+/// A map that gives floats comes last, since the reduction after it would rather read the bytes.
+std::optional<Node> byte_map_into_product(const Program &program, const Node &producer, const Node &reader) {
+    return is_byte(program[reader.outputs[0]].type) ? map_into_byte_product(program, producer, reader) : std::nullopt;
+}
+
 /// The reducer whose totals include those of both, if there is one.
 std::optional<Reducer> common_reducer(Reducer a, Reducer b) {
     using enum Reducer;
@@ -98,20 +113,11 @@ std::optional<Node> with_reduction(const Program &program, const Node &producer,
     return inputs.node(both, both.before.steps().size() + both.after.steps().size(), producer, reader);
 }
 
-/// Whether it is a constant with one value for each filter, such as the slopes of a PReLU. That of a result of one
-/// pixel would be taken for an ordinary residual.
-bool is_per_filter(const Tensor &tensor, const op::Convolution &convolution, const Shape &result) {
-    const size_t from_end = convolution.dense ? 1 : result.size() - 1;
-    const int64_t filters = result[result.size() - from_end];
-    return tensor.constant && count_of(result) > filters && count_of(tensor.shape) == filters &&
-           tensor.shape.size() >= from_end && tensor.shape[tensor.shape.size() - from_end] == filters;
-}
-
 /// A product's epilogue can read one tensor besides its sum: a convolution's residual, or a MatMul's addend.
 std::optional<Node> map_into_product(const Program &program, const Node &producer, const Node &reader) {
     const op::Convolution *convolution = producer.as<op::Convolution>();
     const op::MatMul *matmul = producer.as<op::MatMul>();
-    if ((!convolution && !matmul) || !reader.as<op::Map>()) return {};
+    if ((!convolution && !matmul) || producer.quantization || !reader.as<op::Map>()) return {};
     const Tensor &result = program[reader.outputs[0]];
     if ((convolution && producer.inputs[op::Convolution::ALPHA]) ||
         result.shape != program[producer.outputs[0]].shape ||
@@ -189,7 +195,9 @@ void find_global_means(Program &program) {
 }  // namespace
 
 void merge_maps(Program &program) {
-    for (Merger *merge : {map_into_map, map_into_product, with_reduction}) merge_pairs(program, *merge);
+    for (Merger *merge : {float_map_into_map, map_into_product, byte_map_into_product, map_into_map,
+                          byte_map_into_product, with_reduction, map_into_byte_product})
+        merge_pairs(program, *merge);
     find_global_means(program);
 }
 

@@ -168,6 +168,18 @@ private:
         return twin;
     }
 
+    /// Schedules a copy of a residual with the strides of the result: in its place, unless that has other bytes.
+    Value laid_out_like(Value result, Value residual, const Node &node) {
+        const DataType type = _program[node.quantization ? residual : result].type;
+        Place target = place(result);
+        if (type != _program[result].type)
+            target = {
+                new_storage(
+                    info_in(reading_order(shape(result).size()), shape(result), target.strides, type).total_size()),
+                0, target.strides};
+        return copy(residual, type, node.name, target);
+    }
+
     /// Whether a convolution may overwrite its residual: it is a whole storage, which nothing else needs any more.
     bool can_overwrite(const Node &node, Value residual, size_t position) {
         const Place &own = place(residual);
@@ -199,7 +211,7 @@ private:
 
         if (residual && is_placed(residual) &&
             !same_strides(shape(first), place(first).strides, place(residual).strides))
-            node.inputs[op::Convolution::RESIDUAL] = copy(residual, _program[first].type, node.name, place(first));
+            node.inputs[op::Convolution::RESIDUAL] = laid_out_like(first, residual, node);
         if (node.as<op::Recurrence>())
             for (Value &input : node.inputs)
                 if (input && is_placed(input) && shape(input).back() > 1 && place(input).strides.back() != 1)

@@ -77,7 +77,7 @@ public:
     void run() {
         find_candidates();
         for (Node &node : _program.nodes)
-            if (node.is_product())
+            if (node.is_product() && !node.quantization)
                 node.precision = of(node.outputs[0]).may_be_half && constants_fit(node) ? _narrow : DataType::F32;
         look_backward();
         for (const Node &node : _program.nodes) look_forward(node);

@@ -54,6 +54,12 @@ bool Node::multiplies(size_t input) const {
     return as<op::Attention>() ? input != op::Attention::MASK : is_product();
 }
 
+ActivationLayerInfo *Node::activation() {
+    if (auto *convolution = as<op::Convolution>()) return &convolution->info.act_info;
+    auto *deconvolution = as<op::Deconvolution>();
+    return deconvolution ? &deconvolution->info.act_info : nullptr;
+}
+
 void Node::add_name(const std::string &later) {
     if (!later.empty() && (" + " + name + " + ").find(" + " + later + " + ") == std::string::npos)
         name += (name.empty() ? "" : " + ") + later;

@@ -189,6 +189,11 @@ struct Node {
                             op::Map, op::Blend, op::MatMul, op::Attention, op::Reduce, op::LocalResponse, op::Scan,
                             op::TopK, op::Indexed, op::Resample, op::Concatenate, op::Reshape, op::Pick>;
 
+    /// What the bytes of a product, a pooling or a resampling stand for. That of a float is empty.
+    struct Quantization {
+        QuantizationInfo src, weights, residual, dst;
+    };
+
     template <typename Kind>
     const Kind *as() const {
         return std::get_if<Kind>(&op);
@@ -207,6 +212,8 @@ struct Node {
     bool multiplies(size_t input) const;
     /// Whether it is just this element-wise operation on its inputs.
     bool is_map(Operation only) const { return as<op::Map>() && as<op::Map>()->expression.is(only); }
+    /// That which ends a convolution or a transposed one; else null.
+    ActivationLayerInfo *activation();
     /// Takes on the name of a later node whose work it now does too.
     void add_name(const std::string &later);
 
@@ -215,6 +222,8 @@ struct Node {
     std::string name;
     /// The type that its kernel takes, and in which its constants are uploaded. Maps and copies take any.
     DataType precision = DataType::UNKNOWN;
+    /// With it, the kernel takes and gives each tensor in its own type.
+    std::optional<Quantization> quantization;
 };
 
 struct Tensor {

@@ -38,6 +38,9 @@ TensorInfo info_in(const Order &order, const Shape &shape, const Shape &strides,
 
 TensorInfo packed_volume(const Shape &shape, DataType type, DataLayout layout = DataLayout::NCDHW);
 
+/// Whether it is U8 or S8, under any of their names.
+inline bool is_byte(DataType type) { return data_size_from_type(type) == 1 && type != DataType::BOOL; }
+
 /// The type in which the device holds such a tensor.
 inline DataType on_device(DataType type) { return type == DataType::F64 ? DataType::F32 : type; }
 

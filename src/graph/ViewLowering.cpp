@@ -1,5 +1,6 @@
 #include "src/graph/ViewLowering.h"
 
+#include "src/core/DataTypes.h"
 #include "src/operators/AttentionSelection.h"
 #include "src/operators/IndexingSelection.h"
 #include "src/operators/MapSelection.h"
@@ -46,12 +47,22 @@ ICLTensor *ViewLowerer::tensor(Value value, const Order &order, DataLayout layou
     const Tensor &given = program[value];
     if (!given.constant) return view(place(value), given.shape, given.type, order, layout);
     return &step.constants.emplace_back(
-        info_in(order, given.shape, place(value).strides, constant_type.value_or(node.precision), 0, layout),
+        info_in(order, given.shape, place(value).strides, constant_type.value_or(type_for(*given.constant)), 0, layout),
         *given.constant);
 }
 
 ICLTensor *ViewLowerer::tensor(Value value, std::optional<DataType> constant_type) {
     return value ? tensor(value, reading_order(program[value].shape.size()), DataLayout::NCHW, constant_type) : nullptr;
+}
+
+ICLTensor *ViewLowerer::quantized(ICLTensor *operand, QuantizationInfo Node::Quantization::*part) const {
+    if (!operand || !node.quantization || !is_byte(operand->info()->data_type())) return operand;
+    TensorInfo &info = *operand->info();
+    const DataType named = byte_range(info.data_type()).first < 0 ? DataType::QASYMM8_SIGNED : DataType::QASYMM8;
+    info.init(info.tensor_shape(), 1, named, info.strides_in_bytes(), info.offset_first_element_in_bytes(),
+              info.total_size());
+    info.set_quantization_info((*node.quantization).*part);
+    return operand;
 }
 
 View ViewLowerer::packed(ITensorPack &pack, int role, Value value, std::optional<DataType> constant_type) {
@@ -117,10 +128,9 @@ void ViewLowerer::operator()(const op::Reduce &reduce) {
 
 void ViewLowerer::operator()(const op::LocalResponse &response) {
     ITensorPack pack;
-    const View dst = packed(pack, ACL_DST, result()), src = packed(pack, ACL_SRC, node.inputs[0]);
-    const Reduction reduction =
-        Reduction::local_response(dst, src, {rank() - 2}, response.size, response.bias, response.scale, response.power);
-    step.usual = selected(select_reduction(reduction, facts()), pack);
+    const View dst = packed(pack, ACL_DST, result()), src = packed(pack, ACL_SRC, node.inputs[0], type());
+    const LocalResponse views{dst, src, {rank() - 2}, response.size, response.bias, response.scale, response.power};
+    step.usual = selected(select_local_response(views, facts()), pack);
 }
 
 void ViewLowerer::operator()(const op::Scan &scan) {
@@ -139,7 +149,7 @@ void ViewLowerer::operator()(const op::TopK &top) {
     ITensorPack pack;
     const TopK tensors{packed(pack, ACL_DST_0, result()), packed(pack, ACL_DST_1, node.outputs[1]),
                        packed(pack, ACL_SRC, node.inputs[0], type()), rank() - 1 - top.axis, top.largest};
-    step.usual = selected(select_top_k(tensors), pack);
+    step.usual = selected(select_top_k(tensors, facts()), pack);
 }
 
 // ---- Products ----
@@ -147,19 +157,23 @@ void ViewLowerer::operator()(const op::TopK &top) {
 void ViewLowerer::operator()(const op::MatMul &matmul) {
     using enum op::MatMul::Input;
     ITensorPack pack;
-    const View dst = packed(pack, ACL_DST, result());
-    const auto operand = [&](int role, Value value) {
-        View matrices = packed(pack, role, value, node.precision);
+    using Part = Node::Quantization;
+    const View dst = in_role(pack, ACL_DST, quantized(tensor(result()), &Part::dst));
+    const auto operand = [&](int role, Value value, QuantizationInfo Part::*part) {
+        View matrices = in_role(pack, role, quantized(tensor(value), part));
         const View batches = matrices.broadcast(dst.shape());
         std::copy(batches.axes.begin() + 2, batches.axes.end(), matrices.axes.begin() + 2);
         return matrices;
     };
     MatMulProblem problem{.dst = dst,
-                          .a = operand(ACL_SRC_0, node.inputs[A]),
-                          .b = operand(ACL_SRC_1, node.inputs[B]),
+                          .a = operand(ACL_SRC_0, node.inputs[A], &Part::src),
+                          .b = operand(ACL_SRC_1, node.inputs[B], &Part::weights),
                           .epilogue = matmul.epilogue,
                           .fast_math = matmul.fast_math};
-    if (node.inputs[ADDEND]) problem.addend = packed(pack, ACL_SRC_2, node.inputs[ADDEND]).broadcast(dst.shape());
+    if (const Value addend = node.inputs[ADDEND])
+        problem.addend =
+            in_role(pack, ACL_SRC_2, quantized(tensor(addend, on_device(program[addend].type)), &Part::residual))
+                .broadcast(dst.shape());
     step.usual = selected(select_matmul(problem, facts()), pack);
 }
 
@@ -223,8 +237,8 @@ void ViewLowerer::operator()(const op::Resample &resample) {
     // The kernel walks the dimensions in the order in which they are listed.
     Order order = reading_order(rank());
     std::ranges::sort(order, {}, [&](int axis) { return place(result()).strides[axis]; });
-    const ICLTensor *src = tensor(node.inputs[0], order);
-    ICLTensor *dst = tensor(result(), order);
+    const ICLTensor *src = quantized(tensor(node.inputs[0], order), &Node::Quantization::src);
+    ICLTensor *dst = quantized(tensor(result(), order), &Node::Quantization::dst);
     Resampling resampling{{ACL_DST, *dst->info()}, {ACL_SRC, *src->info()}, {}, resample.border, resample.fill};
     for (size_t d = 0; d < order.size(); ++d) resampling.axes[d] = resample.axes[order[d]];
     const std::string problem =

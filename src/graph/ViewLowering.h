@@ -43,13 +43,17 @@ protected:
     Value result() const { return node.outputs[0]; }
     size_t rank() const { return program[result()].shape.size(); }
     DataType type() const { return program[result()].type; }
+    DataType type_for(const Array &constant) const { return node.quantization ? constant.type : node.precision; }
     const Place &place(Value value) const { return placement.places[value.index]; }
     const std::optional<float> *scalar(Value value) const { return &homes[place(value).storage].value; }
 
-    /// A constant is uploaded as `constant_type`, which defaults to the node's precision. None gives null.
+    /// A constant is uploaded as `constant_type`, which defaults to the node's precision, or to its own
+    /// type if the node is quantised. None gives null.
     ICLTensor *tensor(Value value, const Order &order, DataLayout layout = DataLayout::NCHW,
                       std::optional<DataType> constant_type = {});
     ICLTensor *tensor(Value value, std::optional<DataType> constant_type = {});
+    /// Describes bytes as quantised, with this part of the node's quantisation. Any other tensor stays as it is.
+    ICLTensor *quantized(ICLTensor *operand, QuantizationInfo Node::Quantization::*part) const;
     std::unique_ptr<CLFunction> selected(Selection selection, const ITensorPack &pack) const;
 
 private:

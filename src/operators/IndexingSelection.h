@@ -12,6 +12,7 @@ namespace arm_like {
 Selection select_indexed_copy(const IndexedCopy &copy, const std::optional<Mapping> &first = {});
 Selection select_scan(const Scan &scan, const DeviceFacts &facts);
 /// The values have the source's type, and the indices any integer type that holds them.
-Selection select_top_k(const TopK &top);
+Selection select_top_k(const TopK &top, const DeviceFacts &facts);
+Selection select_local_response(const LocalResponse &response, const DeviceFacts &facts);
 
 }  // namespace arm_like

@@ -23,8 +23,7 @@ inline Selection select_mappings(const std::vector<Mapping> &mappings, const Dev
     double bytes = 0;
     for (const Mapping &mapping : mappings) {
         selection.problem += (bytes > 0 ? "; " : "") + mapping.describe();
-        selection.allows_in_place &=
-            !mapping.expression.is(Operation::SOURCE) && !mapping.expression.is(Operation::CAST);
+        selection.allows_in_place &= !mapping.only_moves();
         bytes += 2. * mapping.dst.elements() * mapping.dst.info.element_size();
     }
     // The time of a copy, at about 11 bytes for each cycle of each compute unit.

@@ -11,6 +11,8 @@ namespace {
 constexpr size_t most_reduction_candidates = 16;
 /// A longer running sum would lose digits.
 constexpr int64_t most_batches = 1024;
+/// The registers in which a work-item holds elements, and those that it needs besides.
+constexpr int64_t usual_held_words = 32, most_held_words = 40, spare_registers = 48;
 
 /// What each work-item of one launch does.
 struct ReduceWork {
@@ -36,7 +38,8 @@ double predict_reduce_launch(const ReduceLayout &layout, const ReduceTile &tile,
     const double piece = neighbours * layout.run() * layout.element_bytes, sector = facts.is_mobile() ? 64 : 32;
     const double sectors = facts.is_mobile() && !layout.side_by_side ? 1 : std::max(1., sector / piece);
     const double waste = sectors * (1 + (layout.side_by_side ? 8 : 3) / std::clamp(piece, sector, 256.));
-    const double bytes = work.passes * layout.count * layout.length * layout.element_bytes * waste;
+    const double bytes =
+        work.passes * layout.count * layout.length * layout.element_bytes * waste * (layout.leaves_gaps ? 1.4 : 1);
 
     // In cycles: a load from memory and from the last cache, and one step of a team's meeting.
     constexpr double round_trip = 700, cached_trip = 300;
@@ -56,11 +59,12 @@ double predict_reduction(const Reduction &reduction, const ReduceLayout &layout,
                          const DeviceFacts &facts) {
     const double items = layout.jobs() * tile.team;
     const bool writes_all = reduction.is_elementwise();
-    if (tile.splits == 1) {
+    if (layout.parts(tile) == 1) {
         const double passes = !writes_all ? 1 : layout.batches(tile) == 1 ? 2 : 3;
         return predict_reduce_launch(layout, tile, {items, passes, 0}, facts);
     }
-    const double partials = ceil_div(tile.splits, tile.team);
+    if (tile.holds) return 4 + 1.6 * predict_reduce_launch(layout, tile, {items * tile.splits, 2, 0}, facts);
+    const double partials = ceil_div(layout.parts(tile), tile.team);
     const ReduceWork second =
         writes_all ? ReduceWork{items * tile.splits, 2, partials} : ReduceWork{items, 0, partials};
     return DeviceModel(facts).paced(2, predict_reduce_launch(layout, tile, {items * tile.splits, 1, 0}, facts) +
@@ -77,44 +81,80 @@ std::set<int64_t> split_counts(const ReduceLayout &layout, int64_t team, int64_t
     return counts;
 }
 
+/// Whether the device has the registers for a tile that holds, and for a few of its bands at once.
+bool can_hold(const ReduceLayout &layout, const ReduceTile &tile, const DeviceFacts &facts) {
+    const DeviceModel machine(facts);
+    const int64_t words = layout.steps(tile) * layout.held_words(), registers = tile.group * (words + spare_registers);
+    if (facts.is_cpu() || machine.item_registers <= 128 || words > most_held_words ||
+        registers > machine.core_registers)
+        return false;
+    // Usual batches leave room for more work-items, so they serve wherever a larger team would make do with one.
+    if (layout.parts(tile) == 1) return layout.steps(tile) > layout.held_runs && tile.team >= 256;
+    return facts.has_device_fence() && tile.team > 1 &&
+           2 * layout.band_pieces(tile) <= machine.core_registers / registers * machine.cores;
+}
+
+std::vector<ReduceTile> reduce_tiles(const Reduction &reduction, const ReduceLayout &layout, const DeviceFacts &facts) {
+    std::vector<ReduceTile> tiles;
+    const int64_t largest = fitting_group_size(facts, facts.has_fast_local_memory() ? 512 : 128);
+    const int64_t runs = layout.length / layout.along;
+    for (int64_t group = std::max<int64_t>(1, largest / 4); group <= largest; group *= 2)
+        for (int64_t team = 1; team <= (facts.is_cpu() ? 1 : group) && team < 2 * runs; team *= 2) {
+            for (const int64_t splits : split_counts(layout, team, group, facts))
+                tiles.push_back({team, group, splits, layout.siblings > 1});
+            const int64_t steps = std::max<int64_t>(1, usual_held_words / layout.held_words());
+            for (const int64_t splits : std::set{int64_t{1}, ceil_div(runs, team * steps)})
+                if (const ReduceTile tile{team, group, splits, layout.siblings > 1, true};
+                    reduction.is_elementwise() && can_hold(layout, tile, facts))
+                    tiles.push_back(tile);
+        }
+    std::erase_if(tiles, [&](const ReduceTile &tile) {
+        return size_t(layout.local_bytes(tile)) > facts.local_bytes || layout.batches(tile) > most_batches;
+    });
+    return tiles;
+}
+
 }  // namespace
+
+std::unique_ptr<ClOperator> make_reduction(const CLCompileContext &context, const Reduction &reduction,
+                                           const ReduceTile &tile) {
+    using enum ReduceKernel::Part;
+    const ReduceLayout layout(reduction, context.facts(), tile.has_siblings);
+    const bool has_halves = layout.parts(tile) > 1 && !tile.holds;
+    auto op = std::make_unique<ClOperator>();
+    if (layout.parts(tile) > 1) op->reserve(ACL_INT_0, layout.partials(tile), Workspace::Lifetime::RUN);
+    if (layout.parts(tile) > 1 && tile.holds) op->reserve(ACL_INT_1, layout.signals(tile), Workspace::Lifetime::ZEROS);
+    if (has_halves) op->add<ReduceKernel>(ClOperator::Stage::RUN, context, reduction, tile, FIRST_HALF);
+    op->add<ReduceKernel>(ClOperator::Stage::RUN, context, reduction, tile, has_halves ? SECOND_HALF : WHOLE);
+    return op;
+}
 
 Selection select_reduction(const Reduction &reduction, const DeviceFacts &facts) {
     require(!reduction.finds_place() || reduction.axes.count() == 1, "a place is found along one axis, not {}",
             reduction.axes.count());
     const auto shared = std::make_shared<const Reduction>(reduction);
-    const ReduceLayout layout(reduction, facts);
     std::vector<std::pair<double, ReduceTile>> tiles;
-    const int64_t largest = fitting_group_size(facts, facts.has_fast_local_memory() ? 512 : 128);
-    for (int64_t group = std::max<int64_t>(1, largest / 4); group <= largest; group *= 2)
-        for (int64_t team = 1; team <= (facts.is_cpu() ? 1 : group) && team < 2 * layout.length / layout.along;
-             team *= 2)
-            for (const int64_t splits : split_counts(layout, team, group, facts)) {
-                const ReduceTile tile{team, group, splits};
-                if (size_t(layout.local_bytes(tile)) <= facts.local_bytes && layout.batches(tile) <= most_batches)
-                    tiles.emplace_back(predict_reduction(reduction, layout, tile, facts), tile);
-            }
+    for (const bool has_siblings : {false, true}) {
+        const ReduceLayout layout(reduction, facts, has_siblings);
+        if (has_siblings && (layout.siblings == 1 || layout.across == 1 || !reduction.is_elementwise())) continue;
+        for (const ReduceTile &tile : reduce_tiles(reduction, layout, facts))
+            tiles.emplace_back(predict_reduction(reduction, layout, tile, facts), tile);
+    }
     std::ranges::stable_sort(tiles, {}, &decltype(tiles)::value_type::first);
     tiles.resize(std::min(tiles.size(), most_reduction_candidates));
 
     Selection selection{.problem = reduction.describe(),
-                        .allows_in_place = reduction.is_elementwise() && reduction.windows.empty(),
+                        .allows_in_place = reduction.is_elementwise(),
                         .again = [=](const DeviceFacts &other) { return select_reduction(*shared, other); }};
     for (const auto &entry : tiles) {
         const ReduceTile tile = entry.second;
-        const auto make = [shared, tile, partials = layout.partials(tile)](const CLCompileContext &context) {
-            using enum ReduceKernel::Part;
-            auto op = std::make_unique<ClOperator>();
-            if (tile.splits > 1) {
-                op->reserve(ACL_INT_0, partials, Workspace::Lifetime::RUN);
-                op->add<ReduceKernel>(ClOperator::Stage::RUN, context, *shared, tile, FIRST_HALF);
-            }
-            op->add<ReduceKernel>(ClOperator::Stage::RUN, context, *shared, tile,
-                                  tile.splits > 1 ? SECOND_HALF : WHOLE);
-            return op;
+        const auto make = [shared, tile](const CLCompileContext &context) {
+            return make_reduction(context, *shared, tile);
         };
-        selection.candidates.push_back(
-            {fmt::format("reduce team={} group={} splits={}", tile.team, tile.group, tile.splits), entry.first, make});
+        const std::string name =
+            fmt::format("reduce team={} group={} splits={}{}{}", tile.team, tile.group, tile.splits,
+                        tile.has_siblings ? " siblings" : "", tile.holds ? " holds" : "");
+        selection.candidates.push_back({name, entry.first, make});
     }
     return selection;
 }

@@ -18,8 +18,10 @@ import numpy as np
 import onnx
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
-# Besides what is missing altogether: F64 is computed in F32, a tensor has six axes, and pooling takes floats.
-LIMITS = ("not supported", "which F32 cannot hold", "the limit is six", "is U8, but must be F16")
+# Besides what is missing altogether: F64 is computed in F32, and a tensor has six axes.
+LIMITS = ("not supported", "which F32 cannot hold", "the limit is six")
+# Their stored outputs wrap round, -236 to 20, where the operator's definition and ONNX Runtime saturate.
+FAULTY = ("test_qlinearmatmul_2D_int8", "test_qlinearmatmul_3D_int8")
 
 
 def read_tensor(path: Path) -> np.ndarray:
@@ -64,6 +66,7 @@ def main() -> int:
 
     cases = sorted(path.parent for path in DATA.glob("*/*/test_data_set_0"))
     cases = [case for case in cases if any(part in case.name for part in arguments.names)]
+    cases = [case for case in cases if not case.name.startswith(FAULTY)]
     if arguments.sample:
         cases = random.Random(arguments.seed).sample(cases, min(arguments.sample, len(cases)))
     counts: Counter[str] = Counter()

@@ -9,16 +9,12 @@ namespace arm_like::test {
 namespace {
 
 void run_reduction(const Reduction &reduction, const ReduceTile &tile, GuardedTensor &src, GuardedTensor &dst) {
-    using enum ReduceKernel::Part;
-    CLScheduler &scheduler = CLScheduler::get();
-    CLTensor partials(ReduceLayout(reduction, scheduler.facts()).partials(tile));
-    ITensorPack pack{{ACL_SRC, &src}, {ACL_DST, &dst}, {ACL_INT_0, &partials}};
+    const auto make = [&](const CLCompileContext &context) { return make_reduction(context, reduction, tile); };
+    Selected function({.problem = "a tile", .candidates = {{"tile", 0, make}}}, {{ACL_SRC, &src}, {ACL_DST, &dst}});
+    // The second run finds the signals as the first left them.
+    function.run();
     dst.poison();
-    for (const auto part : tile.splits > 1 ? std::vector{FIRST_HALF, SECOND_HALF} : std::vector{WHOLE}) {
-        ReduceKernel kernel;
-        kernel.configure(scheduler.compile_context(), reduction, tile, part);
-        kernel.run_op(pack, kernel.window(), scheduler.queue());
-    }
+    function.run();
 }
 
 Reduction normalisation_of(const TensorInfo &info, reference::AxisSet axes) {
@@ -60,6 +56,10 @@ TEST_CASE("a variance is right when the mean is 1,000 deviations, however the li
     check(TensorInfo::matrix(5, 200, F32), 0b1, {16, 32, 1});
     check(TensorInfo::matrix(3, 601, F32), 0b1, {8, 16, 1});
     check(TensorInfo::nhwc(2, 13, 11, 12, F32), 0b110, {4, 16, 3});
+    // Groups of five channels, in three images: with siblings in two launches, and in one.
+    const TensorInfo groups({5, 4, 70, 3}, 1, F32);
+    check(groups, 0b101, {4, 16, 2, true});
+    if (CLScheduler::get().facts().has_device_fence()) check(groups, 0b101, {4, 16, 3, true, true});
 }
 
 TEST_CASE("the place of an extreme is the first or the last of equals, or that of a NaN") {
@@ -78,6 +78,32 @@ TEST_CASE("the place of an extreme is the first or the last of equals, or that o
     place.reducer = Reducer::LAST_MAX;
     run_reduction(place, {8, 8, 1}, src, dst);
     CHECK(dst.read() == Floats{93, 60, 99});
+}
+
+TEST_CASE("lines that start anywhere are read in whole runs, and their ends singly") {
+    Operand src(TensorInfo::matrix(9, 301, F16));
+    GuardedTensor dst(TensorInfo::matrix(9, 1, F32));
+    const Reduction sum{.dst = {ACL_DST, *dst.info()}, .sources = {{ACL_SRC, *src.info()}}, .axes = 1};
+    CHECK(ReduceLayout(sum, CLScheduler::get().facts()).is_ragged);
+    run_reduction(sum, {4, 8, 2}, src, dst);
+    check_elements(dst, [&](Coordinates at) { return reference::sum(src.dense().line(place_of(at), 1)); });
+}
+
+TEST_CASE("the best few keep the order of equals, with both zeros equal and NaN the largest") {
+    const PretendDevice device(
+        [](DeviceFacts &facts) { facts.target = facts.is_cpu() ? GPUTarget::AMD : facts.target; });
+    Floats values(1100, -3);
+    values[1099] = NAN, values[5] = -NAN, values[700] = INFINITY, values[40] = -0.F, values[41] = 0,
+    values[1030] = -0.F;
+    values[9] = -INFINITY;
+    for (const auto &[type, largest, expected] :
+         {std::tuple{F16, true, Floats{5, 1099, 700, 40, 41, 1030, 0}}, {F32, false, Floats{9, 0, 1, 2, 3, 4, 6}}}) {
+        Operand src(TensorInfo::vector(1100, type), values);
+        GuardedTensor best(TensorInfo::vector(7, type)), places(TensorInfo::vector(7, S32));
+        run_layer<CLTopK>(&src, &best, &places, size_t{7}, 0, largest);
+        CHECK(places.read() == expected);
+        CHECK(best.read().back() == -3);
+    }
 }
 
 TEST_CASE("a GPU takes one launch where a line fits a work-group, and splits a few long lines") {
@@ -137,6 +163,18 @@ TEST_CASE("running sums of a few long lines take two launches") {
         for (; at[0] >= 0; --at[0]) sum += dense[at];
         return sum;
     });
+}
+
+TEST_CASE("a team shares the running sums of a line") {
+    const PretendDevice device(
+        [](DeviceFacts &facts) { facts.target = facts.is_cpu() ? GPUTarget::AMD : facts.target; });
+    Floats digits(3 * 5004);
+    for (size_t i = 0; i < digits.size(); ++i) digits[i] = float(i * i % 11) - 4;
+    Operand src(TensorInfo::matrix(3, 5004, S32), digits);
+    GuardedTensor dst(TensorInfo::matrix(3, 5004, S32));
+    run_layer<CLCumulativeSum>(&src, &dst, 0);
+    for (auto line = digits.begin(); line != digits.end(); line += 5004) std::partial_sum(line, line + 5004, line);
+    CHECK(dst.read() == digits);
 }
 
 TEST_SUITE_END();

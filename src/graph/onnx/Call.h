@@ -70,11 +70,17 @@ Operators indexing_operators();
 Operators layer_operators();
 Operators movement_operators();
 Operators product_operators();
+Operators quantization_operators();
 Operators recurrent_operators();
 Operators reduction_operators();
 Operators resizing_operators();
 /// @}
 
+/// One of all those.
+const Operator &standard_operator(std::string_view name);
+
+/// From the attributes of a Conv, whose weights are input 1.
+Conv3dInfo convolution_info(const Call &call);
 /// Of any number.
 Value absolute(const Call &call, Value x);
 

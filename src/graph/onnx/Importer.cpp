@@ -16,17 +16,26 @@ constexpr size_t max_failures = 20;
 
 bool is_standard(Text domain) { return domain.empty() || domain == "ai.onnx"; }
 
-const Operator *find_operator(const proto::Node &node) {
+const Operators &all_operators() {
     static const Operators operators = [] {
         Operators all;
         for (const auto list :
              {attention_operators, elementwise_operators, indexing_operators, layer_operators, movement_operators,
-              product_operators, recurrent_operators, reduction_operators, resizing_operators})
+              product_operators, quantization_operators, recurrent_operators, reduction_operators, resizing_operators})
             all.merge(list());
         return all;
     }();
-    const auto found = operators.find(node.op_type);
-    return is_standard(node.domain) && found != operators.end() ? &found->second : nullptr;
+    return operators;
+}
+
+/// Its type, after its domain if that is not the standard one.
+std::string full_type(const proto::Node &node) {
+    return is_standard(node.domain) ? std::string(node.op_type) : fmt::format("{}.{}", node.domain, node.op_type);
+}
+
+const Operator *find_operator(const proto::Node &node) {
+    const auto found = all_operators().find(full_type(node));
+    return found != all_operators().end() ? &found->second : nullptr;
 }
 
 /// What an operator does not take of an attribute: its name, its name and value, or nothing.
@@ -57,8 +66,7 @@ std::set<std::string> unsupported_in(const proto::Graph &graph, bool with_branch
             if (with_branches && !attribute.graphs.empty()) found.merge(unsupported_in(attribute.graphs[0], true));
         const Operator *op = find_operator(node);
         if (!op) {
-            found.insert(is_standard(node.domain) ? fmt::format("operator {}", node.op_type)
-                                                  : fmt::format("operator {}.{}", node.domain, node.op_type));
+            found.insert("operator " + full_type(node));
             continue;
         }
         for (const proto::Attribute &attribute : node.attributes)
@@ -195,7 +203,7 @@ private:
                 const Shape shape =
                     checked_shape(input, _options.shapes.contains(name) ? &_options.shapes.at(name) : nullptr);
                 _values[input.name] = _graph.input(name, shape, on_device(type_from_onnx(input.element)),
-                                                   _options.channels_last && is_image(name));
+                                                   _options.channels_last && is_image(name, shape));
             }
         }
     }
@@ -207,9 +215,10 @@ private:
         throw Error(fmt::format("input {}: {}", input.name, error.what()));
     }
 
-    bool is_image(const std::string &name) const {
+    bool is_image(const std::string &name, const Shape &shape) const {
         return std::ranges::any_of(_source.nodes, [&](const proto::Node &node) {
-            return node.op_type == "Conv" && !node.inputs.empty() && node.inputs[0] == name;
+            return (node.op_type == "Conv" || (node.op_type == "QuantizeLinear" && shape.size() > 3)) &&
+                   !node.inputs.empty() && node.inputs[0] == name;
         });
     }
 
@@ -281,6 +290,8 @@ private:
 };
 
 }  // namespace
+
+const Operator &standard_operator(std::string_view name) { return all_operators().at(std::string(name)); }
 
 const proto::Port &find_input(const proto::Graph &graph, Text name) {
     std::vector<Text> names;

@@ -73,13 +73,7 @@ unsigned groups_of(const Call &call) {
 }
 
 Values import_conv(const Call &call) {
-    const SlidingWindow window = SlidingWindow(call, call.shape(1)).pad_automatically();
-    return {call.graph.convolution(call[0], call[1], call.optional(2),
-                                   {.stride = SlidingWindow::size(window.strides),
-                                    .padding = window.padding(),
-                                    .dilation = SlidingWindow::size(window.dilations),
-                                    .enable_fast_math = call.options.enable_fast_math,
-                                    .num_groups = groups_of(call)})};
+    return {call.graph.convolution(call[0], call[1], call.optional(2), convolution_info(call))};
 }
 
 Values import_conv_transpose(const Call &call) {
@@ -188,6 +182,15 @@ Operator global_pooling(PoolingType type) {
 }
 
 }  // namespace
+
+Conv3dInfo convolution_info(const Call &call) {
+    const SlidingWindow window = SlidingWindow(call, call.shape(1)).pad_automatically();
+    return {.stride = SlidingWindow::size(window.strides),
+            .padding = window.padding(),
+            .dilation = SlidingWindow::size(window.dilations),
+            .enable_fast_math = call.options.enable_fast_math,
+            .num_groups = groups_of(call)};
+}
 
 Operators layer_operators() {
     const std::string window = "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER kernel_shape strides dilations pads ";

@@ -14,3 +14,14 @@ typedef uint natural;
 #endif
 
 #include "operations.h"
+
+// The quotient is rounded as a CPU's is, so that the same numbers lie halfway between two steps.
+INLINE float quantize(float x, float scale, float zero) {
+    float steps = x / scale;
+#if PTX
+    if (scale != 1) asm("div.rn.f32 %0, %1, %2;" : "=f"(steps) : "f"(x), "f"(scale));
+#endif
+    return rint(steps) + zero;
+}
+
+INLINE float dequantize(float x, float scale, float zero) { return (x - zero) * scale; }

@@ -19,8 +19,9 @@ uint __attribute__((overloadable)) get_max_sub_group_size(void);
 #endif
 
 // Numbers a work-group's items one sub-group after another. OpenCL does not promise that of get_local_id.
+// Mesa keeps to it, and its CPU driver crashes on get_sub_group_id in a kernel without a barrier.
 INLINE uint item_in_group(void) {
-#ifdef SHUFFLE_XOR
+#if defined(SHUFFLE_XOR) && FORCED_INLINING
     return get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
 #else
     return get_local_id(0);

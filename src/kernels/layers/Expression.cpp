@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -27,25 +28,45 @@ std::string cast_formula(const std::string &x, DataType from, DataType to, Conve
     return fmt::format("convert_{}{}({})", traits_of(to).opencl, saturates ? "_sat" : "", x);
 }
 
+DataType result_type(Operation operation, const std::vector<Expression> &operands) {
+    if (is_comparison(operation)) return DataType::BOOL;
+    if (operation == Operation::DEQUANTIZE) return DataType::F32;
+    return operands.at(operation == Operation::QUANTIZE ? 2 : operation == Operation::SELECT).type();
+}
+
+Expression converted_by(Operation conversion, const Expression &x, const UniformQuantizationInfo &info, DataType type) {
+    return {conversion, {x, Expression::constant(info.scale), Expression::constant(info.offset, type)}};
+}
+
 }  // namespace
 
 const char *name_of(Operation operation) {
 #define NAME(enumerator, name) , #name
-    return std::array{
-        "source", "constant", "total",
-        "cast",   "activate", "select" ARM_LIKE_ARITHMETIC(NAME) ARM_LIKE_BIT_OPERATIONS(NAME) ARM_LIKE_FUNCTIONS(NAME)}
+    return std::array{"source",
+                      "constant",
+                      "total",
+                      "cast",
+                      "activate",
+                      "select",
+                      "clamp",
+                      "quantize",
+                      "dequantize" ARM_LIKE_ARITHMETIC(NAME) ARM_LIKE_BIT_OPERATIONS(NAME) ARM_LIKE_FUNCTIONS(NAME)}
         .at(size_t(operation));
 #undef NAME
 }
 
 Expression::Expression(Operation operation, const std::vector<Expression> &operands)
-    : Expression(Term{operation,
-                      is_comparison(operation) ? DataType::BOOL : operands.at(operation == Operation::SELECT).type(),
-                      operands}) {}
+    : Expression(Term{operation, result_type(operation, operands), operands}) {}
 
 Expression Expression::total(size_t index, DataType type) { return Expression({Operation::TOTAL, type, {}, index}); }
 
 Expression Expression::source(size_t index, DataType type) { return Expression({Operation::SOURCE, type, {}, index}); }
+
+Expression Expression::real_source(size_t index, const TensorInfo &tensor) {
+    const Expression stored = source(index, tensor.data_type());
+    if (!is_data_type_quantized(stored.type())) return stored;
+    return converted_by(Operation::DEQUANTIZE, stored, tensor.quantization_info().uniform(), stored.type());
+}
 
 Expression Expression::constant(const HostArray &value) {
     const DataType type = is_data_type_float(value.type) ? DataType::F32 : value.type;
@@ -67,15 +88,38 @@ Expression Expression::activated(const ActivationLayerInfo &activation) const {
         {.operation = Operation::ACTIVATE, .type = type(), .operands = {*this}, .activation = activation});
 }
 
-Expression Expression::with_sources(std::span<const Expression> replacements) const {
+Expression Expression::quantized(const UniformQuantizationInfo &info, DataType type) const {
+    return converted_by(Operation::QUANTIZE, *this, info, type);
+}
+
+Expression Expression::stored_in(const TensorInfo &tensor) const {
+    if (!is_data_type_quantized(tensor.data_type())) return *this;
+    const auto [scale, zero] = tensor.quantization_info().uniform();
+    if (!std::isnormal(1 / scale)) return quantized({scale, zero}, tensor.data_type());
+    return (*this * constant(1 / scale)).quantized({1, zero}, tensor.data_type());
+}
+
+Expression Expression::rewritten(const std::function<Expression(const Expression &)> &rewrite) const {
     std::map<const Term *, Expression> rebuilt;
     for (const Expression &step : steps()) {
         Term term = *step._term;
         for (Expression &operand : term.operands) operand = rebuilt.at(operand._term.get());
-        rebuilt.emplace(step._term.get(),
-                        term.operation == Operation::SOURCE ? replacements[term.source] : Expression(term));
+        rebuilt.emplace(step._term.get(), rewrite(Expression(term)));
     }
     return rebuilt.at(_term.get());
+}
+
+Expression Expression::with_sources(std::span<const Expression> replacements) const {
+    return rewritten([&](const Expression &step) {
+        return step.operation() == Operation::SOURCE ? replacements[step._term->source] : step;
+    });
+}
+
+std::optional<UniformQuantizationInfo> Expression::quantization() const {
+    if (operation() != Operation::QUANTIZE && operation() != Operation::DEQUANTIZE) return {};
+    const Term &scale = *operands()[1]._term, &zero = *operands()[2]._term;
+    if (scale.operation != Operation::CONSTANT || zero.operation != Operation::CONSTANT) return {};
+    return {{scale.constant.values<float>()[0], zero.constant.values<int32_t>()[0]}};
 }
 
 bool Expression::is(Operation only) const {
@@ -122,6 +166,10 @@ std::string Expression::formula(const std::vector<std::string> &variables) const
         case Operation::SOURCE: return fmt::format("source{}", _term->source);
         case Operation::TOTAL: return fmt::format("total{}", _term->source);
         case Operation::SELECT: return fmt::format("{} ? {} : {}", variables[0], variables[1], variables[2]);
+        case Operation::CLAMP: return fmt::format("fmin(fmax({}, {}), {})", variables[0], variables[1], variables[2]);
+        case Operation::QUANTIZE:
+            return fmt::format("convert_{}_sat(quantize({}))", traits_of(type()).opencl, fmt::join(variables, ", "));
+        case Operation::DEQUANTIZE: return fmt::format("dequantize({})", fmt::join(variables, ", "));
         case Operation::CONSTANT: return literal(_term->constant);
         case Operation::CAST: return cast_formula(variables[0], operands()[0].type(), type(), policy());
         case Operation::ACTIVATE:

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "arm_like/core/HostArray.h"
+#include "arm_like/core/TensorInfo.h"
 #include "arm_like/function_info/ActivationLayerInfo.h"
 
 namespace arm_like {
@@ -25,9 +28,10 @@ namespace arm_like {
     X(SINH, sinh) X(COSH, cosh) X(ASINH, asinh) X(ACOSH, acosh) X(ATANH, atanh)
 
 #define ARM_LIKE_ENUMERATOR(enumerator, name) enumerator,
-/// SELECT gives its second operand where the first, a BOOL, is true, and else its third.
+/// SELECT gives its second operand where the first, a BOOL, is true, and else its third. CLAMP keeps a float between two
+/// more, and makes a NaN the lower. QUANTIZE and DEQUANTIZE take an element, a scale and an integer zero point.
 enum class Operation {
-    SOURCE, CONSTANT, TOTAL, CAST, ACTIVATE, SELECT,
+    SOURCE, CONSTANT, TOTAL, CAST, ACTIVATE, SELECT, CLAMP, QUANTIZE, DEQUANTIZE,
     ARM_LIKE_ARITHMETIC(ARM_LIKE_ENUMERATOR)
     ARM_LIKE_BIT_OPERATIONS(ARM_LIKE_ENUMERATOR)
     ARM_LIKE_FUNCTIONS(ARM_LIKE_ENUMERATOR)
@@ -48,10 +52,12 @@ class Expression {
 public:
     /// The first source, unchanged.
     Expression() : Expression(source(0, DataType::UNKNOWN)) {}
-    /// The operands must all be floats, or all of one integer type, but for the condition of a SELECT.
+    /// The operands must all be floats, or all of one integer type, unless Operation says otherwise.
     Expression(Operation operation, const std::vector<Expression> &operands);
 
     static Expression source(size_t index, DataType type);
+    /// A source with the type of this tensor; if that is quantised, the number that it stands for.
+    static Expression real_source(size_t index, const TensorInfo &tensor);
     /// One of the totals of a Reduction, for the expression after it; see Reducer.
     static Expression total(size_t index, DataType type = DataType::F32);
     /// From an array of one element.
@@ -61,6 +67,11 @@ public:
     static Expression constant(double value, DataType type) { return constant(HostArray({}, type, {value})); }
     Expression cast(DataType type, ConvertPolicy policy = ConvertPolicy::SATURATE) const;
     Expression activated(const ActivationLayerInfo &activation) const;
+    Expression quantized(const UniformQuantizationInfo &info, DataType type) const;
+    /// A result for this tensor: quantised if that is, to within a step where it lies all but halfway between two.
+    Expression stored_in(const TensorInfo &tensor) const;
+    /// The same with what `rewrite` makes of each step, whose operands it has rewritten already.
+    Expression rewritten(const std::function<Expression(const Expression &)> &rewrite) const;
     /// The same with `replacements[i]` in place of source i.
     Expression with_sources(std::span<const Expression> replacements) const;
 
@@ -71,6 +82,8 @@ public:
     const std::vector<Expression> &operands() const { return _term->operands; }
     const ActivationLayerInfo &activation() const { return _term->activation; }
     ConvertPolicy policy() const { return _term->policy; }
+    /// That of a QUANTIZE or a DEQUANTIZE, if its scale and its zero point are constants.
+    std::optional<UniformQuantizationInfo> quantization() const;
     /// @}
     /// Whether it is just this operation on the sources, in their order.
     bool is(Operation only) const;

@@ -9,6 +9,7 @@ namespace arm_like {
 
 IndexedCopy IndexedCopy::gather(const View &dst, const View &src, const View &indices, size_t axis) {
     const size_t rank = std::max<size_t>(1, indices.shape().num_dimensions());
+    require(!requantizes(src.info, dst.info), "src and dst must have one scale and zero point");
     IndexedCopy copy{dst, src, {{indices, src.axes.at(axis)}}};
     for (size_t d = 0; d < MAX_DIMS; ++d) {
         const bool indexed = d >= axis && d < axis + rank;

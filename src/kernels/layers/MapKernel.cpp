@@ -23,6 +23,16 @@ void define_mapping(CLBuildOptions &options, const Mapping &mapping, std::span<c
 
 }  // namespace
 
+Expression Mapping::copy_of(const TensorInfo &src, const TensorInfo &dst) {
+    if (!requantizes(src, dst)) return Expression::source(0, src.data_type());
+    return Expression::real_source(0, src).quantized(dst.quantization_info().uniform(), dst.data_type());
+}
+
+bool Mapping::only_moves() const {
+    const Expression &stored = expression.operation() == Operation::QUANTIZE ? expression.operands()[0] : expression;
+    return stored.is(Operation::SOURCE) || stored.is(Operation::CAST) || stored.operation() == Operation::DEQUANTIZE;
+}
+
 bool Mapping::is_copy() const {
     return expression.is(Operation::SOURCE) && sources.size() == 1 &&
            sources[0].info.data_type() == dst.info.data_type();

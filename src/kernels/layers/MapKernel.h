@@ -10,6 +10,11 @@ namespace arm_like {
 
 /// One pass that makes each element of `dst` from the same element of each source.
 struct Mapping {
+    /// The first source as it is, or requantised if both tensors are quantised, but differently.
+    static Expression copy_of(const TensorInfo &src, const TensorInfo &dst);
+
+    /// Whether each result stands for the same number as the first source, as far as its type allows.
+    bool only_moves() const;
     /// Whether the elements keep their type and their bits.
     bool is_copy() const;
     std::string describe() const;
@@ -17,7 +22,7 @@ struct Mapping {
     View dst;
     std::vector<View> sources;
     /// The views' types say how elements are stored, so either may be F16 where the expression has F32, or the reverse.
-    Expression expression = Expression::source(0, sources.at(0).info.data_type());
+    Expression expression = copy_of(sources.at(0).info, dst.info);
     /// For describe(), in place of the expression's.
     std::string name;
 };

@@ -45,15 +45,13 @@ void define_totals(CLBuildOptions &options, const Reduction &reduction, const Re
                                     : reducer == Reducer::MOMENTS      ? "MOMENTS"
                                     : reducer == Reducer::EXPONENTIALS ? "EXPONENTIALS"
                                                                        : "COMBINED")
-        .define("IS_FLOAT", is_data_type_float(type))
         .define("PREFERS_LAST", reducer == Reducer::LAST_MIN || reducer == Reducer::LAST_MAX)
-        .define_token("FIELD", layout.field_bytes == 8 ? "ulong" : "uint")
         .define("FIELDS", layout.fields);
 }
 
 }  // namespace
 
-ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts) {
+ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts, bool has_siblings) {
     const TensorShape shape = reduction.shape();
     std::vector<View> views{reduction.dst.broadcast(shape)};
     size_t leading = 0;
@@ -62,25 +60,30 @@ ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts)
         if (reduction.before.reads(views.size() - 2) && (leading == 0 || source.span() > views[leading].span()))
             leading = views.size() - 1;
     }
-    for (const Reduction::SlidingWindow &window : reduction.windows) {
-        View &coordinate = views.emplace_back(View().broadcast(shape));
-        coordinate.axes[window.axis].step = coordinate.axes[window.taps_axis].step = 1;
-    }
-    lines = with_axes(views, ~reduction.axes, leading);
-    places = with_axes(views, reduction.axes, leading);
+    std::bitset<MAX_DIMS> reduced = reduction.axes;
+    for (size_t d = 0; has_siblings && d < MAX_DIMS; ++d)
+        if (reduced[d] && views[leading].axes[d].step == 1 && siblings == 1) siblings = shape[d], reduced.reset(d);
+    lines = with_axes(views, ~reduced, leading);
+    places = with_axes(views, reduced, leading);
 
     const View &line = lines[leading], &place = places[leading];
     count = line.elements(), length = place.elements(), element_bytes = line.info.element_size();
     // Lines lie side by side if one starts within another, before that has filled a cache line.
     const int64_t contiguous = place.axes[0].step == 1 ? place.axes[0].size : 1;
     side_by_side = count > 1 && line.axes[0].step < place.span() && contiguous * element_bytes < 128;
-    const auto slides_along_lines = [](const View &coordinate) { return coordinate.axes[0].step != 0; };
-    along = reduction.windows.empty() ? width_within(place, line, 8) : 1;
-    across = along == 1 && std::none_of(lines.end() - std::ssize(reduction.windows), lines.end(), slides_along_lines)
-                 ? width_within(line, place, 4)
-                 : 1;
+    band_lines = siblings;
+    for (int64_t lines_so_far = 1; const View::Axis &axis : line.axes)
+        if (lines_so_far *= axis.size; axis.size > 1 && axis.step < place.span())
+            band_lines = std::max(band_lines, lines_so_far);
+    along = width_within(place, line, 8);
+    across = along == 1 ? width_within(line, place, std::gcd<int64_t>(band_lines > 1 ? band_lines : 4, 4)) : 1;
 
-    const int held_sources = std::max(1, std::popcount(sources_of(reduction.before, reduction.sources.size())));
+    leaves_gaps = side_by_side && contiguous > along;
+    held_sources = std::max(1, std::popcount(sources_of(reduction.before, reduction.sources.size())));
+    const int64_t widest = std::min<int64_t>(8, 16 / element_bytes);
+    if (along < widest && contiguous == length && length >= 32 * widest && held_sources == 1 &&
+        !reduction.is_elementwise())
+        is_ragged = true, along = widest, across = 1;
     // Where registers are few, the two for the address of each load in flight count too.
     const bool roomy = DeviceModel(facts).item_registers > 128 && !facts.is_cpu();
     held_runs = std::max<int64_t>(1, (roomy ? 32 / run() : 16 / std::max<int64_t>(run(), 2)) / held_sources);
@@ -91,6 +94,7 @@ ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts)
 void ReduceKernel::configure(const CLCompileContext &context, const Reduction &reduction, const ReduceTile &tile,
                              Part part) {
     _reduction = reduction, _tile = tile, _part = part;
+    _has_signals = tile.holds && (tile.splits > 1 || tile.has_siblings);
     specialise(context, reduction.dst.shape());
     expect(reduction.dst.role, &reduction.dst.info);
     for (const View &source : reduction.sources) expect(source.role, &source.info);
@@ -99,31 +103,25 @@ void ReduceKernel::configure(const CLCompileContext &context, const Reduction &r
 BoxKernel::Launch ReduceKernel::plan(const Window &box) const {
     const Reduction &r = *_reduction;
     require(box == Window(r.dst.shape()), "a reduction has no parts: run the whole window");
-    const ReduceLayout layout(r, _context.facts());
+    const ReduceLayout layout(r, _context.facts(), _tile.has_siblings);
     const std::vector<View> &inner = layout.across > 1 ? layout.lines : layout.places,
                             &outer = layout.across > 1 ? layout.places : layout.lines;
-    const size_t tensors = 1 + r.sources.size();
 
     std::vector<int64_t> widths;
-    std::string outer_views, windows;
+    std::string outer_views;
     int64_t span = 4 * std::max(layout.length + _tile.team * _tile.splits * 32, layout.count * _tile.splits);
-    for (size_t i = 0; i < tensors; ++i) {
-        widths.push_back(width_within(inner[i], outer[i], layout.run()));
+    for (size_t i = 0; i < inner.size(); ++i) {
+        const bool is_ragged = layout.is_ragged && i > 0 && r.before.reads(i - 1);
+        widths.push_back(is_ragged ? layout.along : width_within(inner[i], outer[i], layout.run()));
         span = std::max(span, inner[i].span() + outer[i].span());
         if (i > 0) outer_views += fmt::format("X({}, {}) ", i - 1, outer[i].initialiser());
     }
-    for (size_t i = tensors; const Reduction::SlidingWindow &window : r.windows) {
-        windows += fmt::format("X({}, {}, {}, {}) ", layout.lines[i].initialiser(), layout.places[i].initialiser(),
-                               window.first, r.shape()[window.axis]);
-        ++i;
-    }
 
     CLBuildOptions options;
-    define_sources(options, std::span(inner).first(tensors), widths, span, r.before.has_long() || r.after.has_long());
+    define_sources(options, inner, widths, span, r.before.has_long() || r.after.has_long());
     define_totals(options, r, layout);
     options.define_token("FOR_EACH_OUTER(X)", outer_views)
         .define_token("OUTER_DST", outer[0].initialiser())
-        .define_token("FOR_EACH_WINDOW(X)", windows)
         .define_token("BEFORE", r.before.code())
         .define_token("AFTER", r.after.code())
         .define("READ_BEFORE", sources_of(r.before, r.sources.size()))
@@ -139,7 +137,16 @@ BoxKernel::Launch ReduceKernel::plan(const Window &box) const {
         .define("GROUP", _tile.group)
         .define("SPLITS", _tile.splits)
         .define("SIDE_BY_SIDE", layout.side_by_side)
-        .define("EACH_ELEMENT", r.is_elementwise())
+        .define("SIBLINGS", layout.siblings)
+        .define("IS_RAGGED", layout.is_ragged);
+    if (_has_signals) {
+        const int64_t spare = std::max<int64_t>(1, _tile.group * layout.siblings / layout.band_lines);
+        options.define("BAND_LINES", layout.band_lines);
+        options.define("MERGERS", std::bit_floor<uint64_t>(std::min({spare, layout.parts(_tile), int64_t{32}})));
+        return {"layers/reduce_held.cl", "reduce_held", options,
+                layout.bands() * layout.band_pieces(_tile) * _tile.group, _tile.group};
+    }
+    options.define("EACH_ELEMENT", r.is_elementwise())
         .define("READS", _part != Part::SECOND_HALF)
         .define("WRITES", _part != Part::FIRST_HALF);
     const int64_t splits = _part != Part::SECOND_HALF || r.is_elementwise() ? _tile.splits : 1;
@@ -150,7 +157,8 @@ void ReduceKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, cons
     const TensorArgument dst = _reduction->dst.argument(tensors);
     function(dst);
     for (const View &source : _reduction->sources) function.append(source.argument(tensors).beside(dst));
-    if (_part != Part::WHOLE) function.append(argument(tensors, ACL_INT_0));
+    if (_part != Part::WHOLE || _has_signals) function.append(argument(tensors, ACL_INT_0));
+    if (_has_signals) function.append(argument(tensors, ACL_INT_1));
 }
 
 }  // namespace arm_like

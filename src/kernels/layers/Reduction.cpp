@@ -11,36 +11,9 @@ Expression Reduction::softmax_of(const Expression &x, bool logarithm) {
 }
 
 Reduction Reduction::softmax(const View &dst, const View &src, size_t axis, float beta, bool logarithm) {
-    Expression x = Expression::source(0, src.info.data_type());
+    Expression x = Expression::real_source(0, src.info);
     if (beta != 1) x = x * Expression::constant(beta);
-    return {dst, {src}, 1U << axis, Reducer::EXPONENTIALS, x, softmax_of(x, logarithm), {}, "softmax"};
-}
-
-Reduction Reduction::local_response(const View &dst, const View &src, const std::vector<size_t> &along, int64_t size,
-                                    float bias, float scale, float power) {
-    require(size > 0 && size <= 1 << 15, "a window of {} neighbours is out of range", size);
-    const Expression neighbour = Expression::source(0, DataType::F32), x = Expression::source(1, DataType::F32);
-    const Expression base = Expression::constant(bias) + Expression::constant(scale) * Expression::total(0);
-    // The base is positive, so it needs none of the cases that make pow() slow.
-    Reduction response{
-        .dst = dst,
-        .sources = {src, src},
-        .before = neighbour * neighbour,
-        .after = x * Expression(Operation::EXP, {Expression(Operation::LOG, {base}) * Expression::constant(-power)}),
-        .name = "local_response"};
-    size_t taps_axis = MAX_DIMS;
-    for (const size_t axis : along) {
-        --taps_axis;
-        require(taps_axis > std::ranges::max(along) && src.axes[taps_axis].size == 1,
-                "{} has too many axes for a local response", src.info.describe());
-        const int64_t first = -((size - 1) / 2), step = src.axes.at(axis).step;
-        response.sources[0].axes[taps_axis] = {size, step};
-        response.sources[0].origin += first * step;
-        response.sources[1].axes[taps_axis] = {size, 0};
-        response.axes.set(taps_axis);
-        response.windows.push_back({taps_axis, axis, first});
-    }
-    return response;
+    return {dst, {src}, 1U << axis, Reducer::EXPONENTIALS, x, softmax_of(x, logarithm).stored_in(dst.info), "softmax"};
 }
 
 std::string Reduction::describe() const {

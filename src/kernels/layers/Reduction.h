@@ -27,21 +27,10 @@ enum class Reducer {
 
 /// Some axes of tensors of one shape form lines, and each line is reduced to its totals.
 struct Reduction {
-    /// A reduced axis whose sources step along another axis, from `first` places ahead of the result on. Elements
-    /// beyond that axis's ends are neither read nor counted.
-    struct SlidingWindow {
-        size_t taps_axis, axis;
-        int64_t first;
-    };
-
     /// Of beta * src, along one axis.
     static Reduction softmax(const View &dst, const View &src, size_t axis, float beta, bool logarithm);
     /// That of x, from the totals of EXPONENTIALS.
     static Expression softmax_of(const Expression &x, bool logarithm);
-    /// src / (bias + scale * sum)^power, for the sum of the squares of `size` neighbours along each of these axes. An
-    /// even size has one more neighbour ahead than behind.
-    static Reduction local_response(const View &dst, const View &src, const std::vector<size_t> &along, int64_t size,
-                                    float bias, float scale, float power);
 
     TensorShape shape() const { return sources.at(0).shape(); }
     bool finds_place() const { return reducer >= Reducer::FIRST_MIN && reducer <= Reducer::LAST_MAX; }
@@ -58,7 +47,6 @@ struct Reduction {
     Expression before = Expression::source(0, sources.at(0).info.data_type());
     /// The result, from the totals and the sources. That of a line reads the sources at the line's first element.
     Expression after = Expression::total(0, before.type());
-    std::vector<SlidingWindow> windows;
     /// For describe(), in place of the expressions.
     std::string name;
 };

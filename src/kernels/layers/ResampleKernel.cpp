@@ -41,7 +41,14 @@ BoxKernel::Launch ResampleKernel::plan(const Window &box) const {
         inner.scale == 1 && inner.divisor == 1 && (unchanged || _resampling.border == Border::CONSTANT);
     const int64_t width = shifted ? src.width_along(0, std::gcd(row, std::gcd(inner.shift, box[0].start()))) : 1;
 
+    const bool converts = requantizes(src.info, dst.info);
+    const UniformQuantizationInfo from = src.info.quantization_info().uniform(),
+                                  to = dst.info.quantization_info().uniform();
+    const float gain = converts ? from.scale / to.scale : 1;
+
     CLBuildOptions options;
+    options.define("REQUANTIZES", converts).define("GAIN", gain);
+    options.define("SHIFT", converts ? float(to.offset) - float(from.offset) * gain : 0);
     define_views(options, src.info.data_type(), {dst.span(), src.span()});
     options.define_token("position_t", furthest < INT32_MAX ? "int" : "long")
         .define_token("AXES", fmt::format("{{{}}}", fmt::join(axes, ", ")))

@@ -8,7 +8,8 @@ namespace arm_like {
 /// What lies outside a tensor: a constant, its edge, its mirror image without or with the edge, or its other end.
 enum class Border { CONSTANT, REPLICATE, REFLECT, SYMMETRIC, WRAP };
 
-/// A tensor that is another one shifted or stretched along each axis.
+/// A tensor that is another one shifted or stretched along each axis. Both have one type, but may be quantised
+/// differently.
 struct Resampling {
     /// Output x lies at (x * scale + shift) / divisor of the source, which is above -1 unless it is whole. It takes
     /// the element at or below there or, if `linear`, the line between that and the next.
@@ -20,7 +21,7 @@ struct Resampling {
     View dst, src;
     std::array<Axis, MAX_DIMS> axes{};
     Border border = Border::CONSTANT;
-    float fill = 0;
+    float fill = 0;  ///< As an element of `src`
 };
 
 class ResampleKernel : public BoxKernel {

@@ -123,6 +123,13 @@ TensorArgument View::argument(const ITensorPack &tensors, const Window &box) con
     return tensor;
 }
 
+bool requantizes(const TensorInfo &src, const TensorInfo &dst) {
+    const QuantizationInfo &from = src.quantization_info(), &to = dst.quantization_info();
+    return is_data_type_quantized_asymmetric(src.data_type()) && is_data_type_quantized_asymmetric(dst.data_type()) &&
+           from.scale().size() == 1 && to.scale().size() == 1 &&
+           (from.uniform() != to.uniform() || src.data_type() != dst.data_type());
+}
+
 void simplify_together(std::span<View> views) {
     std::array<size_t, MAX_DIMS> order{};
     std::iota(order.begin(), order.end(), 0);

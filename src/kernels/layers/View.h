@@ -52,6 +52,9 @@ struct View {
     int64_t origin = 0;
 };
 
+/// Whether both tensors are quantised, but so that equal elements stand for different numbers.
+bool requantizes(const TensorInfo &src, const TensorInfo &dst);
+
 /// Orders the axes of views of one shape as they lie in the memory of the first, and merges those that all allow.
 void simplify_together(std::span<View> views);
 

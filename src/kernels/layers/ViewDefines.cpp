@@ -46,6 +46,8 @@ void define_combination(CLBuildOptions &options, Operation operation, DataType t
                           : operation == Operation::MAX ? (type == DataType::BOOL ? 0 : -INFINITY)
                                                         : float(operation == Operation::MULTIPLY);
     options.define_token("NUMBER", traits_of(type).opencl)
+        .define_token("FIELD", data_size_from_type(type) == 8 ? "ulong" : "uint")
+        .define("IS_FLOAT", is_data_type_float(type))
         .define_token("COMBINATION",
                       Expression(operation, {Expression::source(0, type), Expression::source(1, type)}).code())
         .define_token("NEUTRAL", Expression::constant(HostArray::of({}, std::vector{neutral}).cast(type)).code());

@@ -8,9 +8,13 @@
 
 namespace arm_like {
 
-/// The view of what `dst` will be: a tensor of this shape, with the type and layout of `like`.
+/// The view of what `dst` will be: a tensor of this shape, with the type and layout of `like`, and with its scale
+/// unless `dst` has one.
 inline View destination_view(const TensorInfo *dst, const TensorShape &shape, const TensorInfo &like) {
-    return {ACL_DST, resolve_destination(dst, {shape, 1, like.data_type(), like.data_layout()})};
+    TensorInfo info = resolve_destination(dst, {shape, 1, like.data_type(), like.data_layout()});
+    if (is_data_type_quantized(like.data_type()))
+        info.set_quantization_info((dst->quantization_info().empty() ? like : *dst).quantization_info());
+    return {ACL_DST, require_tensor(&info, "dst")};
 }
 
 /// The dimension that an axis names. A negative one counts back from `rank`.

@@ -6,6 +6,7 @@
 #include "arm_like/runtime/CL/functions/CLFuseBatchNormalization.h"
 #include "arm_like/runtime/CL/functions/CLPixelWiseMultiplication.h"
 #include "arm_like/runtime/CL/functions/CLSoftmaxLayer.h"
+#include "src/core/DataTypes.h"
 #include "src/operators/MapSelection.h"
 #include "src/operators/ReduceSelection.h"
 #include "src/runtime/functions/Destination.h"
@@ -14,19 +15,21 @@ namespace arm_like {
 namespace {
 
 Mapping activation_mapping(const TensorInfo *src, const TensorInfo *dst, const ActivationLayerInfo &activation) {
-    const TensorInfo &in = require_float_tensor(src, "src");
-    return {destination_view(dst ? dst : src, in.tensor_shape(), in),
+    const TensorInfo &in = require_real_tensor(src, "src");
+    const View out = destination_view(dst ? dst : src, in.tensor_shape(), in);
+    const Expression x = Expression::real_source(0, in);
+    return {out,
             {View(ACL_SRC, in)},
-            Expression::source(0, in.data_type())
-                .activated(activation.enabled() ? activation : ActivationFunction::IDENTITY)};
+            x.activated(activation.enabled() ? activation : ActivationFunction::IDENTITY).stored_in(out.info)};
 }
 
 Mapping binary_mapping(Operation operation, const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
                        const ActivationLayerInfo &activation, float scale = 1) {
-    const auto [left, right, results] = broadcast_views(a, b, dst, require_float_tensor(a, "a").data_type());
-    Expression result(operation, {Expression::source(0, a->data_type()), Expression::source(1, b->data_type())});
+    const auto [left, right, results] = broadcast_views(a, b, dst, require_real_tensor(a, "a").data_type());
+    Expression result(operation,
+                      {Expression::real_source(0, *a), Expression::real_source(1, require_real_tensor(b, "b"))});
     if (scale != 1) result = result * Expression::constant(scale);
-    return {results, {left, right}, result.activated(activation), name_of(operation)};
+    return {results, {left, right}, result.activated(activation).stored_in(results.info), name_of(operation)};
 }
 
 Operation operation_of(ArithmeticOperation operation) {
@@ -109,9 +112,13 @@ std::vector<Mapping> folding_mappings(const TensorInfo *weights, const TensorInf
 }
 
 Reduction checked_softmax(const TensorInfo *src, const TensorInfo *dst, float beta, int axis, bool logarithm) {
-    const TensorInfo &in = require_float_tensor(src, "src");
-    return Reduction::softmax(destination_view(dst, in.tensor_shape(), in), View(ACL_SRC, in), dimension_of(axis, in),
-                              beta, logarithm);
+    const TensorInfo &in = require_real_tensor(src, "src");
+    // Unless dst has a scale, bytes cover 0 to 1, or for logarithms -16 to 0.
+    const auto [least, greatest] = byte_range(in.data_type());
+    const QuantizationInfo range =
+        logarithm ? QuantizationInfo(16.F / 256, greatest) : QuantizationInfo(1.F / 256, least);
+    return Reduction::softmax(destination_view(dst, in.tensor_shape(), TensorInfo(in).set_quantization_info(range)),
+                              View(ACL_SRC, in), dimension_of(axis, in), beta, logarithm);
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ Mapping flatten_mapping(const TensorInfo *src, const TensorInfo *dst) {
     const size_t batch = get_data_layout_dimension_index(in.data_layout(), DataLayoutDimension::BATCHES);
     TensorShape shape(in.tensor_shape().total_size_lower(batch));
     for (size_t d = batch; d < MAX_DIMS; ++d) shape.set(d - batch + 1, in.dimension(d));
-    return {.dst = View(ACL_DST, resolve_destination(dst, {shape, 1, in.data_type()})), .sources = {View(ACL_SRC, in)}};
+    return {.dst = destination_view(dst, shape, TensorInfo(in).set_data_layout(DataLayout::NCHW)),
+            .sources = {View(ACL_SRC, in)}};
 }
 
 DataLayout permuted_layout(DataLayout layout, const std::array<size_t, MAX_DIMS> &order) {
@@ -86,7 +87,7 @@ std::vector<Mapping> concatenation_mappings(const std::vector<const TensorInfo *
 
 Resampling checked_padding(const TensorInfo *src, const TensorInfo *dst, const PaddingList &padding,
                            PixelValue constant, PaddingMode mode) {
-    const TensorInfo &in = require_float_tensor(src, "src");
+    const TensorInfo &in = require_real_tensor(src, "src");
     require(padding.size() <= MAX_DIMS, "padding is given for {} dimensions, but a tensor has six", padding.size());
     using enum Border;
     Resampling pad{.src = View(ACL_SRC, in),
@@ -120,11 +121,11 @@ Resampling::Axis stretch(int64_t in, int64_t out, const ScaleKernelInfo &info) {
 }
 
 Resampling checked_scaling(const TensorInfo *src, const TensorInfo *dst, const ScaleKernelInfo &info) {
-    const TensorInfo &in = require_float_tensor(src, "src"), &out = require_tensor(dst, "dst");
+    const TensorInfo &in = require_real_tensor(src, "src"), &out = require_tensor(dst, "dst");
     const DataLayout layout = info.data_layout == DataLayout::UNKNOWN ? in.data_layout() : info.data_layout;
     const Axes from = Volume(in, layout, "src").size, to = Volume(out, layout, "dst").size;
     require_like(dst, make_volume({to.space, from.channel, from.batch}, in.data_type(), layout), "dst");
-    Resampling scaling{.dst = View(ACL_DST, out),
+    Resampling scaling{.dst = destination_view(dst, out.tensor_shape(), in),
                        .src = View(ACL_SRC, in),
                        .border = info.border_mode == BorderMode::CONSTANT ? Border::CONSTANT : Border::REPLICATE,
                        .fill = info.constant_border_value.get<float>()};

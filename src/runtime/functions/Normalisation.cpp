@@ -7,6 +7,7 @@
 #include "arm_like/runtime/CL/functions/CLNormalizationLayer.h"
 #include "arm_like/runtime/CL/functions/CLRMSNormalizationLayer.h"
 #include "src/core/Geometry.h"
+#include "src/operators/IndexingSelection.h"
 #include "src/operators/ReduceSelection.h"
 #include "src/runtime/functions/Destination.h"
 
@@ -92,14 +93,20 @@ Reduction l2_normalisation(const TensorInfo *src, const TensorInfo *dst, int axi
     return reduction;
 }
 
-Reduction response_normalisation(const TensorInfo *src, const TensorInfo *dst, const NormalizationLayerInfo &info) {
+LocalResponse response_normalisation(const TensorInfo *src, const TensorInfo *dst, const NormalizationLayerInfo &info) {
     using enum DataLayoutDimension;
     const TensorInfo &in = require_float_tensor(src, "src");
     require(info.norm_size() % 2 == 1, "norm_size is {}, but must be odd", info.norm_size());
+    LocalResponse::require_size(info.norm_size());
     std::vector along{get_data_layout_dimension_index(in.data_layout(), info.is_cross_map() ? CHANNEL : WIDTH)};
     if (info.type() == NormType::IN_MAP_2D) along.push_back(get_data_layout_dimension_index(in.data_layout(), HEIGHT));
-    return Reduction::local_response(destination_view(dst, in.tensor_shape(), in), View(ACL_SRC, in), along,
-                                     info.norm_size(), info.kappa(), info.scale_coeff(), info.beta());
+    return {destination_view(dst, in.tensor_shape(), in),
+            View(ACL_SRC, in),
+            along,
+            info.norm_size(),
+            info.kappa(),
+            info.scale_coeff(),
+            info.beta()};
 }
 
 }  // namespace
@@ -170,8 +177,8 @@ Status CLL2NormalizeLayer::validate(const TensorInfo *src, const TensorInfo *dst
 }
 
 void CLNormalizationLayer::configure(const ICLTensor *src, ICLTensor *dst, const NormalizationLayerInfo &info) {
-    const Reduction reduction = response_normalisation(info_of(src), info_of(dst), info);
-    adopt(select_reduction(reduction, compile_context().facts()), layer_pack({src}, dst, reduction.dst));
+    const LocalResponse response = response_normalisation(info_of(src), info_of(dst), info);
+    adopt(select_local_response(response, compile_context().facts()), layer_pack({src}, dst, response.dst));
 }
 
 Status CLNormalizationLayer::validate(const TensorInfo *src, const TensorInfo *dst,

@@ -12,10 +12,15 @@ namespace arm_like {
 namespace {
 
 Mapping prelu_mapping(const TensorInfo *src, const TensorInfo *alpha, const TensorInfo *dst) {
-    const DataType type = require_float_tensor(src, "src").data_type();
-    const auto [values, slopes, results] = broadcast_views(src, alpha, dst, type);
-    const Expression x = Expression::source(0, type), is_positive(Operation::LESS, {Expression::constant(0), x});
-    return {results, {values, slopes}, {Operation::SELECT, {is_positive, x, x * Expression::source(1, type)}}, "prelu"};
+    const auto [values, slopes, results] =
+        broadcast_views(src, alpha, dst, require_real_tensor(src, "src").data_type());
+    const Expression x = Expression::real_source(0, *src),
+                     slope = Expression::real_source(1, require_real_tensor(alpha, "alpha"));
+    const Expression is_positive(Operation::LESS, {Expression::constant(0), x});
+    return {results,
+            {values, slopes},
+            Expression(Operation::SELECT, {is_positive, x, x * slope}).stored_in(results.info),
+            "prelu"};
 }
 
 Mapping comparison_mapping(const TensorInfo *a, const TensorInfo *b, const TensorInfo *dst,
@@ -24,8 +29,13 @@ Mapping comparison_mapping(const TensorInfo *a, const TensorInfo *b, const Tenso
     const DataType result = dst && dst->data_type() == DataType::BOOL ? DataType::BOOL : DataType::U8;
     const auto [left, right, results] = broadcast_views(a, b, dst, result);
     const bool swaps = comparison == ComparisonOperation::Greater || comparison == ComparisonOperation::GreaterEqual;
+    const auto operand = [&](size_t i) {
+        const TensorInfo *info = i == 0 ? a : b;
+        return Expression::real_source(
+            i, is_data_type_quantized(info->data_type()) ? require_quantized_tensor(info, i == 0 ? "a" : "b") : *info);
+    };
     const Expression holds(std::array{EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, LESS, LESS_EQUAL}.at(size_t(comparison)),
-                           {Expression::source(swaps, a->data_type()), Expression::source(!swaps, a->data_type())});
+                           {operand(swaps), operand(!swaps)});
     return {results,
             {left, right},
             result == DataType::BOOL ? holds : holds.cast(result) * Expression::constant(255, result)};
@@ -42,7 +52,9 @@ Mapping choice_mapping(const TensorInfo *condition, const TensorInfo *x, const T
             "condition is {}, but must be U8 or BOOL, in the shape of {} or of its slowest dimension",
             condition->describe(), x->describe());
     const View conditions(ACL_SRC_0, *condition);
-    return {destination_view(dst, shape, *x),
+    const View out = destination_view(dst, shape, *x);
+    require(!requantizes(*x, *y) && !requantizes(*x, out.info), "x, y and dst must have one scale and zero point");
+    return {out,
             {is_full ? conditions : conditions.along(slowest, shape), View(ACL_SRC_1, *x), View(ACL_SRC_2, *y)},
             {Operation::SELECT,
              {Expression::source(0, truth).cast(DataType::BOOL), Expression::source(1, type),

@@ -43,6 +43,10 @@ Reduction checked_reduction(const TensorInfo *src, const TensorInfo *dst, const 
     shape = without(shape, dropped);
     reduction.dst = with_unit_axes(
         names_place(operation) ? places_view(dst, shape, in) : destination_view(dst, shape, in), dropped);
+    if (is_data_type_quantized(in.data_type()) && !names_place(operation)) {
+        reduction.before = Expression::real_source(0, require_quantized_tensor(src, "src"));
+        reduction.after = Expression::total(0).stored_in(reduction.dst.info);
+    }
     if (operation == ReductionOperation::SUM_SQUARE) reduction.before = reduction.before * reduction.before;
     if (names_place(operation))
         reduction.after = Expression::total(2, DataType::S32).cast(reduction.dst.info.data_type());
@@ -57,6 +61,7 @@ Reduction checked_place_of_extreme(const TensorInfo *src, const TensorInfo *dst,
 
 Scan checked_scan(const TensorInfo *src, const TensorInfo *dst, int axis, bool exclusive, bool reverse) {
     const TensorInfo &in = require_numbers(src);
+    require(!is_data_type_quantized(in.data_type()), "src is quantised, and has no running sums: dequantise it first");
     Scan scan{destination_view(dst, in.tensor_shape(), in), View(ACL_SRC, in), dimension_of(axis, in), Operation::ADD,
               exclusive};
     const int64_t length = scan.src.axes[scan.axis].size;
@@ -73,6 +78,7 @@ TopK checked_top_k(const TensorInfo *src, const TensorInfo *values, const Tensor
             in.dimension(along));
     const TensorShape shape = TensorShape(in.tensor_shape()).set(along, k);
     TopK top{destination_view(values, shape, in), places_view(indices, shape, in), View(ACL_SRC, in), along, largest};
+    require(!requantizes(in, top.values.info), "src and values must have one scale and zero point");
     top.indices.role = ACL_DST_1;
     return top;
 }
@@ -123,7 +129,7 @@ void CLTopK::configure(const ICLTensor *src, ICLTensor *values, ICLTensor *indic
     const TopK top = checked_top_k(info_of(src), info_of(values), info_of(indices), k, axis, largest);
     ITensorPack pack = layer_pack({src}, values, top.values);
     add_destination(pack, indices, top.indices);
-    adopt(select_top_k(top), pack);
+    adopt(select_top_k(top, compile_context().facts()), pack);
 }
 
 Status CLTopK::validate(const TensorInfo *src, const TensorInfo *values, const TensorInfo *indices, size_t k, int axis,

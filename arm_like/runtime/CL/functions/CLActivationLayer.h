@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// An activation function of each element of an F16 or F32 tensor.
+/// An activation function of each element of a float or quantised tensor.
 class CLActivationLayer : public CLLayer<CLActivationLayer> {
 public:
     using CLLayer::CLLayer;

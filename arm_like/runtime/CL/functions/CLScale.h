@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// Resizes the spatial axes of F16 or F32 signals, images or volumes, by nearest neighbour or linearly.
+/// Resizes the spatial axes of float or quantised signals, images or volumes, by nearest neighbour or linearly.
 class CLScale : public CLLayer<CLScale> {
 public:
     using CLLayer::CLLayer;

@@ -10,6 +10,8 @@
 #pragma parameter int CORNERS  // The inputs that one output is made of
 #pragma parameter float FILL
 #pragma varying int ELEMENTS
+#pragma parameter bool REQUANTIZES
+#pragma parameter float GAIN, SHIFT  // From the source's elements to the destination's, if it does
 
 // In the order of Border.
 enum { CONSTANT, REPLICATE, REFLECT, SYMMETRIC, WRAP };
@@ -74,5 +76,7 @@ kernel void resample(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const elem
                                                : results[i + j] + weight * values[j];
         }
     }
+    UNROLL for (int i = 0; i < RUN; ++i)
+        if (REQUANTIZES) results[i] = results[i] * GAIN + SHIFT;
     store_run(dst + dst_offset + offset_of(DST, first), results, RUN);
 }

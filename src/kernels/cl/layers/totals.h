@@ -12,24 +12,13 @@
 #include "layers/combine.h"
 #include "layers/sources.h"
 
-#pragma parameter token TOTAL_KIND  // One of those above
-#pragma parameter bool IS_FLOAT
+#pragma parameter token TOTAL_KIND   // One of those above
 #pragma parameter bool PREFERS_LAST  // Which of several equal extremes a POSITION names
-#pragma parameter token FIELD        // An unsigned type that holds a Number
-#pragma parameter int FIELDS         // How many of them are in use
+#pragma parameter int FIELDS         // How many fields are in use
 
 enum { COMBINED, MEAN, POSITION, MOMENTS, EXPONENTIALS };
 
 typedef PASTE(FIELD, 4) Total;
-
-#define float_in(field) as_float((uint)(field))
-#if IS_FLOAT
-#define number_in float_in
-#define field_of as_uint
-#else
-#define number_in(field) ((Number)(field))
-#define field_of(number) ((FIELD)(number))
-#endif
 
 INLINE Total of_number(Number value, int place) { return (Total)(field_of(value), (FIELD)place, 0, 0); }
 INLINE Total of_floats(float x, float y, float z) { return (Total)(as_uint(x), as_uint(y), as_uint(z), 0); }
@@ -60,9 +49,9 @@ INLINE Total merge(Total a, Total b) {
     return of_number(both, with_place(with_place(-1, both, number_in(a.x), a.y), both, number_in(b.x), b.y));
 }
 
-// The total of `count` values, at most BATCH * RUN. Each has its place in the line, or -1 if it is to be left out.
+// The total of `count` values, at most AT_ONCE. Each has its place in the line, or -1 if it is to be left out.
 INLINE Total total_of(const Number *values, const int *places, int count) {
-#define EACH_VALUE UNROLL for (int i = 0; i < BATCH * RUN; ++i) if (i < count)
+#define EACH_VALUE UNROLL for (int i = 0; i < AT_ONCE; ++i) if (i < count)
     if (TOTAL_KIND == MOMENTS) {
         float present = 0, sum = 0, squares = 0;
         EACH_VALUE present += places[i] >= 0, sum += places[i] >= 0 ? values[i] : 0;
