@@ -65,7 +65,8 @@ void propose_conv(const ConvImplementation &implementation, const std::shared_pt
         };
         candidates.push_back({fmt::format("{} {}", conv_method_names.at(size_t(implementation.method)), option.name),
                               copying + table_argument + launches * option.predicted_us, std::move(make),
-                              option.is_last_resort});
+                              option.is_last_resort,
+                              option.traits_under(conv_method_names.at(size_t(implementation.method)))});
     }
 }
 

@@ -41,7 +41,8 @@ Selection select_deconv(DeconvProblem problem, const DeviceFacts &facts) {
             op->add<PhaseKernel>(ClOperator::Stage::RUN, context, *shared, PhaseKernel::Job::INTERLEAVE);
             return op;
         };
-        selection.candidates.push_back({"phases " + option.name, option.predicted_us, make});
+        selection.candidates.push_back(
+            {"phases " + option.name, option.predicted_us, make, option.is_last_resort, option.traits});
     }
     return selection;
 }

@@ -11,6 +11,18 @@ std::string tiling_name(const StepTiling &t) {
     return fmt::format("units {} parts {} sequences {}", t.group_units, t.parts, t.sequences);
 }
 
+Traits tiling_traits(std::string_view kernel, const StepTiling &t) {
+    return {kernel, {{"units", t.group_units}, {"parts", t.parts}, {"sequences", t.sequences}}};
+}
+
+Traits resident_traits(const LstmShape &shape, const ResidentTiling &t) {
+    return tiling_traits("resident", {t.group_units, t.parts, t.sequences})
+        .with({{"groups", t.groups(shape)},
+               {"clusters", t.clusters},
+               {"stacked", shape.stacked},
+               {"mma", shape.tensor_cores}});
+}
+
 std::string resident_name(const LstmShape &shape, const ResidentTiling &t) {
     return fmt::format("resident {}{} {} groups {} clusters {} {}", t.groups(shape) > 1 ? "cluster" : "solo",
                        shape.stacked ? " stacked" : "", shape.tensor_cores ? "mma" : "fma", t.groups(shape), t.clusters,
@@ -37,7 +49,10 @@ Selection select_lstm_cell(const LstmCellProblem &problem, const DeviceFacts &fa
             op->add<LstmCellKernel>(ClOperator::Stage::RUN, context, shape, shared->tensors, tiling);
             return op;
         };
-        selection.candidates.push_back({"cell " + tiling_name(timed.tiling), timed.us, make});
+        selection.candidates.push_back({.name = "cell " + tiling_name(timed.tiling),
+                                        .predicted_us = timed.us,
+                                        .make = make,
+                                        .traits = tiling_traits("cell", timed.tiling)});
     }
     return selection;
 }
@@ -58,14 +73,16 @@ Selection select_lstm_sequence(const LstmSequenceProblem &problem, const DeviceF
     };
     const double first_us = products_us(LstmParameter::INPUT_WEIGHTS, 0);
     const double later_us = problem.layers > 1 ? products_us(LstmParameter::INPUT_WEIGHTS, 1) : 0;
-    const auto offer = [&](std::string name, const LstmShape &shape, const LstmNetwork::Tiling &tiling,
+    const auto offer = [&](std::string name, Traits traits, const LstmShape &shape, const LstmNetwork::Tiling &tiling,
                            double sweep_us) {
         const int later_sweeps = shape.stacked ? 0 : problem.layers - 1;
-        selection.candidates.push_back({std::move(name), first_us + sweep_us + later_sweeps * (later_us + sweep_us),
-                                        [=](const CLCompileContext &context) {
-                                            return std::make_unique<LstmNetwork>(context, *shared, *products, shape,
-                                                                                 tiling, log);
-                                        }});
+        const auto make = [=](const CLCompileContext &context) {
+            return std::make_unique<LstmNetwork>(context, *shared, *products, shape, tiling, log);
+        };
+        selection.candidates.push_back({.name = std::move(name),
+                                        .predicted_us = first_us + sweep_us + later_sweeps * (later_us + sweep_us),
+                                        .make = make,
+                                        .traits = std::move(traits)});
     };
 
     const auto offer_resident = [&](bool tensor_cores, bool stacked) {
@@ -85,7 +102,7 @@ Selection select_lstm_sequence(const LstmSequenceProblem &problem, const DeviceF
             std::min(facts.max_allocation, std::max<size_t>(problem.top.gates_info().total_size(), 32 << 20));
         for (const auto &[tiling, us] : resident_tilings(shape, steps + (stacked ? problem.layers : 0), facts))
             if (size_t(16 * tiling.mail_letters(shape, problem.schedule->most_steps())) <= mail_limit)
-                offer(resident_name(shape, tiling), shape, tiling, us);
+                offer(resident_name(shape, tiling), resident_traits(shape, tiling), shape, tiling, us);
     };
     for (const bool tensor_cores : {true, false}) {
         const std::string engine = tensor_cores ? "mma" : "fma";
@@ -94,13 +111,13 @@ Selection select_lstm_sequence(const LstmSequenceProblem &problem, const DeviceF
             selection.consider("resident stacked " + engine, [&] { offer_resident(tensor_cores, true); });
     }
     for (const auto &[tiling, us] : step_tilings(layer, facts))
-        offer("stepwise " + tiling_name(tiling), layer, tiling, steps * us);
+        offer("stepwise " + tiling_name(tiling), tiling_traits("stepwise", tiling), layer, tiling, steps * us);
 
     LstmShape apart = layer;
     apart.product_apart = true;
     const auto [tiling, us] = std::ranges::min(
         step_tilings(apart, facts, products_us(LstmParameter::RECURRENT_WEIGHTS, 0)), {}, &Timed<StepTiling>::us);
-    offer("gemm " + tiling_name(tiling), apart, tiling, steps * us);
+    offer("gemm " + tiling_name(tiling), tiling_traits("gemm", tiling), apart, tiling, steps * us);
     return selection;
 }
 

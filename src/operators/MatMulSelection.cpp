@@ -28,7 +28,7 @@ Selection select_matmul(const MatMulProblem &problem, const DeviceFacts &facts) 
             op->add<MatMulKernel>(ClOperator::Stage::RUN, context, *product, plan);
             return op;
         };
-        selection.candidates.push_back({plan.name, packing_us + plan.predicted_us, make, is_last_resort});
+        selection.candidates.push_back({plan.name, packing_us + plan.predicted_us, make, is_last_resort, plan.traits});
     };
     offer(register_matmul_plan(*product, facts), false);
     selection.consider("tiles", [&] {

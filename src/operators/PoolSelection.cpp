@@ -101,9 +101,10 @@ private:
         const std::optional<double> us = predict_pool(*_problem, plan, layout, _facts);
         const std::string name = plan.name();
         if (!us || std::ranges::count(_selection.candidates, name, &Candidate::name) > 0) return;
-        _selection.candidates.push_back({name, *us, [problem = _problem, plan](const CLCompileContext &context) {
-                                             return make_pool(*problem, plan, context);
-                                         }});
+        const auto make = [problem = _problem, plan](const CLCompileContext &context) {
+            return make_pool(*problem, plan, context);
+        };
+        _selection.candidates.push_back({.name = name, .predicted_us = *us, .make = make, .traits = plan.traits()});
     }
 
     std::shared_ptr<const PoolProblem> _problem;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "src/kernels/Traits.h"
 #include "src/operators/ClOperator.h"
 
 namespace arm_like {
@@ -17,6 +18,8 @@ struct Candidate {
     /// It is legal, but the prediction assumes what the device lacks, such as fast local memory. It ranks after all
     /// others.
     bool is_last_resort = false;
+    /// Needed only where there are too many candidates to time them all.
+    Traits traits;
 };
 
 /// What the implementations of an operator said to one problem on one device.

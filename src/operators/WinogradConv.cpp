@@ -59,7 +59,7 @@ void propose_winograd_conv(const std::shared_ptr<const ConvProblem> &problem, co
         };
         candidates.push_back({"winograd " + option.name,
                               chunks * DeviceModel(facts).paced(3, transforms + option.predicted_us), make,
-                              option.is_last_resort});
+                              option.is_last_resort, option.traits_under("winograd")});
     }
 }
 

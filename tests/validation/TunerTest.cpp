@@ -102,9 +102,10 @@ TEST_CASE("a race drops the hopeless early") {
 
 TEST_CASE("the shortlist finds a family that the cost model underrates") {
     std::vector<Candidate> candidates;
-    for (const std::string family : {"direct mma", "im2col fma"})
+    for (const char *kernel : {"mma", "fma"})
         for (int i = 0; i < 50; ++i)
-            candidates.push_back({fmt::format("{} {}x{}", family, i / 7, i % 7), 100 + 0.3 * candidates.size()});
+            candidates.push_back(
+                {.predicted_us = 100 + 0.3 * candidates.size(), .traits = {kernel, {{"x", i / 7}, {"y", i % 7}}}});
     Shortlist shortlist(candidates);
     std::set<size_t> picked;
     for (int wave = 0; wave < 3; ++wave) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/device/MatrixAtom.h"
+#include "src/kernels/Traits.h"
 #include "src/kernels/conv/ConvProblem.h"
 
 namespace arm_like {
@@ -111,7 +112,10 @@ struct ConvOption {
     std::string name;
     double predicted_us;
     std::function<ConvPlan(const ConvProblem &)> plan;
+    Traits traits;
     bool is_last_resort = false;  ///< As in Candidate
+
+    Traits traits_under(std::string_view method) const { return {traits.kernel, traits.choices, method}; }
 };
 
 /// @name The families of kernels. Each returns its best few options, or throws why it has none.

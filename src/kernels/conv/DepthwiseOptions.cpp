@@ -189,10 +189,12 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
                 const int64_t width = window.extent(0, x), rows = y == 1 ? 1 : window.extent(1, y);
                 if (x > p.dst.size.space[0] || y > p.dst.size.space[1]) continue;
                 if (width > 256 || rows > 256 || width * rows > 512 || !fits(tile)) continue;
-                options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run), predict_depthwise(request, tile),
+                options.push_back({fmt::format("depthwise {}x{}x{}", y, x, run),
+                                   predict_depthwise(request, tile),
                                    [tile, flips = flips_inputs(p, request.facts)](const ConvProblem &problem) {
                                        return depthwise_tile_plan(problem, tile, flips);
-                                   }});
+                                   },
+                                   {"depthwise", {{"x", x}, {"y", y}, {"run", run}}}});
             }
     }
     require(!options.empty(), "a row of the kernel does not fit in registers");

@@ -95,10 +95,12 @@ std::vector<ConvOption> strip_options(const ConvRequest &request) {
                 if (run > std::min<int64_t>(channel_run, p.is_quantized() ? 8 : 4) || x > p.dst.size.space[0] ||
                     strip.registers(p) > max_registers)
                     continue;
-                options.push_back({fmt::format("strips {}x{}x{}", y, x, run), predict_strip(request, strip),
+                options.push_back({fmt::format("strips {}x{}x{}", y, x, run),
+                                   predict_strip(request, strip),
                                    [strip, ahead = looks_ahead(request, strip)](const ConvProblem &problem) {
                                        return strip_plan(problem, strip, ahead);
-                                   }});
+                                   },
+                                   {"strips", {{"x", x}, {"y", y}, {"run", run}}}});
             }
     require(!options.empty(), "the weights do not fit in registers");
     return options;

@@ -49,7 +49,10 @@ std::vector<ConvOption> register_options(const ConvRequest &request) {
         };
         options.push_back(
             {fmt::format("registers {}x{}x{}{}", layout.m0, layout.n0, layout.k0, in_image ? " image" : ""),
-             layout.predict_us(request), plan});
+             layout.predict_us(request),
+             plan,
+             {"registers",
+              {{"pixels", layout.m0}, {"filters", layout.n0}, {"terms", layout.k0}, {"image", in_image}}}});
     }
     if (options.empty()) status.throw_if_error();
     return options;

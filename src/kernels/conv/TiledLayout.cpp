@@ -121,6 +121,17 @@ Tiling TiledLayout::tiling() const {
             .lines_of_slots = dst_planar};
 }
 
+Traits TiledLayout::traits(const TileConfig &config) const {
+    const auto [x, y, z] = halo.box.space;
+    return config.traits().with({{"box x", x},
+                                 {"box y", y},
+                                 {"box z", z},
+                                 {"columns", halo.column_blocks},
+                                 {"taps", halo.taps()},
+                                 {"merged", merged},
+                                 {"planar", pixel_run}});
+}
+
 std::string TiledLayout::name(const TileConfig &config) const {
     std::string text = config.shape_name();
     if (halo.addressing == Addressing::HALO) {

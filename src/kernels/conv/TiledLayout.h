@@ -45,6 +45,7 @@ struct TiledLayout {
 
     Tiling tiling() const;
     std::string name(const TileConfig &config) const;
+    Traits traits(const TileConfig &config) const;
     ConvPlan plan(const ConvProblem &problem, const TileConfig &config, bool standalone) const;
 };
 

@@ -40,8 +40,9 @@ public:
                                standalone = _request.standalone](const ConvProblem &problem) {
                 return chosen.layout.plan(problem, {chosen.layout.tiling(), chosen.pipeline, facts}, standalone);
             };
-            options.push_back({entry->layout.name({entry->layout.tiling(), entry->pipeline, _request.facts}), entry->us,
-                               plan, !_request.facts.has_fast_local_memory()});
+            const TileConfig config(entry->layout.tiling(), entry->pipeline, _request.facts);
+            options.push_back({entry->layout.name(config), entry->us, plan, entry->layout.traits(config),
+                               !_request.facts.has_fast_local_memory()});
         }
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/kernels/Traits.h"
 #include "src/kernels/matmul/MatMulProblem.h"
 
 namespace arm_like {
@@ -11,6 +12,7 @@ struct MatMulPlan {
 
     std::string name;
     double predicted_us;
+    Traits traits;
     CLBuildOptions options;
     int64_t groups;          ///< Work-groups; or work-items, if the next is zero
     int group_size = 0;      ///< Zero for the register kernel

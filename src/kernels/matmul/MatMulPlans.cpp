@@ -153,6 +153,7 @@ private:
             .define("B_STREAMED", streamed(_p.b, ceil_div(_p.rows(), teams.slots())));
         return {.name = "tiles " + config.shape_name() + config.teams_name() + config.ending_name(),
                 .predicted_us = us,
+                .traits = config.traits(),
                 .options = options,
                 .groups = config.work_groups,
                 .group_size = config.work_group_size,

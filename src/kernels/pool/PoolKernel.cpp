@@ -17,6 +17,19 @@ std::string PoolPlan::name() const {
                        staged > 0 ? "channels" : "lanes", staged > 0 ? staged : lanes, group_size);
 }
 
+Traits PoolPlan::traits() const {
+    return {method(),
+            {{"group", group_size},
+             {"x", tile[0]},
+             {"y", tile[1]},
+             {"z", tile[2]},
+             {"lanes", lanes},
+             {"staged", staged},
+             {"band", band},
+             {"team", team},
+             {"splits", splits}}};
+}
+
 PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const DeviceFacts &facts, const Axes &first,
                        const Axes &last)
     : begin(first), end(last) {
@@ -163,7 +176,8 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
         .define("RADIX", PoolPlan::radix)
         .define("TEAM", work.team)
         .define("SPLITS", work.splits);
-    return {"pool/" + work.method() + ".cl", "pool_" + work.method(), options, layout.items, work.group_size};
+    return {fmt::format("pool/{}.cl", work.method()), fmt::format("pool_{}", work.method()), options, layout.items,
+            work.group_size};
 }
 
 void PoolKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "src/kernels/BoxKernel.h"
+#include "src/kernels/Traits.h"
 #include "src/kernels/pool/PoolProblem.h"
 
 namespace arm_like {
@@ -25,8 +26,9 @@ struct PoolPlan {
     static constexpr int64_t radix = 16;
 
     /// The kernel: "team", "staged" or "tile".
-    std::string method() const { return team > 0 ? "team" : staged > 0 ? "staged" : "tile"; }
+    const char *method() const { return team > 0 ? "team" : staged > 0 ? "staged" : "tile"; }
     std::string name() const;
+    Traits traits() const;
 };
 
 /// What follows from a plan for one box of outputs.

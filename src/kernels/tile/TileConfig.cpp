@@ -121,6 +121,25 @@ std::string TileConfig::ending_name() const {
     return text;
 }
 
+Traits TileConfig::traits() const {
+    const Teams &teams = tiling.teams;
+    return {teams.atom->name,
+            {{"slots", teams.slots()},
+             {"filters", teams.filters()},
+             {"vectors", tiling.vectors},
+             {"pixel teams", teams.pixel_teams},
+             {"filter teams", teams.filter_teams},
+             {"blocks", teams.blocks},
+             {"filters first", teams.filters_first},
+             {"march", teams.march_taps},
+             {"slices", teams.slices},
+             {"stages", pipeline.stages},
+             {"loaders", pipeline.loaders},
+             {"resident", pipeline.resident},
+             {"splits", pipeline.splits},
+             {"staged", tiling.staged_run}}};
+}
+
 void TileConfig::define(CLBuildOptions &options) const {
     const Teams &teams = tiling.teams;
     const MatrixAtom &atom = *teams.atom;

@@ -5,6 +5,7 @@
 #include "arm_like/core/CL/CLBuildOptions.h"
 #include "src/core/Geometry.h"
 #include "src/device/DeviceModel.h"
+#include "src/kernels/Traits.h"
 #include "src/kernels/tile/Teams.h"
 
 namespace arm_like {
@@ -69,6 +70,7 @@ struct TileConfig {
     std::string shape_name() const;
     std::string teams_name() const;
     std::string ending_name() const;
+    Traits traits() const;
     /// The parameters of cl/tile/.
     void define(CLBuildOptions &options) const;
 

@@ -2,47 +2,28 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
-#include <sstream>
 
 namespace arm_like {
 namespace {
 
 /// The variances of the error's parts: one common to all candidates, one shared by similar ones, and each one's own.
 constexpr double common_variance = 1, shared_variance = 0.04, own_variance = 0.01;
-/// What a differing word, or a doubled number, leaves of the shared part. Another method counts as several.
+/// What a differing flag, or a doubled size, leaves of the shared part. Another method counts as several.
 constexpr double trait_correlation = 0.85, method_weight = 5;
 /// How many deviations better than expected a candidate is hoped to be.
 constexpr double optimism = 1;
 
-/// "direct mma 64x32 teams=2" has the method "direct", the word "mma", and the numbers "mma 0", "mma 1" and "teams= 0".
-Shortlist::Traits traits_of(const std::string &name) {
-    Shortlist::Traits traits;
-    std::istringstream text(name);
-    text >> traits.method;
-    std::string label = traits.method;
-    for (std::string word; text >> word;) {
-        const size_t digits = word.find_first_of("0123456789");
-        if (digits > 0) label = word.substr(0, digits);
-        if (digits == std::string::npos) traits.values[word] = 0;
-        const char *next = word.c_str() + std::min(digits, word.size());
-        for (int i = 0; *next; ++i, next += std::strcspn(next, "0123456789")) {
-            traits.values[label + ' ' + std::to_string(i)] =
-                std::log2(std::max(0.5, double(std::strtoul(next, nullptr, 10))));
-            next += std::strspn(next, "0123456789");
-        }
-    }
-    return traits;
+/// From zero for equal values to one for those that differ by a factor of two or more.
+double difference(int64_t a, int64_t b) {
+    return a == b ? 0 : std::min(1.0, std::log2(double(std::max(a, b)) / std::max(0.5, double(std::min(a, b)))));
 }
 
-double error_covariance(const Shortlist::Traits &a, const Shortlist::Traits &b) {
+double error_covariance(const Traits &a, const Traits &b) {
+    if (a.kernel != b.kernel) return common_variance;
     double distance = a.method == b.method ? 0 : method_weight;
-    for (const auto &[trait, value] : a.values) {
-        const auto twin = b.values.find(trait);
-        distance += twin == b.values.end() ? 0.5 : std::min(1., std::abs(value - twin->second));
-    }
-    for (const auto &[trait, value] : b.values) distance += a.values.contains(trait) ? 0 : 0.5;
+    // One kernel always has the same choices.
+    for (size_t i = 0; i < a.choices.size(); ++i) distance += difference(a.choices[i].value, b.choices.at(i).value);
     return common_variance + shared_variance * std::pow(trait_correlation, distance);
 }
 
@@ -54,7 +35,7 @@ double dot(const std::vector<double> &a, const std::vector<double> &b) {
 
 Shortlist::Shortlist(const std::vector<Candidate> &candidates) {
     for (const Candidate &candidate : candidates)
-        _points.push_back({.traits = traits_of(candidate.name),
+        _points.push_back({.traits = candidate.traits,
                            .predicted_us = std::max(candidate.predicted_us, 1e-3),
                            .variance = common_variance + shared_variance + own_variance});
 }

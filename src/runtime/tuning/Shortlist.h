@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "src/operators/Selection.h"
@@ -9,18 +8,11 @@ namespace arm_like {
 
 /// Decides which candidates to time next, when there are too many to time them all.
 ///
-/// A cost model errs alike for candidates that are alike, and their names say how alike they are. So the error in
-/// log time is taken as a Gaussian process over names. Each pick has the best time that could still be hoped for: it
+/// A cost model errs alike for candidates that are alike, and their traits say how alike they are. So the error in
+/// log time is taken as a Gaussian process over traits. Each pick has the best time that could still be hoped for: it
 /// is predicted to be fast, resembles one that proved faster than predicted, or resembles none that was picked.
 class Shortlist {
 public:
-    /// What a name says of its candidate.
-    struct Traits {
-        std::string method;
-        /// Each further word, and the logarithm of each number.
-        std::map<std::string, double> values;
-    };
-
     explicit Shortlist(const std::vector<Candidate> &candidates);
 
     /// The indices of up to `count` candidates that were not picked before.
