@@ -38,11 +38,24 @@ public:
         const TensorInfo src = layer.src(), weights = layer.weights(), dst;
         const ConvProblem problem = ConvProblem::of(&src, &weights, nullptr, &dst, layer.info());
         std::map<std::string, double> wanted(samples.times.begin(), samples.times.end());
-        for_each_tiled_config({problem, _facts, Addressing::HALO},
-                              [&](const ConvRequest &request, const TiledLayout &layout, const TileConfig &config) {
-                                  if (const auto time = wanted.extract("direct " + layout.name(config)))
-                                      _points.push_back({request.problem, layout, config, time.mapped()});
-                              });
+        double best = INFINITY;
+        const auto visit = [&](const ConvRequest &request, const TiledLayout &layout, const TileConfig &config) {
+            if (_problems.empty() || _problems.back().merged != request.problem.merged)
+                _problems.push_back(request.problem);
+            Point point{_problems.back(), layout, config};
+            point.us = predict(point, fitted_rates);
+            best = std::min(best, point.us);
+            if (const auto time = wanted.extract("direct " + layout.name(config))) {
+                _scale += std::log(time.mapped() / point.us);
+                point.us = time.mapped();
+                _fastest = std::min(_fastest, std::max(point.us, least_us));
+                _points.push_back(point);
+            } else if (point.us < 1.5 * best) {
+                _untimed.push_back(point);
+            }
+        };
+        for_each_tiled_config({problem, _facts, Addressing::HALO}, visit);
+        _scale = std::exp(_scale / size());
     }
     Measured(const Measured &) = delete;
 
@@ -58,17 +71,19 @@ public:
         return squares - 0.8 * sum * sum / std::max<size_t>(size(), 1);
     }
 
-    /// The logarithm of how much longer the best predicted takes than the fastest.
+    /// The logarithm of how much longer the best predicted takes than the fastest timed. One that was not timed is
+    /// taken to be as far from the present rates' prediction as the others are, but never the fastest.
     double regret(const TileRates &rates) const {
         if (_points.empty()) return 0;
-        const Point &chosen = *std::ranges::min_element(_points, {}, [&](const Point &p) { return predict(p, rates); });
-        return std::log(std::max(chosen.us, least_us) /
-                        std::max(std::ranges::min_element(_points, {}, &Point::us)->us, least_us));
+        std::pair<double, double> chosen{INFINITY, 0};  // Its prediction, and its time
+        for (const Point &point : _points) chosen = std::min(chosen, {predict(point, rates), point.us});
+        for (const Point &point : _untimed) chosen = std::min(chosen, {predict(point, rates), _scale * point.us});
+        return std::log(std::max(chosen.second / _fastest, 1.0));
     }
 
 private:
     struct Point {
-        ConvProblem problem;
+        const ConvProblem &problem;
         TiledLayout layout;
         TileConfig config;
         double us;
@@ -79,7 +94,11 @@ private:
     }
 
     DeviceFacts _facts;
+    std::deque<ConvProblem> _problems;
     std::deque<Point> _points;
+    std::deque<Point> _untimed;  ///< Those that other rates might choose, with the present rates' predictions
+    double _fastest = INFINITY;
+    double _scale = 0;  ///< The mean ratio of a time to its prediction
 };
 
 using Layers = std::vector<const Measured *>;
@@ -140,22 +159,16 @@ void fit_rates(const std::vector<Samples> &samples, const std::string &rates_pat
     fmt::print("{} layers, {} times. The present rates choose {:.2f}% slower than the fastest timed\n", all.size(),
                points, regret_percent(all, fitted_rates));
 
-    // Each half is judged by the rates that were fitted to the other.
-    const std::array crossed{fitted(halves[1]), fitted(halves[0])};
-    const auto unfitted_regret = [&](double TileRates::*dropped) {
-        double sum = 0;
-        for (size_t half = 0; half < 2; ++half) {
-            TileRates rates = crossed[half];
-            if (dropped) rates.*dropped = 0;
-            sum += regret_percent(halves[half], rates) / 2;
-        }
-        return sum;
-    };
-    const double regret = unfitted_regret(nullptr);
-    fmt::print("New rates choose {:.2f}% slower, on layers that they were not fitted to. Setting one to zero adds:\n",
-               regret);
-    for (const Rate &rate : all_rates)
-        fmt::print("  {:20} {:+.2f}%\n", rate.name, unfitted_regret(rate.member) - regret);
+    fmt::print("Leaving one out adds:\n");
+    const double regret = regret_percent(all, fitted_rates);
+    for (const Rate &rate : all_rates) {
+        TileRates rates;
+        rates.*rate.member = std::string_view(rate.name).ends_with("_bytes") ? 1e9 : 0;  // Those are divisors.
+        fmt::print("  {:20} {:+.2f}%\n", rate.name, regret_percent(all, rates) - regret);
+    }
+    const double crossed =
+        (regret_percent(halves[0], fitted(halves[1])) + regret_percent(halves[1], fitted(halves[0]))) / 2;
+    fmt::print("Rates that are fitted to half the layers choose {:.2f}% slower on the others\n", crossed);
     if (!rates_path.empty()) rewrite(rates_path, fitted(all));
 }
 

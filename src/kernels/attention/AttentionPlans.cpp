@@ -16,6 +16,7 @@ struct AttentionShape {
     int64_t local_bytes;
     double busy_cycles;   ///< Of the core's busiest resource
     double alone_cycles;  ///< From the step's start to its end, on a core that has nothing else to do
+    double end_cycles = 0;  ///< Of the core, for loading the queries and storing the results
 
     int64_t groups(const AttentionProblem &p) const { return p.heads() * ceil_div(p.queries(), group_queries); }
 
@@ -28,12 +29,12 @@ struct AttentionShape {
     }
 
     double predict(const AttentionProblem &p, const DeviceFacts &facts) const {
-        constexpr double start_cycles = 3000;
+        constexpr double start_cycles = 2500;
         const DeviceModel device(facts);
         const double core_groups = ceil_div(groups(p), device.cores), waves = std::ceil(core_groups / together(facts));
-        const double steps = std::ceil(p.seen_share() * p.keys() / step_keys);
+        const double steps = std::ceil(std::min<double>(p.keys(), p.seen_share() * p.keys() + group_queries / 2.0) / step_keys);
         const double cycles =
-            overlapped(core_groups * steps * busy_cycles, waves * (steps * alone_cycles + start_cycles));
+            overlapped(core_groups * (steps * busy_cycles + end_cycles), waves * (steps * alone_cycles + start_cycles));
         return device.launch_us + device.microseconds(overlapped(cycles, device.memory_cycles(p.bytes())));
     }
 
@@ -54,15 +55,17 @@ AttentionShape tensor_shape(const AttentionProblem &p, const DeviceFacts &facts,
     const int vectors = rows * (wgmma ? 8 : 9) + (facts.ptx > 0 ? 1 : 2 * warps * step_keys);
     // A warp has one of four schedulers, with its tensor core.
     const double products = step_keys * terms / (wgmma ? 32.0 : 20.0);
-    const double softmax = step_keys * (p.mask || p.softcap != 0 ? 6.5 : 4.5) + 16 * value_panels + 60;
+    const double softmax = step_keys * (p.mask || p.softcap != 0 ? 10.5 : 6.75) + 32;
     const double loads = 128.0 * step_keys * (key_panels + value_panels) / 32;
+    constexpr double in_step = 1.1;  // Warps that share a scheduler and a barrier want the same units at once.
     return {.group_queries = 16 * warps,
             .step_keys = step_keys,
             .group_size = 32 * warps,
             .registers = int(round_up((wgmma ? 32 : 48) + 32 * value_panels + step_keys / 2, 8)),
             .local_bytes = 16 * vectors + 2048,
-            .busy_cycles = overlapped(warps / 4.0 * overlapped(products, softmax), loads),
-            .alone_cycles = ceil_div(warps, 4) * (products + softmax) + (stages > 2 ? 300 : 400)};
+            .busy_cycles = overlapped(warps / 4.0 * overlapped(products, softmax), loads) * (warps > 4 ? in_step : 1),
+            .alone_cycles = ceil_div(warps, 4) * (products + softmax) + 320,
+.end_cycles = 300.0 * warps * value_panels};
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ void count_row_loads(const ConvProblem &p, const TiledLayout &layout, const Tile
         halo.positions * ((config.pipeline.tensor_maps ? rates.box_row : rates.line) * lines + narrow);
 
     const double folds = halo.depth > p.channels() ? halo.folded[0] + halo.folded[1] + halo.folded[2] : 0;
-    const double per_piece = rates.copy + rates.folded_copy * folds + (layout.async() ? 0 : rates.held_copy);
+    const double per_piece = rates.copy + (layout.async() ? 0 : rates.held_copy);
     const double per_term = config.thread_loads * per_piece + (config.steps > 1 ? 8 * folds : 0);
     traffic.instructions = pieces / layout.row_vectors() * per_term;
 }
@@ -36,7 +36,7 @@ void count_patch_loads(const ConvProblem &p, const TiledLayout &layout, const Ti
     traffic.access_cycles = rates.patch_line * lines;
     traffic.drag += rates.patch_bank * layout.halo.positions * layout.vectors / 8 *
                     std::min(layout.pixel_run, 8 / layout.row_vectors());
-    const double per_patch = layout.vector() * rates.patch_load + layout.pixel_run * rates.patch_vector;
+    const double per_patch = layout.pixel_run * rates.patch_vector;
     traffic.instructions = config.thread_loads * config.panels * per_patch;
 }
 
@@ -49,32 +49,20 @@ void count_span_loads(const ConvProblem &p, const TiledLayout &layout, const Til
     traffic.instructions = config.thread_loads * words * rates.copy;
 }
 
-/// What a warp's store of staged results covers.
-void find_stretch(const Volume &dst, const Halo &halo, const TileConfig &config, TileTraffic &traffic) {
-    if (!config.tiling.lines_of_slots) {
-        traffic.stretch = config.crew_filters;
-        traffic.alignment = std::gcd(config.crew_filters, dst.size.channel);
-    } else if (halo.addressing != Addressing::HALO) {
-        traffic.stretch = config.crew_slots;
-        traffic.alignment = dst.stride.channel;
-    } else {
-        const int64_t width = halo.box.space[0], side_by_side = config.crew_slots / config.tiling.teams.block * 8;
-        const bool whole_rows = width == dst.size.space[0] && (!halo.column_blocks || side_by_side >= width);
-        traffic.stretch = whole_rows ? config.crew_slots : halo.column_blocks ? std::min(width, side_by_side) : width;
-        traffic.alignment = std::gcd(std::gcd(dst.stride.space[1], dst.stride.channel),
-                                     std::gcd(width, halo.column_blocks ? 0 : halo.size.space[0]));
-    }
+/// The neighbouring outputs that a warp's store of staged results covers.
+int64_t staged_stretch(const Volume &dst, const Halo &halo, const TileConfig &config) {
+    if (!config.tiling.lines_of_slots) return config.crew_filters;
+    if (halo.addressing != Addressing::HALO) return config.crew_slots;
+    const int64_t width = halo.box.space[0], side_by_side = config.crew_slots / config.tiling.teams.block * 8;
+    const bool whole_rows = width == dst.size.space[0] && (!halo.column_blocks || side_by_side >= width);
+    return whole_rows ? config.crew_slots : halo.column_blocks ? std::min(width, side_by_side) : width;
 }
 
 /// What global memory loses to short rows, as a share of its time.
 double memory_waste(const ConvProblem &p, const TiledLayout &layout, const TileConfig &config, double row_bytes,
                     const TileRates &rates) {
-    if (p.src.stride.channel <= 1)
-        return layout.channels_adjacent && config.steps > 1 ? rates.short_row * std::min(1.0, 32 / row_bytes) : 0;
-    const Halo &halo = layout.halo;
-    const bool in_order = halo.addressing != Addressing::HALO || halo.box.space[0] >= p.dst.size.space[0];
-    const double pixels = in_order ? layout.teams.slots() / halo.box.batch : halo.box.space[0];
-    return rates.planar_row * std::min(1.0, 128 / (pixels * p.src.element_bytes()));
+    const bool in_pieces = p.src.stride.channel <= 1 && layout.channels_adjacent && config.steps > 1;
+    return in_pieces ? rates.short_row * std::min(1.0, 32 / row_bytes) : 0;
 }
 
 }  // namespace
@@ -101,7 +89,7 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout, cons
     if (config.pipeline.tensor_maps && row_bytes < std::min<int64_t>(128, p.channels() * p.src.element_bytes()) &&
         !config.device.caches(traffic.bytes))
         traffic.drag += rates.far_row * halo.positions;
-    if (layout.staged_run) find_stretch(p.dst, halo, config, traffic);
+    if (layout.staged_run) traffic.stretch = staged_stretch(p.dst, halo, config);
     return predict_tiles(config, traffic, rates);
 }
 

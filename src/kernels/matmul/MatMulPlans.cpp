@@ -132,7 +132,6 @@ private:
              .instructions = pieces / config.loading_threads * (tiling.async ? rates.copy : rates.held_copy),
              .dst_run = _dst_run,
              .stretch = double(config.crew_filters),
-             .alignment = std::gcd(config.crew_filters, _p.dst.axes[1].step),
              .bytes = _p.bytes()},
             rates);
     }

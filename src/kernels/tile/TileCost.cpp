@@ -43,7 +43,7 @@ struct TileModel {
             (core_jobs - last_jobs) * job + last_jobs * (steps * pace_of(last_jobs).step + handing_over);
 
         const double combine = pipeline.splits > 1 ? rates.split + pipeline.splits * sums_bytes / rates.split_bytes : 0;
-        return rates.start + pace.first + rates.first_transfer * transfer + rates.last_ends * pace.ends + combine +
+        return pace.first + rates.first_transfer * transfer + rates.last_ends * pace.ends + combine +
                overlapped(busy, config.device.memory_cycles(traffic.bytes) * (0.9 + traffic.waste));
     }
 
@@ -69,8 +69,7 @@ struct TileModel {
         }
         // Four schedulers share the warps, and the one with the most sets the pace.
         const double fullest = std::ceil(warps / 4);
-        const double idle =
-            fullest * 4 / warps * (1 + rates.lone_warp / fullest) * (teams.sums() > 64 ? 1 + rates.wide_team : 1);
+        const double idle = fullest * 4 / warps * (1 + rates.lone_warp / fullest);
         if (!teams.atom->is_fma()) {
             const double blocks = teams.blocks * teams.block / 16.0;
             return pairs * overlapped(idle * rates.mma * blocks * teams.team_filters / 8,
@@ -79,7 +78,7 @@ struct TileModel {
 
         const double terms = std::min<int64_t>(4, tiling.depth), reused = traffic.reused_rows;
         const double reads = (teams.block / 8.0 + reused - 1) / reused + terms * ceil_div(teams.team_filters, 16);
-        const double instructions = terms * teams.sums() + rates.fma_read * reads + rates.fma_loop / reused;
+        const double instructions = terms * teams.sums() + rates.fma_read * reads;
         const double rate =
             (pipeline.loaders ? rates.ring_fma : rates.fma) * (teams.block > 64 ? 1 + rates.tall_team : 1);
         return 2 * pairs * overlapped(idle * rate * instructions / 4, rates.fma_local * reads);
@@ -89,12 +88,8 @@ struct TileModel {
     double staged_store_cycles() const {
         const double sums = double(teams.sums()) / teams.march_taps, results = sums * teams.multipliers();
         const double stretch = std::min(traffic.stretch, 32.0 * tiling.staged_run);
-        const double whole =
-            std::min<double>(std::gcd(traffic.alignment * tiling.dst_bytes, 32), stretch * tiling.dst_bytes);
         const bool paired = teams.filters_first || !tiling.lines_of_slots;
-        const double part_sector = config.device.caches(traffic.bytes) ? rates.part_sector : rates.far_part_sector;
-        const double per_stretch =
-            (tiling.lines_of_slots ? rates.planar_stretch : rates.staged_stretch) + part_sector * (1 - whole / 32);
+        const double per_stretch = tiling.lines_of_slots ? rates.planar_stretch : rates.staged_stretch;
         return overlapped(sums * (rates.stage / (paired ? 2 : 1) + rates.staged_store / tiling.staged_run),
                           results * (rates.stage_local / (paired ? 64 : 32) +
                                      rates.staged_sector * tiling.dst_bytes / 32 + per_stretch / stretch));
@@ -120,14 +115,10 @@ struct TileModel {
         const bool fma = teams.atom->is_fma();
         if (fma) multiply += rates.ring_warp * teams.workers() / 32;
         if (pipeline.stages == 2) multiply *= 1 + rates.two_stages;
-        const double alone =
-            std::max({loading, multiply / (teams.count() * teams.slices) + (fma ? rates.fma_gap : rates.wgmma_gap),
-                      (multiply + transfer + rates.latency) / pipeline.stages});
-        const double written = rates.local_write * (traffic.input_bytes + weight_bytes);
-        return {overlapped(overlapped(multiply + written, transfer), alone / together),
-                teams.march_taps > 1 ? rates.march_job : rates.job,
-                aim + rates.latency + (pipeline.tensor_maps ? rates.map : 0) +
-                    (tiling.async ? 0 : rates.first_load * loading)};
+        const double alone = std::max({loading, multiply / (teams.count() * teams.slices) + (fma ? 0 : rates.wgmma_gap),
+                                       (multiply + transfer) / pipeline.stages});
+        return {overlapped(overlapped(multiply, transfer), alone / together),
+                teams.march_taps > 1 ? rates.march_job : rates.job, aim + (pipeline.tensor_maps ? rates.map : 0)};
     }
 
     Pace lockstep_pace(double multiply, double together) const {
@@ -135,9 +126,8 @@ struct TileModel {
         const double instructions = traffic.instructions + rates.weight_copy * config.weight_vectors / config.threads;
         const double issue =
             schedulers * (instructions + rates.barrier_warp * (pipeline.stages == 1 ? 2 : 1) + aim / config.job_steps);
-        const double wait = rates.lockstep_latency / (tiling.async ? std::max(1, pipeline.stages - 1) : 1);
-        const double own = multiply + instructions * rates.loader_instruction + rates.barrier;
-        const double alone = pipeline.stages > 1 && tiling.async ? overlapped(own, wait) : own + wait + transfer;
+        const double own = multiply + instructions * rates.loader_instruction;
+        const double alone = pipeline.stages > 1 && tiling.async ? own : own + transfer;
         return {overlapped(overlapped(multiply + issue, transfer), alone / together),
                 rates.lockstep_job + aim * rates.loader_instruction, 0};
     }
@@ -148,7 +138,6 @@ struct TileModel {
         Pace pace = pipeline.loaders ? ring_pace(multiply, together) : lockstep_pace(multiply, together);
         pace.step += traffic.latency / together + traffic.drag + rates.energy * weight_bytes;
         pace.ends += store_cycles();
-        if (teams.slices > 1) pace.ends += rates.slices + rates.slice_sum * teams.workers() * teams.sums() / 32;
         return pace;
     }
 

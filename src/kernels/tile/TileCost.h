@@ -19,9 +19,8 @@ struct TileTraffic {
     double reused_rows = 1;  ///< The taps for which the fma atom reads a row of inputs only once
     double real_share = 1;   ///< Of the tiles of a march, those that are not blank
 
-    int64_t dst_run = 1;    ///< The neighbouring filters that one store can move
-    double stretch = 1;     ///< Of staged results, how many are neighbours in the output
-    int64_t alignment = 1;  ///< Of the start of such a stretch, in elements
+    int64_t dst_run = 1;  ///< The neighbouring filters that one store can move
+    double stretch = 1;   ///< Of staged results, how many are neighbours in the output
     bool has_residual = false;
 
     double bytes = 0;  ///< What the launch reads and writes of global memory
