@@ -132,7 +132,7 @@ std::vector<ConvOption> resizable_options(const ConvRequest &request) {
         at_hand.insert(one.option.name);
         options.push_back({one.option.name, one.predict(tiles, request.facts),
                            [&one, constants](const ConvProblem &problem) { return one.aimed_at(problem, *constants); },
-                           one.option.is_last_resort});
+                           one.option.traits, one.option.is_last_resort});
     }
     if (RunTimeSizes::mode() == REUSE) return options;
 
