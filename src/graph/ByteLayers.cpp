@@ -6,9 +6,8 @@
 // until they cancel, and hand them to the layers that compute on bytes. ByteEpilogue.h takes over after a product.
 #include "src/graph/ByteLayers.h"
 
-#include <cmath>
-
 #include "src/core/DataTypes.h"
+#include "src/graph/ByteBias.h"
 #include "src/graph/Rewriter.h"
 
 namespace arm_like::graph {
@@ -202,16 +201,6 @@ void find_fully_connected(Rewriter &r, Node &node) {
     }
 }
 
-/// A bias in steps of the sums, if S32 holds it.
-std::optional<Array> bias_in_steps(const Array &bias, float src_scale, const QuantizationInfo &weights) {
-    std::vector<double> steps = bias.values<double>();
-    for (size_t filter = 0; filter < steps.size(); ++filter) {
-        steps[filter] = std::rint(steps[filter] / (src_scale * weights.at(filter).scale));
-        if (!(std::abs(steps[filter]) <= 1 << 30)) return {};
-    }
-    return Array(bias.shape, DataType::S32, steps);
-}
-
 /// A product of dequantised operands multiplies their bytes, and gives the same floats.
 void multiply_bytes(Rewriter &r, Node &node) {
     using enum op::Convolution::Input;
@@ -228,15 +217,11 @@ void multiply_bytes(Rewriter &r, Node &node) {
         if (count_of(shape) > 1 && (shape.size() < r.shape(node.inputs[WEIGHTS]).size() || count_of(shape) != shape[0]))
             return;
     }
-    if (const Value bias = has_filters ? node.inputs[BIAS] : Value{}) {
-        const auto steps =
-            r[bias].constant ? bias_in_steps(*r[bias].constant, from->uniform().scale, *weights) : std::nullopt;
-        if (!steps) return;
-        node.inputs[BIAS] = r.program.add_given(*steps);
-    }
-    node.inputs[SRC] = src->inputs[CONVERTED], node.inputs[WEIGHTS] = filters->inputs[CONVERTED];
-    node.quantization = {*from, *weights};
-    node.precision = r[node.inputs[SRC]].type;
+    Node product = node;
+    product.inputs[SRC] = src->inputs[CONVERTED], product.inputs[WEIGHTS] = filters->inputs[CONVERTED];
+    product.quantization = {*from, *weights};
+    product.precision = r[product.inputs[SRC]].type;
+    if (!has_filters || !node.inputs[BIAS] || quantize_bias(r.program, product)) node = product;
 }
 
 void name_float_layers(Rewriter &r, Node &node) {
@@ -266,20 +251,21 @@ void find_byte_layers(Program &program, const DeviceFacts &facts) {
 }
 
 void dequantize_late(Program &program) {
-    std::vector<bool> only_maps_read(program.tensors.size(), true);
+    std::vector<bool> needs_floats(program.tensors.size());
     for (const Node &node : program.nodes)
         for (const Value input : node.inputs)
-            if (input && !node.as<op::Map>()) only_maps_read[input.index] = false;
+            if (input && !node.as<op::Map>() && !node.as<op::Reduce>()) needs_floats[input.index] = true;
     std::vector<std::optional<Node>> conversions(program.tensors.size());
     for (Node &node : std::exchange(program.nodes, {})) {
         for (const Value input : std::vector(node.inputs)) {
-            if (!input || !conversions[input.index]) continue;
+            // Reductions of one tensor keep it in common, so that they can become one.
+            if (!input || !conversions[input.index] || node.as<op::Reduce>()) continue;
             Node own = *conversions[input.index];
             std::ranges::replace(node.inputs, input, own.outputs[0] = program.add(program[input]));
             program.nodes.push_back(std::move(own));
         }
         const Value result = node.outputs[0];
-        if (node.is_map(Operation::DEQUANTIZE) && (only_maps_read[result.index] || program[node.inputs[0]].constant))
+        if (node.is_map(Operation::DEQUANTIZE) && (!needs_floats[result.index] || program[node.inputs[0]].constant))
             conversions[result.index] = node;
         program.nodes.push_back(std::move(node));
     }

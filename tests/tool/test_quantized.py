@@ -104,6 +104,17 @@ def test_gates_joins_and_resizing(tool):
     assert "in float" not in m.check(tool, result, 6)
 
 
+def test_a_bias_that_fills_32_bits_does_not_wrap(tool):
+    """Quantisers give one to a channel whose weights have all but vanished."""
+    m = Model(x=1 + np.abs(noise(1, 64, 2, 2)))
+    x, scales = m.rounded("x", np.uint8(0)), floats(1e-7, 1e-7, 1e-2)
+    stored = np.full((3, 64, 1, 1), 127, np.int8)
+    w = m.add("DequantizeLinear", f"{m.constant(stored)},{m.constant(scales)}", stored * scales.reshape(3, 1, 1, 1), axis=0)
+    bias = floats(2**31 - 1000, -(2**35), 0) * scales * m.step
+    sums = m.add("Conv", f"{x},{w},{m.constant(bias)}", padded_conv(m.values[x], m.values[w]) + bias.reshape(3, 1, 1))
+    assert "in float" not in m.check(tool, sums, 2, tolerance=2e-3)
+
+
 def test_two_operands_that_change(tool):
     m = Model(a=noise(2, 5, 24), b=noise(2, 7, 24))
     a, b = m.rounded("a", np.int8(-9)), m.rounded("b", np.uint8(131))

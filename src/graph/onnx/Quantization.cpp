@@ -122,6 +122,12 @@ Operator between_conversions(std::string_view name, size_t operands, std::string
             }};
 }
 
+Values import_quantized_softmax(const Call &call) {
+    Call standard = call;
+    standard.opset = call.integer("opset", call.opset);
+    return between_conversions("Softmax", 1).import(standard);
+}
+
 Values import_conv_integer(const Call &call) {
     return {call.graph.integer_convolution({call[0], call.optional(2)}, {call[1], call.optional(3)},
                                            convolution_info(call))};
@@ -148,6 +154,7 @@ Operators quantization_operators() {
         // ONNX Runtime's quantiser writes these beside QLinearConv.
         {"com.microsoft.QGemm", {"alpha transA transB", import_quantized_gemm}},
         {"com.microsoft.QLinearConcat", {"axis", import_quantized_concat}},
+        {"com.microsoft.QLinearSoftmax", {"axis opset", import_quantized_softmax}},
         {"com.microsoft.QLinearAdd", between_conversions("Add", 2)},
         {"com.microsoft.QLinearMul", between_conversions("Mul", 2)},
         {"com.microsoft.QLinearSigmoid", between_conversions("Sigmoid", 1)},
