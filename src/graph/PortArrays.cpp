@@ -15,7 +15,7 @@ constexpr size_t least_overlapped = 128 << 10;
 
 PortArrays::Slot &PortArrays::free_slot(const TensorDescriptor &port, CLScheduler &scheduler) {
     // Sizes that creep up, as crops do, would otherwise take a new buffer each.
-    if (port.info().total_size() > _capacity && !_slots.empty()) _capacity += _capacity / 4;
+    if (port.info().total_size() > _capacity && !_slots.empty()) _capacity = std::min(_capacity + _capacity / 4, scheduler.facts().max_allocation);
     reserve(port);
     std::erase_if(_slots, [&](const Slot &slot) { return slot.bytes < port.info().total_size(); });
     const auto is_unheld = [](const Slot &slot) { return slot.buffer.use_count() == 1; };

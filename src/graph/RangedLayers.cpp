@@ -55,8 +55,12 @@ void RangedLayer::prepare(Lowered &lowered) {
     Donor fresh{lowered.step};
     for (const ConstantTensor &constant : step.constants)
         if (!is_served && constant.elements()) fresh.constants.push_back(*constant.elements());
+    const std::string method = step.function().method();
     step.function().prepare();
     step.free_packed();
+    // A function whose work-groups prove too large for the device chooses again, for its own size.
+    lowered.outcome.is_fixed = step.function().method() != method;
+    if (lowered.outcome.is_fixed) return;
     if (!is_served) (lowered.outcome.is_new ? _donors : _latest).push_back(std::move(fresh));
     if (_latest.size() > 2) _latest.pop_front();
 }

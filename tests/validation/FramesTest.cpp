@@ -1,5 +1,6 @@
 // FrameReader, and what else an app needs of a Runner.
 #include <cmath>
+#include <future>
 #include <random>
 
 #include "arm_like/graph/Runner.h"
@@ -148,8 +149,10 @@ TEST_CASE("state stays on the device, and a large input is uploaded while the ru
     cl::UserEvent gate(CLScheduler::get().context());
     const std::vector<cl::Event> gates{gate};
     CLScheduler::get().queue().enqueueBarrierWithWaitList(&gates);
-    add(2), add(4);
+    std::future<void> uploads = std::async(std::launch::async, [&] { add(2), add(4); });
+    CHECK(uploads.wait_for(std::chrono::seconds(20)) == std::future_status::ready);
     gate.setStatus(CL_COMPLETE);
+    uploads.get();
     add(8);
     CHECK(add(16).read().values<float>() == all(31).values<float>());
 

@@ -32,6 +32,15 @@ InputPatterns patterns_of(const std::vector<OnnxPort> &inputs, const OnnxOptions
     return patterns;
 }
 
+OnnxOptions with_inputs(OnnxOptions options, const Operands &inputs, const std::vector<std::string> &names, const std::vector<std::string> &fixed) {
+    for (const std::string &name : names)
+        require(inputs.contains(name) || options.constants.contains(name), "input {} is missing", name);
+    for (const auto &[name, input] : inputs) options.shapes[name] = shape_of(input);
+    for (const std::string &name : fixed)
+        if (inputs.contains(name)) options.constants[name] = copy_to_host(inputs.at(name));
+    return options;
+}
+
 }  // namespace
 
 OnnxOptions OnnxOptions::computing_in(const std::string &name) {
@@ -46,12 +55,7 @@ OnnxOptions OnnxOptions::computing_in(const std::string &name) {
 }
 
 Graph OnnxModel::graph_for(const Operands &inputs, OnnxOptions options) const {
-    for (const std::string &name : input_names())
-        require(inputs.contains(name) || options.constants.contains(name), "input {} is missing", name);
-    for (const auto &[name, input] : inputs) options.shapes[name] = shape_of(input);
-    for (const std::string &name : fixed_input_names())
-        if (inputs.contains(name)) options.constants[name] = copy_to_host(inputs.at(name));
-    return graph(options);
+    return graph(with_inputs(std::move(options), inputs, input_names(), fixed_input_names()));
 }
 
 Runner OnnxModel::runner(const CLScheduler &scheduler, OnnxOptions options, const RunnerOptions &tuning) const {
@@ -59,22 +63,22 @@ Runner OnnxModel::runner(const CLScheduler &scheduler, OnnxOptions options, cons
     options.channels_last = false;
     options.keep_port_types = true;
     const InputPatterns patterns = patterns_of(inputs(), options);
-    const std::vector<std::string> fixed = fixed_input_names();
-    for (const std::string &name : tuning.ranges.empty() ? std::vector<std::string>() : input_names()) {
-        if (options.constants.contains(name)) continue;
+    const std::vector<std::string> names = input_names(), fixed = fixed_input_names();
+    for (const std::string &name : names) {
+        if (tuning.ranges.empty() || options.constants.contains(name)) continue;
         require(patterns.contains(name), "input {} has any number of axes, so it can have no range", name);
         require(std::ranges::count(fixed, name) == 0,
                 "the values of input {} decide shapes, so with ranges it must be a constant", name);
     }
     std::vector<std::filesystem::path> paths = files();
     for (std::filesystem::path &path : paths) path = absolute(path);
-    const auto build = [model = *this, options, paths, written = write_times(paths)](const Operands &inputs) {
+    const auto build = [model = *this, options, names, fixed, paths, written = write_times(paths)](const Operands &inputs) {
         // A file that is gone is still mapped, but one that was overwritten in place would give other weights.
         const auto now = write_times(paths);
         for (size_t i = 0; i < paths.size(); ++i)
             require(now[i] == written[i] || !exists(paths[i]), "{} has changed since it was read: load it again",
                     paths[i].string());
-        return model.graph_for(inputs, options);
+        return model.graph(with_inputs(options, inputs, names, fixed));
     };
     return {build, patterns, scheduler, tuning};
 }

@@ -10,9 +10,9 @@
 
 typedef struct {
     global const uchar *pixels, *chroma;
-    int2 pitches;
     float4 yuv;   // What V adds to red, U and V take from green, and U adds to blue
     float2 luma;  // Black, and the scale that makes white 255
+    int2 pitches;
 } Frame;
 
 INLINE float3 colour_at(const Frame *frame, int x, int y) {
@@ -36,7 +36,7 @@ kernel void read_frame(TENSOR(element, dst), TENSOR(const uchar, pixels), TENSOR
     if (out.y >= sizes.y) return;
     float3 colour = mix.scde;
     if (within(at.x, place.z) & within(at.y, place.w)) {
-        const Frame frame = {pixels + pixels_offset, chroma + chroma_offset, pitches, yuv, luma};
+        const Frame frame = {pixels + pixels_offset, chroma + chroma_offset, yuv, luma, pitches};
         const float2 scale = convert_float2(crop.zw) / convert_float2(place.zw);
         const float2 centre = (convert_float2(at) + .5f) * scale - .5f, reach = sizes.w ? fmax(scale, 1.f) : (float2)1;
         const float2 slope = 1 / reach;

@@ -67,6 +67,9 @@
 #define QUOTE_AS_IS(a) #a
 #define QUOTE(a) QUOTE_AS_IS(a)
 
+// Whether an integer parameter is read at run time, and so is a longer text than any such number. It is a constant.
+#define VARIES(parameter) (sizeof(QUOTE(parameter)) > sizeof("-2147483648"))
+
 // The vector type of `count` scalars, which is the scalar for one.
 #define VECTOR_OF(scalar, count) PASTE(scalar, PASTE(WIDTH_, count))
 #define WIDTH_1

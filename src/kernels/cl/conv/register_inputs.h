@@ -22,11 +22,12 @@ INLINE Input input_of(offset_t shift, bool padding) { return (Input)((index_t)sh
 INLINE int4 in_box(int m) { return unravel(m, XYZN(BOX)); }
 
 // For the outputs at place i along axis A of their boxes: whether one lies beyond dst, and whether one that does not
-// has padding under a tap from `first` to `last`.
-#define OVERHANGS(A, i) ((i) > (DST_##A - 1) % BOX_##A)
+// has padding under a tap from `first` to `last`. Where the size varies, finding out would cost more than assuming so.
+#define OVERHANGS(A, i) ((i) > (VARIES(DST_##A) ? 0 : (DST_##A - 1) % BOX_##A))
 #define INPUT_OF(A, output, tap) ((offset_t)(output) * STRIDE_##A + (offset_t)(tap) * DILATION_##A - PAD_##A)
-#define MEETS_PADDING(A, i, first, last) \
-    (INPUT_OF(A, i, first) < 0 || INPUT_OF(A, (DST_##A - 1 - (i)) / BOX_##A * BOX_##A + (i), last) >= SRC_##A)
+#define MEETS_PADDING(A, i, first, last)                                 \
+    ((VARIES(DST_##A) && KERNEL_##A > 1) || INPUT_OF(A, i, first) < 0 || \
+     INPUT_OF(A, (DST_##A - 1 - (i)) / BOX_##A * BOX_##A + (i), last) >= SRC_##A)
 // Whether the input `step` after the last box's first is padding at the end of the row.
 #define PASSES_END(step)                                              \
     (INPUT_OF(X, (DST_X - 1) / BOX_X * BOX_X, 0) + (step) >= SRC_X && \
