@@ -147,6 +147,8 @@ void bind_graph(nb::module_ &module) {
         .def("matmul", forwarded(&Graph::matmul), "input"_a, "other"_a, "fast_math"_a = false)
         .def("scaled_dot_product_attention", attention, "query"_a, "key"_a, "value"_a,
              "attn_mask"_a.none() = nb::none(), nb::kw_only(), "is_causal"_a = false, "scale"_a = nb::none())
+        .def("quantize", forwarded(&Graph::quantize), "input"_a, "scale"_a, "zero_point"_a)
+        .def("dequantize", forwarded(&Graph::dequantize), "input"_a, "scale"_a, "zero_point"_a.none() = nb::none())
         .def("where", forwarded(&Graph::select), "condition"_a, "input"_a, "other"_a)
         .def("index_select", indexing(&Graph::gather), "input"_a, "dim"_a, "index"_a)
         .def("gather", indexing(&Graph::gather_elements), "input"_a, "dim"_a, "index"_a)

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/device/DeviceModel.h"
 #include "src/kernels/layers/ReduceKernel.h"
 
@@ -76,7 +77,8 @@ std::set<int64_t> split_counts(const ReduceLayout &layout, int64_t team, int64_t
     const int64_t most = ceil_div(layout.length / layout.along, team * layout.held_runs);
     std::set<int64_t> counts;
     const auto add = [&](int64_t count) { counts.insert(ceil_div(most, ceil_div(most, std::max<int64_t>(count, 1)))); };
-    for (int64_t count = 1; count <= most; count *= 2) add(count);
+    for (int64_t count = 1; count <= most; count *= 2) layout.length_varies ? void(counts.insert(count)) : add(count);
+    if (layout.length_varies) return counts;
     for (const int64_t each : {1, 2, 4, 8}) add(each * facts.compute_units * (group / team) / layout.jobs());
     return counts;
 }
@@ -105,7 +107,7 @@ std::vector<ReduceTile> reduce_tiles(const Reduction &reduction, const ReduceLay
             const int64_t steps = std::max<int64_t>(1, usual_held_words / layout.held_words());
             for (const int64_t splits : std::set{int64_t{1}, ceil_div(runs, team * steps)})
                 if (const ReduceTile tile{team, group, splits, layout.siblings > 1, true};
-                    reduction.is_elementwise() && can_hold(layout, tile, facts))
+                    reduction.is_elementwise() && !layout.length_varies && can_hold(layout, tile, facts))
                     tiles.push_back(tile);
         }
     std::erase_if(tiles, [&](const ReduceTile &tile) {
@@ -141,7 +143,8 @@ Selection select_reduction(const Reduction &reduction, const DeviceFacts &facts)
             tiles.emplace_back(predict_reduction(reduction, layout, tile, facts), tile);
     }
     std::ranges::stable_sort(tiles, {}, &decltype(tiles)::value_type::first);
-    tiles.resize(std::min(tiles.size(), most_reduction_candidates));
+    // A layer for many sizes looks among them for those that it has built.
+    if (!RunTimeSizes::current()) tiles.resize(std::min(tiles.size(), most_reduction_candidates));
 
     Selection selection{.problem = reduction.describe(),
                         .allows_in_place = reduction.is_elementwise(),

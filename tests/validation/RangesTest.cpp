@@ -105,6 +105,16 @@ TEST_CASE("a size within the range builds and packs nothing, and memory stays le
     CHECK_FAILS(trial.run({1, 3, 12}), "must have 4 axes");
 }
 
+TEST_CASE("a transformer's layers take any number of tokens") {
+    const Layers block = [](Graph &graph, Value x) {
+        const Value normal = graph.normalise(x, {-1}, 1e-5F), attended = graph.attention(normal, x, x);
+        return graph.softmax(graph.matmul(attended, graph.transpose(x, {0, 2, 1})), -1);
+    };
+    RangeTrial trial(block, {DataType::F32, {1, "tokens", 8}}, {{"tokens", {9, 25, 2}}});
+    trial.check({1, 13, 8});
+    CHECK(trial.ranged.describe().find("built") == std::string::npos);
+}
+
 TEST_CASE("a layer that cannot read its sizes at run time is built for each, and says so") {
     const Layers sums = [](Graph &graph, Value x) { return graph.cumulative(graph::Arithmetic::ADD, x, 0); };
     RangeTrial trial(sums, {DataType::F32, {"length"}}, {{"length", {2, 400, 2}}});

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/device/DeviceModel.h"
 #include "src/kernels/layers/ViewDefines.h"
 
@@ -68,6 +69,7 @@ ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts,
 
     const View &line = lines[leading], &place = places[leading];
     count = line.elements(), length = place.elements(), element_bytes = line.info.element_size();
+    length_varies = RunTimeSizes::current() && !RunTimeSizes::current()->is_steady("LENGTH", length);
     // Lines lie side by side if one starts within another, before that has filled a cache line.
     const int64_t contiguous = place.axes[0].step == 1 ? place.axes[0].size : 1;
     side_by_side = count > 1 && line.axes[0].step < place.span() && contiguous * element_bytes < 128;
@@ -131,7 +133,8 @@ BoxKernel::Launch ReduceKernel::plan(const Window &box) const {
         .define("ALONG", layout.along)
         .define("ACROSS", layout.across)
         .define("RUN", layout.run())
-        .define("BATCH", ceil_div(layout.steps(_tile), layout.batches(_tile)))
+        .define("BATCH", layout.length_varies && !_tile.holds ? layout.held_runs
+                                                              : ceil_div(layout.steps(_tile), layout.batches(_tile)))
         .define("BATCHES", layout.batches(_tile))
         .define("TEAM", _tile.team)
         .define("GROUP", _tile.group)

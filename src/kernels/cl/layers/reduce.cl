@@ -7,6 +7,7 @@
 
 #pragma parameter bool EACH_ELEMENT   // Whether each element has a result
 #pragma parameter bool READS, WRITES  // Which halves of the work this launch does
+#pragma varying int LENGTH, LINES, BATCHES
 
 #if PARTS > 1
 #define PARTIALS , TENSOR(uchar, workspace)
