@@ -45,6 +45,7 @@ struct OnnxPort {
 /// A tensor within a model, and the node that computes it.
 struct OnnxTensor {
     std::string name, node, op_type;
+    std::string source;  ///< The node's first input
 };
 
 /// A parsed ONNX model. Its weights are read where they lie, so its files or its memory must stay as they are until

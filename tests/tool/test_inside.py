@@ -40,6 +40,22 @@ def test_the_first_tensor_to_stray_is_named(tool):
     assert "none of 4 tensors" in tool("infer other.onnx --input x.npy --against model.onnx --tolerance 0.3")
 
 
+def test_a_quantised_tensor_is_compared_as_its_readers_see_it(tool):
+    """The quantiser has dropped the Relu, and the second scale is too small."""
+    np.save(tool.folder / "x.npy", X - 1.5)
+    inputs = [port("x", [4, 8])]
+    nodes = [node("Neg", "x", "sum"), node("Relu", "sum", "first"), node("Add", "first,first", "second")]
+    (tool.folder / "model.onnx").write_bytes(model([*nodes, node("Neg", "second", "y")], inputs))
+
+    def pair(name):
+        return [node("QuantizeLinear", f"{name},step", name + "q"), node("DequantizeLinear", f"{name}q,step", name + "d")]
+
+    nodes = [node("Neg", "x", "first"), *pair("first"), node("Add", "firstd,firstd", "second"), *pair("second")]
+    step = [tensor("step", np.float32(0.002))]
+    (tool.folder / "bytes.onnx").write_bytes(model([*nodes, node("Neg", "secondd", "y")], inputs, "y", step))
+    assert "the first to stray is second, from Add" in tool("infer bytes.onnx --input x.npy --against model.onnx")
+
+
 def test_bench_shows_shapes_and_shares_and_saves_a_trace(tool):
     save_products(tool)
     layers = tool("bench model.onnx --trace trace.json").splitlines()[:-1]

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <set>
 
 namespace arm_like::tool {
 namespace {
@@ -35,6 +34,19 @@ double relative_difference(const std::vector<float> &actual, const std::vector<f
     return differences == 0 ? 0 : std::sqrt(differences / squares);
 }
 
+/// For each of a model's tensors, the one that its readers see: itself, or what it is once quantised and dequantised. A
+/// quantiser drops a ReLU whose work that does, and gives its name to the sums before it.
+std::map<std::string, std::string> as_read(const std::vector<graph::OnnxTensor> &tensors) {
+    std::map<std::string, std::string> seen, quantized_from;
+    for (const graph::OnnxTensor &tensor : tensors) {
+        seen[tensor.name] = tensor.name;
+        if (tensor.op_type == "QuantizeLinear") quantized_from[tensor.name] = tensor.source;
+        if (tensor.op_type == "DequantizeLinear" && quantized_from.contains(tensor.source))
+            seen[quantized_from[tensor.source]] = tensor.name;
+    }
+    return seen;
+}
+
 }  // namespace
 
 Strays::Strays(CLI::App &command) {
@@ -56,8 +68,7 @@ void Strays::report(const Model &model, const Settings &settings) const {
     strict.given_fast_math = false;
     const double tolerance = _tolerance > 0 ? _tolerance : _reference.empty() ? 0.01 : 0.1;
 
-    std::set<std::string> own;
-    for (const graph::OnnxTensor &tensor : model.tensors()) own.insert(tensor.name);
+    const std::map<std::string, std::string> own = as_read(model.tensors()), theirs = as_read(reference.tensors());
     std::vector<graph::OnnxTensor> tensors = reference.tensors();
     std::erase_if(tensors, [&](const graph::OnnxTensor &tensor) { return !own.contains(tensor.name); });
 
@@ -65,12 +76,16 @@ void Strays::report(const Model &model, const Settings &settings) const {
     std::string verdict;
     for (size_t first = 0; first < tensors.size(); first += tensors_at_once) {
         const auto batch = std::span(tensors).subspan(first, std::min(tensors_at_once, tensors.size() - first));
-        std::vector<std::string> names;
-        for (const graph::OnnxTensor &tensor : batch) names.push_back(tensor.name);
-        FloatTensors actual = floats_within(model, settings, names), expected = floats_within(reference, strict, names);
-        for (const auto &[name, node, op_type] : batch) {
-            if (actual[name].empty() || actual[name].size() != expected[name].size()) continue;
-            const double difference = relative_difference(actual[name], expected[name]);
+        const auto run = [&](const Model &which, const Settings &how, const auto &names) {
+            std::vector<std::string> exposed;
+            for (const graph::OnnxTensor &tensor : batch) exposed.push_back(names.at(tensor.name));
+            return floats_within(which, how, exposed);
+        };
+        FloatTensors given = run(model, settings, own), wanted = run(reference, strict, theirs);
+        for (const auto &[name, node, op_type, source] : batch) {
+            const std::vector<float> &actual = given[own.at(name)], &expected = wanted[theirs.at(name)];
+            if (actual.empty() || actual.size() != expected.size()) continue;
+            const double difference = relative_difference(actual, expected);
             fmt::print("{:>9.2e}  {:<24} {}\n", difference, printable(op_type), printable(name));
             ++compared;
             if (difference > tolerance && verdict.empty())

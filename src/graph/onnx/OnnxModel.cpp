@@ -124,7 +124,8 @@ std::vector<OnnxTensor> OnnxModel::tensors() const {
         for (const proto::Text output : node.outputs)
             if (!output.empty()) {
                 computed.insert(output);
-                found.push_back({std::string(output), std::string(node.name), std::string(node.op_type)});
+                found.push_back({std::string(output), std::string(node.name), std::string(node.op_type),
+                                 std::string(node.inputs[0])});
             }
     }
     return found;
