@@ -22,7 +22,10 @@ graph::Frame frame_over(graph::Operand &pixels, graph::PixelFormat format) {
                                 bytes == 1 ? "height * 3 / 2, width" : fmt::format("height, width, {}", bytes)));
     graph::Frame frame{format, shape[1], bytes == 1 ? shape[0] / 3 * 2 : shape[0]};
     auto *host = std::get_if<graph::Array>(&pixels);
-    if (!host) return frame.pixels.bytes = std::get<graph::DeviceArray>(pixels), frame;
+    if (!host) {
+        frame.pixels.bytes = std::get<graph::DeviceArray>(pixels);
+        return frame;
+    }
 
     const int64_t row = shape[1] * bytes;
     if (host->strides.back() != 1 || host->strides[1] != bytes || host->strides[0] < row) *host = host->packed();

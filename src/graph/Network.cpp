@@ -1,12 +1,12 @@
 #include "arm_like/graph/Network.h"
 
-#include "src/core/CL/LaunchLog.h"
 #include "src/core/CL/Replay.h"
 #include "src/core/Overlap.h"
 #include "src/core/Require.h"
 #include "src/graph/Arenas.h"
 #include "src/graph/MemoryPlan.h"
 #include "src/graph/RangedLayers.h"
+#include "src/graph/Trace.h"
 
 namespace arm_like::graph {
 namespace {
@@ -254,35 +254,7 @@ void Network::run() {
     });
 }
 
-std::vector<Network::Span> Network::trace() {
-    CLScheduler &scheduler = _state->scheduler;
-    cl_int code = CL_SUCCESS;
-    const cl::CommandQueue timed(scheduler.context(), scheduler.compile_context().get_device(),
-                                 CL_QUEUE_PROFILING_ENABLE, &code);
-    check_cl(code, "creating a queue that takes times");
-    const cl::CommandQueue usual = scheduler.queue();
-    scheduler.set_queue(timed);
-    std::vector<Span> spans;
-    const Status status = Status::of([&] {
-        run();
-        const auto turn = _state->arenas.borrow(scheduler);
-        const LaunchLog log;
-        for (size_t layer = 0; layer < _state->steps.size(); ++layer) {
-            _state->steps[layer]->function().run();
-            spans.resize(log.entries.size(), {layer});
-        }
-        scheduler.sync();
-        for (size_t i = 0; const auto &[kernel, event] : log.entries) {
-            Span &span = spans[i++];
-            span.kernel = kernel;
-            check_cl(event.getProfilingInfo(CL_PROFILING_COMMAND_START, &span.start_ns), "reading a time");
-            check_cl(event.getProfilingInfo(CL_PROFILING_COMMAND_END, &span.end_ns), "reading a time");
-        }
-    });
-    scheduler.set_queue(usual);
-    status.throw_if_error();
-    return spans;
-}
+std::vector<Network::Span> Network::trace() { return trace_layers(*this, _state->scheduler); }
 
 std::string Network::results_of(size_t layer) const {
     std::vector<std::string> results;

@@ -15,7 +15,8 @@ constexpr size_t least_overlapped = 128 << 10;
 
 PortArrays::Slot &PortArrays::free_slot(const TensorDescriptor &port, CLScheduler &scheduler) {
     // Sizes that creep up, as crops do, would otherwise take a new buffer each.
-    if (port.info().total_size() > _capacity && !_slots.empty()) _capacity = std::min(_capacity + _capacity / 4, scheduler.facts().max_allocation);
+    if (port.info().total_size() > _capacity && !_slots.empty())
+        _capacity = std::min(_capacity + _capacity / 4, scheduler.facts().max_allocation);
     reserve(port);
     std::erase_if(_slots, [&](const Slot &slot) { return slot.bytes < port.info().total_size(); });
     const auto is_unheld = [](const Slot &slot) { return slot.buffer.use_count() == 1; };
@@ -42,7 +43,10 @@ DeviceArray PortArrays::upload(const TensorDescriptor &port, const Array &elemen
     const auto slot = std::ranges::find(_slots, array.buffer, &Slot::buffer);
     std::rotate(slot, slot + 1, _slots.end());
     _awaits_mark = courier && _slots.back().bytes >= least_overlapped;
-    if (!_awaits_mark) return array.write(elements, scheduler), array;
+    if (!_awaits_mark) {
+        array.write(elements, scheduler);
+        return array;
+    }
 
     if (const cl::Event &read = _slots.back().read; read()) check_cl(read.wait(), "waiting for an earlier run");
     if (!courier->is_initialised()) courier->init(scheduler.compile_context());

@@ -19,7 +19,10 @@ RangedLayer::Lowered RangedLayer::lower(Purpose purpose, const std::function<std
         _sizes.outcome = {};
         lowered = {configure(), _sizes.outcome, this};
     };
-    if (purpose == Purpose::LEARN) return lower_to(LEARN), lowered;
+    if (purpose == Purpose::LEARN) {
+        lower_to(LEARN);
+        return lowered;
+    }
 
     // A convolution has no candidate while none of its plans can take the size.
     const bool has_candidate = bool(Status::of([&] { lower_to(REUSE); }));

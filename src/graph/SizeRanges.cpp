@@ -102,7 +102,7 @@ SizeSamples::SizeSamples(const SizeRanges &ranges) {
         for (const auto &[name, range] : ranges) sizes[name] = choose(range);
         return sizes;
     };
-    std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): the same samples find the same programs on disk
+    std::minstd_rand random;  // The same samples find the same programs on disk
     const auto anywhere = [&](const SizeRange &range) { return size_below(range, random() % 1024 / 1023.); };
 
     double all_octaves = 0;

@@ -77,8 +77,11 @@ std::set<int64_t> split_counts(const ReduceLayout &layout, int64_t team, int64_t
     const int64_t most = ceil_div(layout.length / layout.along, team * layout.held_runs);
     std::set<int64_t> counts;
     const auto add = [&](int64_t count) { counts.insert(ceil_div(most, ceil_div(most, std::max<int64_t>(count, 1)))); };
-    for (int64_t count = 1; count <= most; count *= 2) layout.length_varies ? void(counts.insert(count)) : add(count);
-    if (layout.length_varies) return counts;
+    if (layout.length_varies) {
+        for (int64_t count = 1; count <= most; count *= 2) counts.insert(count);
+        return counts;
+    }
+    for (int64_t count = 1; count <= most; count *= 2) add(count);
     for (const int64_t each : {1, 2, 4, 8}) add(each * facts.compute_units * (group / team) / layout.jobs());
     return counts;
 }

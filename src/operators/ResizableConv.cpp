@@ -13,6 +13,8 @@ namespace {
 
 /// A plan that is built already is taken unless another is predicted to be this much faster.
 constexpr double worth_another_plan = 1.1;
+/// A layer that needs more has a size in its epilogue or its channels, and so a plan for each.
+constexpr size_t most_plans = 64;
 
 /// The same problem, but aligned no better than each pixel is. The alignment of rows changes with the size.
 ConvProblem with_unaligned_rows(ConvProblem problem) {
@@ -96,6 +98,12 @@ double overhang_elsewhere(const ConvPlan &plan, const RunTimeSizes &layer) {
            along("DST_Z", size.space[2], box.space[2]) * along("DST_N", size.batch, box.batch);
 }
 
+/// The length of a march is a constant.
+bool marches(const ConvPlan &plan) {
+    const auto taps = plan.options.values().find("MARCH_TAPS");
+    return taps != plan.options.values().end() && taps->second.text != "1";
+}
+
 /// The best of what a search finds that is likely to be good at other sizes too.
 std::optional<KeptPlan> search_for_plan(const ConvRequest &request, const RunTimeSizes &layer,
                                         const std::set<std::string> &at_hand) {
@@ -105,9 +113,7 @@ std::optional<KeptPlan> search_for_plan(const ConvRequest &request, const RunTim
     for (ConvOption &option : direct_options(with_unaligned_rows(request.problem), request.facts)) {
         if (option.predicted_us > 2 * least || (best && option.is_last_resort > best->option.is_last_resort)) break;
         KeptPlan found(std::move(option), request.problem);
-        const auto march = found.plan.options.values().find("MARCH_TAPS");
-        if (march != found.plan.options.values().end() && march->second.text != "1")
-            continue;  // Its length is a constant
+        if (marches(found.plan)) continue;
         const double us = found.option.predicted_us * overhang_elsewhere(found.plan, layer) /
                           (at_hand.contains(found.option.name) ? worth_another_plan : 1);
         if (us < least) least = us, best = std::move(found);
@@ -144,7 +150,7 @@ std::vector<ConvOption> resizable_options(const ConvRequest &request) {
     option.plan = [&layer, &kept, one = *found, constants](const ConvProblem &problem) {
         // Even with a program at hand, it may need more room beside its packed weights.
         layer.outcome.is_new = true;
-        if (RunTimeSizes::current() && RunTimeSizes::mode() == BUILD) kept.push_back(one);
+        if (RunTimeSizes::current() && RunTimeSizes::mode() == BUILD && kept.size() < most_plans) kept.push_back(one);
         return one.aimed_at(problem, *constants);
     };
     return {option};

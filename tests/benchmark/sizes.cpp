@@ -109,7 +109,7 @@ struct Trial {
     OnnxOptions computing;
     RunnerOptions options{.memory = std::make_shared<IMemoryManager>()};
     CLScheduler &scheduler = shared_scheduler();
-    std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): runs must compare
+    std::mt19937 random{1};  // Runs must compare
     std::uniform_real_distribution<> unit;
 };
 

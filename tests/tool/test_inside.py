@@ -48,7 +48,10 @@ def test_a_quantised_tensor_is_compared_as_its_readers_see_it(tool):
     (tool.folder / "model.onnx").write_bytes(model([*nodes, node("Neg", "second", "y")], inputs))
 
     def pair(name):
-        return [node("QuantizeLinear", f"{name},step", name + "q"), node("DequantizeLinear", f"{name}q,step", name + "d")]
+        return [
+            node("QuantizeLinear", f"{name},step", name + "q"),
+            node("DequantizeLinear", f"{name}q,step", name + "d"),
+        ]
 
     nodes = [node("Neg", "x", "first"), *pair("first"), node("Add", "firstd,firstd", "second"), *pair("second")]
     step = [tensor("step", np.float32(0.002))]

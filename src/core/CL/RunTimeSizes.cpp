@@ -57,7 +57,10 @@ CLProgram RunTimeSizes::program(const CLCompileContext &context, const std::stri
     std::vector<cl_int> sizes;
     const auto at_run_time = [&](const std::string &number) {
         const int64_t size = std::stoll(number);
-        if (!std::in_range<cl_int>(size)) return outcome.is_fixed = true, number;
+        if (!std::in_range<cl_int>(size)) {
+            outcome.is_fixed = true;
+            return number;
+        }
         sizes.push_back(cl_int(size));
         return run_time_size(sizes.size() - 1);
     };
@@ -80,7 +83,9 @@ CLProgram RunTimeSizes::program(const CLCompileContext &context, const std::stri
             change(with_sizes(name, value.text));
         } else if (value.type == CLBuildOptions::Type::INT && (!allowed || allowed->contains(name)) &&
                    varies(name, value.text)) {
-            allowed ? change(at_run_time(value.text)) : void(outcome.is_fixed = true);
+            // A program that names none cannot tell a size from any other integer.
+            outcome.is_fixed |= !allowed;
+            if (allowed) change(at_run_time(value.text));
         }
         key.append(" ").append(name).append("=").append(*text);
     }
