@@ -89,7 +89,8 @@ int64_t RegisterLayout::panfrost_byte_registers() const {
     // An optimiser may regroup sums of integers, and then all that a step loads is live at once.
     const int64_t pixel = std::max(step_words(), std::min<int64_t>(k0, terms) / input_run);
     const int64_t addresses = (box && step_taps == 1) || tabled ? 2 * m0 : overhang;
-    const int64_t next_taps = visits > 1 && terms <= k0 ? 20 : 0;  // A loop over taps of one step each is unrolled.
+    const int64_t next_taps =
+        visits > 1 && step_taps == 1 && terms <= k0 ? 20 : 0;  // A loop over taps of one step each is unrolled.
     const int64_t unpacked = unpacks ? 4 * (n0 + m0) + k0 / 2 : 0;
     return sum_registers() + 4 * step_vectors() + step_pixels() * pixel + addresses + next_taps + unpacked + 12;
 }
