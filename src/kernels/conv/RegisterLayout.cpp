@@ -104,7 +104,7 @@ int64_t RegisterLayout::panfrost_registers() const {
     const int64_t products = half_products ? m0 * n0 / 2 + (sum_steps > 1 ? 2 * n0 : 0) : 0;
     // The loops' state and the addresses, of which wide columns have more.
     const int64_t state = step_taps > 3 ? 36 : step_taps > 1 ? 32 : box || tabled ? 26 : 19 + overhang;
-    return m0 * n0 + weights + inputs + converted + products + state + (box && n0 > 4 ? 8 : 0);
+    return m0 * n0 + weights + inputs + converted + products + state + ((box || tabled) && n0 > 4 ? 8 : 0);
 }
 
 std::array<size_t, 2> RegisterLayout::fold_into_image(const DeviceFacts &facts) const {

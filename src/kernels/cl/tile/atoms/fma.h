@@ -68,6 +68,13 @@ INLINE void multiply_vector(accumulator *sums, local const Word4 *inputs, local 
 // Enough work in the innermost loop that its first loads are a small part.
 #define VECTORS_AT_ONCE (TAP_COUNT > 1 ? 1 : SLICE_VECTORS % 4 == 0 ? 4 : SLICE_VECTORS % 2 == 0 ? 2 : 1)
 
+// Bytes that are multiplied one by one take four times the registers, too many to keep for the next tap.
+#if QUANTIZED && !PTX && !DOT_PRODUCTS && !defined(__AMDGCN__)
+#define UNROLL_TAPS NO_UNROLL
+#else
+#define UNROLL_TAPS UNROLL
+#endif
+
 INLINE void start_products(accumulator *sums, Seat seat, local const uint4 *input_vectors,
                            local const uint4 *weight_vectors) {
     local const Word4 *inputs =
@@ -81,7 +88,7 @@ INLINE void start_products(accumulator *sums, Seat seat, local const uint4 *inpu
                 local const Word4 *a = inputs + input_vector(tap_position(column), first);
                 local const Word *b = weights + (ravel(column, TAP_GRID) * VECTORS + first) * 4 * TILE_FILTERS;
                 UNROLL for (int vector = 0; vector < VECTORS_AT_ONCE; ++vector) {
-                    UNROLL for (int y = 0; y < STEP_TAPS_Y; ++y)
+                    UNROLL_TAPS for (int y = 0; y < STEP_TAPS_Y; ++y)
                         multiply_vector(sums, a + input_vector(tap_position((int4)(0, y, 0, 0)), vector),
                                         b + (y * STEP_TAPS_X * VECTORS + vector) * 4 * TILE_FILTERS);
                 }
