@@ -64,21 +64,45 @@ TEST_CASE("Winograd, depthwise and pointwise layers run as on a Mali") {
     }
 }
 
+TEST_CASE("a row that streams reads only the input, even for outputs wholly in the padding") {
+    const PretendDevice device = standing_in_for("panfrost");
+    ConvFixture conv({.input = {1, 4, {1, 2, 3}},
+                      .filters = 4,
+                      .groups = 4,
+                      .kernel = {1, 2, 3},
+                      .pad = {0, 0, 1},
+                      .pad_end = {0, 0, 9}},
+                     {});
+    auto layer = conv.layer<CLConv3D>();
+    use_candidate_with(layer, {"depthwise 1x5x4"});
+    conv.check(layer);
+}
+
+TEST_CASE("under Mesa, Apple's GPUs launch tiles in the work-groups that they were compiled for") {
+    const PretendDevice device = standing_in_for("asahi");
+    ConvFixture conv({.input = {1, 8, {1, 4, 5}}, .filters = 4}, {});
+    auto layer = conv.layer<CLConv3D>();
+    use_candidate_with(layer, {"direct registers 2x4x4"});  // Ten work-items, which would get a group of 16.
+    conv.check(layer);
+}
+
 TEST_CASE("sums of bytes are exact for either sign and any zero points") {
     const reference::Dhw one{1, 1, 1}, same{0, 1, 1};
-    const reference::Convolution dense{.input = {1, 36, {1, 4, 9}}, .filters = 10, .kernel = {1, 3, 3}, .pad = same, .pad_end = {0, 4, 4}},
+    const reference::Convolution dense{
+        .input = {1, 36, {1, 4, 9}}, .filters = 10, .kernel = {1, 3, 3}, .pad = same, .pad_end = {0, 4, 4}},
         stem{.input = {1, 3, {1, 6, 9}}, .filters = 8, .kernel = {1, 3, 3}, .stride = {1, 2, 2}, .pad = same},
-        depthwise{.input = {1, 8, {2, 5, 9}}, .filters = 8, .groups = 8, .kernel = {2, 3, 5}, .pad = one, .pad_end = one};
+        depthwise{
+            .input = {1, 8, {2, 5, 9}}, .filters = 8, .groups = 8, .kernel = {2, 3, 5}, .pad = one, .pad_end = one};
     const auto u8 = [](int zero) { return reference::Quantization{1, zero, false}; };
     const auto s8 = [](int zero) { return reference::Quantization{1, zero, true}; };
-    for (const auto &[profile, method, shape, input, weights] : {
-        std::tuple{"mali-g610", "direct registers 3x4x8", dense, u8(0), u8(255)},
-        {"mali-g610", "im2col registers 5x4x8", stem, s8(-128), s8(127)},
-        {"adreno-650", "direct registers 2x8x4", stem, s8(127), u8(128)},
-        {"adreno-650", "indirect registers 2x4x16", dense, u8(255), s8(-128)},
-        {"mali-g610", "depthwise 1x4x4", depthwise, u8(3), u8(0)},
-        {"amd", "depthwise 2x2x4", depthwise, u8(200), s8(0)},
-        {"amd", "strips 5x2x2", depthwise, s8(-77), u8(120)}}) {
+    for (const auto &[profile, method, shape, input, weights] :
+         {std::tuple{"mali-g610", "direct registers 3x4x8", dense, u8(0), u8(255)},
+          {"mali-g610", "im2col registers 5x4x8", stem, s8(-128), s8(127)},
+          {"adreno-650", "direct registers 2x8x4", stem, s8(127), u8(128)},
+          {"adreno-650", "indirect registers 2x4x16", dense, u8(255), s8(-128)},
+          {"mali-g610", "depthwise 1x4x4", depthwise, u8(3), u8(0)},
+          {"amd", "depthwise 2x2x4", depthwise, u8(200), s8(0)},
+          {"amd", "strips 5x2x2", depthwise, s8(-77), u8(120)}}) {
         const PretendDevice device = standing_in_for(profile);
         QuantizedFixture conv(shape, {.input = input, .weights = weights, .unquantized_dst = DataType::S32});
         Selected layer = conv.layer();
@@ -90,8 +114,10 @@ TEST_CASE("sums of bytes are exact for either sign and any zero points") {
 TEST_CASE("Arm's and Qualcomm's dot products get the signs that they take") {
     if (!runs_on_cpu()) return report_skipped("the test stands in for those extensions, on a CPU");
     const std::pair<const char *, const char *> extensions[] = {
-        {"mali-g610", "#define cl_arm_integer_dot_product_accumulate_int8\n#define arm_dot_acc(a, b, sum) DOT(a, b, sum)\n"},
-        {"adreno-650", "#define cl_qcom_dot_product8\n#define qcom_dot8_acc(a, b, sum) DOT(as_char4(a), as_uchar4(b), sum)\n"
+        {"mali-g610",
+         "#define cl_arm_integer_dot_product_accumulate_int8\n#define arm_dot_acc(a, b, sum) DOT(a, b, sum)\n"},
+        {"adreno-650",
+         "#define cl_qcom_dot_product8\n#define qcom_dot8_acc(a, b, sum) DOT(as_char4(a), as_uchar4(b), sum)\n"
          "#define qcom_udot8_acc(a, b, sum) DOT(as_uchar4(a), as_uchar4(b), sum)\n"}};
     for (const auto &[profile, extension] : extensions)
         for (const bool is_signed : {false, true}) {
@@ -109,10 +135,12 @@ TEST_CASE("Arm's and Qualcomm's dot products get the signs that they take") {
                 if (!contains(source, plain)) return;
                 edited = true;
                 source.replace(source.find(plain), plain.size(), "1");
-                source.insert(0, text + "#pragma clang diagnostic ignored \"-Wignored-pragmas\"\n"
-                    "#define DOT(a, b, sum) (sum + (int)dot(convert_float4(a), convert_float4(b)))\n");
+                source.insert(0, text +
+                                     "#pragma clang diagnostic ignored \"-Wignored-pragmas\"\n"
+                                     "#define DOT(a, b, sum) (sum + (int)dot(convert_float4(a), convert_float4(b)))\n");
             };
-            QuantizedFixture conv({.input = {1, 16, {1, 2, 3}}, .filters = 4}, {.input = {1, 9, is_signed}, .unquantized_dst = DataType::S32});
+            QuantizedFixture conv({.input = {1, 16, {1, 2, 3}}, .filters = 4},
+                                  {.input = {1, 9, is_signed}, .unquantized_dst = DataType::S32});
             Selected layer = conv.layer();
             use_candidate_with(layer, {"direct registers 1x4x16"});
             conv.check(layer);

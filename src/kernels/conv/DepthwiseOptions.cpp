@@ -170,9 +170,7 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request) {
     const int64_t aligned = std::min(p.src.channel_run(), p.dst_run(0));
     const ChannelRun widest(p.src, p.dst, p.groups, aligned, request.facts);
 
-    // A row that streams needs one input that is always there: that at its first output's own place.
-    const bool may_stream = (fits_panfrost(request.facts, p.src.type) || request.facts.target == GPUTarget::ADRENO) &&
-                            (p.dst.size.space[0] - 1) * window.stride[0] < p.src.size.space[0];
+    const bool may_stream = fits_panfrost(request.facts, p.src.type) || request.facts.target == GPUTarget::ADRENO;
 
     std::vector<ConvOption> options;
     for (const int run : {8, 4, 2, 1}) {

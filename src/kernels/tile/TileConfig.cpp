@@ -78,7 +78,9 @@ int64_t TileConfig::estimate_registers() const {
     const int64_t operands = teams.atom->is_fma()            ? teams.block / 2 + teams.team_filters / 2 + 8
                              : teams.atom->is_asynchronous() ? 0
                                                              : std::max(8, teams.atom->lane_terms) * teams.blocks + 8;
-    return 32 + (pipeline.loaders ? std::max(teams.sums() + operands, loading) : teams.sums() + operands + loading);
+    // Apple's GPUs have no dot product of bytes, and unpack them.
+    const int64_t fixed = facts.target == GPUTarget::APPLE && tiling.operand_bytes == 1 ? 56 : 32;
+    return fixed + (pipeline.loaders ? std::max(teams.sums() + operands, loading) : teams.sums() + operands + loading);
 }
 
 int TileConfig::count_groups_per_core() const {

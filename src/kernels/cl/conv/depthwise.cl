@@ -20,10 +20,12 @@ INLINE Run fetch_pixel(global const element *row, int first, int x, bool real) {
     global const char *start = (global const char *)row;
     const bool present = REACHES(X, first, x);
 #if STREAMS
-    // As in register_inputs.h, no load is conditional. A pixel that is not there is read from one that is.
+    // As in register_inputs.h, no load is conditional. A pixel that is not there is read from one that is: that at a
+    // constant distance if every box has it, else the row's first.
+    const int stand_in = LAST_CORNER(X) + PAD_X < SRC_X ? PAD_X : -first;
     const ptrdiff_t bytes = SRC_STEP_X * ELEMENT_BYTES;
     const Run run =
-        fetch_inputs((global const element *)(start + (present ? x * bytes : PAD_X * bytes)), INPUT_RUN, true);
+        fetch_inputs((global const element *)(start + (present ? x * bytes : stand_in * bytes)), INPUT_RUN, true);
     return present || !MAY_BE_PADDING(x) ? run : PADDING_WORD;
 #else
     return fetch_inputs((global const element *)(start + (ptrdiff_t)x * SRC_STEP_X * ELEMENT_BYTES), INPUT_RUN,

@@ -173,7 +173,7 @@ kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
                 NO_UNROLL for (const uint end = step + TERMS / K0; step != end;) {
                     const uint stop = min(step + SUM_STEPS, end);
                     LIST(M0, BEGIN_PRODUCTS);
-                    do {
+                    do {  // Once, but for half products
                         const int count = K0;
                         ADD_STEP;
                         base += (ptrdiff_t)K0 * CHANNEL_STEP * ELEMENT_BYTES, weights += WEIGHTS_STEP;
