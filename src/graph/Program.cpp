@@ -111,6 +111,13 @@ Value Program::emit(Node::Op op, std::vector<Value> operands, Shape shape, DataT
     return result;
 }
 
+Value Program::emit_in_same_type(Node::Op op, Value x, Shape shape) {
+    const DataType type = (*this)[x].type;
+    const Value result = emit(std::move(op), {x}, std::move(shape), type);
+    if (is_byte(type) && !(*this)[result].constant) nodes.back().quantization = {.src = 1, .dst = 1};
+    return result;
+}
+
 Value Program::add_output(Shape shape, DataType type) {
     if (count_of(shape) == 0) return add_given({shape, type, {}});
     std::vector<Value> &results = nodes.back().outputs;

@@ -246,6 +246,8 @@ struct Program {
     Value add_folded(const Shape &shape, const std::function<Array()> &compute);
     /// Appends a node with one new output. If that has no elements, it is a constant instead.
     Value emit(Node::Op op, std::vector<Value> inputs, Shape shape, DataType type);
+    /// The same for a pooling or a resampling, which keeps the type. Bytes stand for the integers that they are.
+    Value emit_in_same_type(Node::Op op, Value x, Shape shape);
     /// Gives the node that was just emitted one more output.
     Value add_output(Shape shape, DataType type);
     /// @name These emit a node, or fold it on the host if its operands are constants

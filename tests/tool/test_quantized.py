@@ -178,6 +178,13 @@ def test_operators_that_carry_their_scales(tool):
     assert np.abs(np.load(tool.folder / "y.out.npy") - quantised((c - 120.0) * t + centred * s, t, z)).max() <= 1
 
 
+def test_pooling_and_resizing_take_plain_bytes(tool):
+    x = some_bytes(np.int8, 1, 2, 4, 8)
+    nodes = [node("MaxPool", "x", "p", kernel_shape=[2, 1], strides=[2, 1]), node("Resize", "p,,s", "y", mode="linear")]
+    expected = x.reshape(1, 2, 2, 2, 4, 2).max(3).mean(-1)
+    assert np.abs(infer(tool, nodes, {"x": x}, {"s": floats(1, 1, 1, 0.5)}) - expected).max() <= 0.5
+
+
 def test_ties_go_to_the_even_step_and_the_ends_saturate(tool):
     x = floats(-np.inf, -1e30, -7.5, -4.5, -1.5, 1.5, 4.5, 7.5, 1e30)
     result = infer(tool, [node("QuantizeLinear", "x,s,z", "y")], {"x": x}, {"s": np.float32(3), "z": np.int8(1)})

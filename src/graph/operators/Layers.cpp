@@ -86,13 +86,11 @@ Value Graph::fully_connected(Value x, Value weights, Value bias, bool enable_fas
 }
 
 Value Graph::pooling(Value x, const Pooling3dLayerInfo &info, Value *indices) {
-    const bool chooses_bytes = is_byte(data_type(x)) && info.pool_type == PoolingType::MAX && !indices;
-    const DataType type = chooses_bytes ? data_type(x) : _program->common_float_type({x});
+    if (!is_byte(data_type(x)) || info.pool_type != PoolingType::MAX || indices) _program->common_float_type({x});
     const TensorInfo src = volume_of_an_item(shape(x), DataType::F32), unknown;
     const PoolProblem problem(&src, &unknown, info, indices ? &unknown : nullptr);
     const Shape pooled = shape_of_volume(problem.dst_info, shape(x));
-    const Value result = _program->emit(op::Pooling{info}, {x}, pooled, type);
-    if (chooses_bytes && count_of(pooled) > 0) _program->nodes.back().quantization = {.src = 1, .dst = 1};
+    const Value result = _program->emit_in_same_type(op::Pooling{info}, x, pooled);
     if (indices) *indices = _program->add_output(pooled, DataType::U32);
     return result;
 }

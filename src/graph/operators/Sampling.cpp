@@ -152,12 +152,12 @@ Value Graph::resize(Value x, const Shape &to, const ResizeInfo &info) {
     }
 
     if (info.sampling != Sampling::CUBIC && info.grid != ResizeInfo::Grid::SYMMETRIC && !info.antialias &&
-        info.region.empty() && is_data_type_float(data_type(x))) {
+        info.region.empty() && (is_data_type_float(data_type(x)) || is_byte(data_type(x)))) {
         op::Resample resample{{}, Border::REPLICATE, 0};
         for (size_t i = 0; i < from.size(); ++i) resample.axes.push_back(resized_axis(from[i], to[i], scales[i], info));
         const auto keeps = [](const Resampling::Axis &axis) { return axis.scale == axis.divisor && axis.shift == 0; };
         if (to == from && std::ranges::all_of(resample.axes, keeps)) return x;
-        return _program->emit(resample, {x}, to, data_type(x));
+        return _program->emit_in_same_type(resample, x, to);
     }
     for (size_t i = 0; i < from.size(); ++i) {
         const auto [up, down] = scales[i];
