@@ -164,7 +164,7 @@ class Mesa(Target):
         to.write_text(source.replace("#define FORCED_INLINING 0", "#define FORCED_INLINING 1"))
         # The translator turns the hints on loops into SPIR-V that is not valid.
         steps = """clang-21 -x cl -target spir64 -cl-std=CL1.2 -O2 -fno-slp-vectorize -w -S -emit-llvm \\
-                       -Dcl_khr_integer_dot_product -o "$0.ll" "$0"
+                       -Dcl_khr_integer_dot_product -Xclang -cl-ext=-cl_intel_subgroups -o "$0.ll" "$0"
                    sed 's/, !llvm.loop ![0-9]*//' "$0.ll" | clang-21 -x ir -target spir64 -w -c -emit-llvm -o "$0.bc" -
                    llvm-spirv-21 --spirv-max-version=1.4 --spirv-ext=+SPV_KHR_integer_dot_product -o "$0" "$0.bc" """
         result = tools.run("sh", "-ec", steps, to)

@@ -15,6 +15,9 @@ typedef uint natural;
 
 #include "operations.h"
 
+// The same, in one instruction where the device has it.
+#define real_max max_or_nan
+
 // The quotient is rounded as a CPU's is, so that the same numbers lie halfway between two steps.
 INLINE float quantize(float x, float scale, float zero) {
     float steps = x / scale;

@@ -33,6 +33,22 @@ INLINE FIELD key_of(word bits, uint place) {
     return ((FIELD)(LARGEST ? rank : ~rank) << (8 * sizeof(FIELD) - 32) & ~(FIELD)PLACES) | (PIECE - 1 - place);
 }
 
+ALWAYS_INLINE FIELD largest_in_team(FIELD key, local FIELD *shared) {
+#if PTX >= 80 && TEAM == 32
+    if (sizeof(FIELD) == 4) {
+        uint largest = key;
+        asm volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(largest));
+        return largest;
+    }
+#endif
+    UNROLL for (uint distance = 1; distance < TEAM; distance *= 2) {
+        FIELD other = key;
+        exchange(&other, 1, distance, shared);
+        key = max(key, other);
+    }
+    return key;
+}
+
 kernel WORK_GROUP(GROUP) void best(TENSOR(uchar, dst), TENSOR(uchar, dst_indices), TENSOR(const uchar, src)) {
     local FIELD shared[TEAM > 1 ? GROUP : 1];
     const index_t team = get_group_id(0) * (GROUP / TEAM) + item_in_group() / TEAM, member = item_in_group() % TEAM;
@@ -66,12 +82,7 @@ kernel WORK_GROUP(GROUP) void best(TENSOR(uchar, dst), TENSOR(uchar, dst_indices
             FIELD next = 0;
             UNROLL for (int i = 0; i < BATCH * RUN; ++i)
                 next = max(next, keys[i] - (last + member * RUN));
-            UNROLL for (uint distance = 1; distance < TEAM; distance *= 2) {
-                FIELD other = next;
-                exchange(&other, 1, distance, shared);
-                next = max(next, other);
-            }
-            last += next;
+            last += largest_in_team(next, shared);
             own = turn == member ? last : own;
         }
         if (has_piece && first + member < MIN(KEPT, size)) {

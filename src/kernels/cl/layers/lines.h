@@ -144,21 +144,29 @@ LARGE_INLINE void read_totals(Total *totals, word (*in)[RUN][SOURCES], Job job F
     }
 }
 
-// Merges the first `count` totals of the `members` work-items that lie `stride` apart, and leaves all with the results.
-ALWAYS_INLINE void meet(Total *totals, int count, uint stride, uint members, local FIELD *shared) {
-    UNROLL for (uint distance = stride; distance < stride * members; distance *= 2) {
-        FIELD fields[FIELDS * ACROSS];
-        UNROLL for (int i = 0; i < FIELDS * ACROSS; ++i)
-            fields[i] = i % FIELDS == 0   ? totals[i / FIELDS].x
-                        : i % FIELDS == 1 ? totals[i / FIELDS].y
-                                          : totals[i / FIELDS].z;
-        exchange(fields, FIELDS * count, distance, shared);
-        UNROLL for (int i = 0; i < ACROSS; ++i) {
-            const FIELD *other = fields + i * FIELDS;
-            if (i < count) totals[i] = merge(totals[i], (Total)(other[0], other[1 % FIELDS], other[2 % FIELDS], 0));
-        }
+INLINE void split_fields(FIELD *fields, const Total *totals) {
+    UNROLL for (int i = 0; i < FIELDS * ACROSS; ++i)
+        fields[i] = i % FIELDS == 0   ? totals[i / FIELDS].x
+                    : i % FIELDS == 1 ? totals[i / FIELDS].y
+                                      : totals[i / FIELDS].z;
+}
+
+INLINE void merge_fields(Total *totals, const FIELD *fields, int count) {
+    UNROLL for (int i = 0; i < ACROSS; ++i) {
+        const FIELD *other = fields + i * FIELDS;
+        if (i < count) totals[i] = merge(totals[i], (Total)(other[0], other[1 % FIELDS], other[2 % FIELDS], 0));
     }
 }
+
+// Merges the first `count` totals of the `members` work-items that lie `stride` apart, and leaves all with the results.
+// As a function, Mesa would crash on its barriers or keep its array in memory.
+#define MEET(totals, count, stride, members, shared)                                  \
+    UNROLL for (uint distance = stride; distance < stride * members; distance *= 2) { \
+        FIELD fields[FIELDS * ACROSS];                                                \
+        split_fields(fields, totals);                                                 \
+        exchange(fields, FIELDS *count, distance, shared);                            \
+        merge_fields(totals, fields, count);                                          \
+    }
 
 // The totals of splits lie in memory as [split][line]. Those of a line and its siblings are its PARTS.
 #define PARTS (SPLITS * SIBLINGS)

@@ -38,7 +38,7 @@ kernel WORK_GROUP(GROUP) void reduce(TENSOR(uchar, dst) FOR_EACH_SOURCE(SOURCE_P
 #endif
 #if TEAM > 1
     local FIELD shared[SHARED_FIELDS];
-    meet(totals, ACROSS, MEMBER_STRIDE, TEAM, shared);
+    MEET(totals, ACROSS, MEMBER_STRIDE, TEAM, shared)
 #endif
     if (!job.exists) return;
 

@@ -39,7 +39,7 @@ ALWAYS_INLINE void merge_lines(global Total *partials, index_t first, uint count
         clear_totals(totals);
         _Pragma("unroll 8") for (uint part = own < count ? member : PARTS; part < PARTS; part += MERGERS) totals[0] =
             merge(totals[0], load_total(partials + part_of(first + own, part)));
-        meet(totals, 1, 1, MERGERS, shared);
+        MEET(totals, 1, 1, MERGERS, shared)
         if (own < count && member == 0) partials[part_of(first + own, 0)] = totals[0];
     }
 }
@@ -78,7 +78,7 @@ kernel WORK_GROUP(GROUP) void reduce_held(TENSOR(uchar, dst) FOR_EACH_SOURCE(SOU
     clear_runs(in);
     clear_totals(totals);
     read_totals(totals, in, job_of_piece(piece) FOR_EACH_SOURCE(SOURCE_ARGUMENT));
-    meet(totals, ACROSS, MEMBER_STRIDE, TEAM, shared);
+    MEET(totals, ACROSS, MEMBER_STRIDE, TEAM, shared)
     save_totals(partials, totals, job_of_piece(piece));
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (item == 0) *is_last = arrive_last(signals + BANDS * BAND_PIECES + band, BAND_PIECES);

@@ -14,6 +14,9 @@
 #define RUN (ALONG * ACROSS)
 // An even size has one more neighbour ahead than behind.
 #define BEHIND ((SIZE - 1) / 2)
+// The runs under a work-item's windows start so many places before its first result.
+#define LEAD ROUND_UP(BEHIND, ALONG)
+#define RUNS CEIL_DIV(LEAD + STEPS + SIZE / 2, ALONG)
 
 INLINE float factor_of(float squares) {
     const float base = BIAS + SCALE * squares;
@@ -27,6 +30,19 @@ INLINE float factor_of(float squares) {
 #else
     return exp2(-POWER * log2(base));
 #endif
+}
+
+// Adds the squares of the run at `place`, counted from the first result, to the sums of the windows that hold it.
+INLINE void add_run(float *sums, float *values, global const element *src, int first, int place, bool is_own_row) {
+    float run[RUN];
+    load_run_or(run, src + (offset_t)place * SRC_STEP, RUN, within(first + place, LENGTH), 0);
+    UNROLL for (int step = 0; step < STEPS; ++step) {
+        UNROLL for (int i = 0; i < RUN; ++i) {
+            const int result = step * ACROSS + i % ACROSS, distance = place + i / ACROSS - step;
+            if (within(distance + BEHIND, SIZE)) sums[result] += run[i] * run[i];
+            if (distance == 0 && is_own_row) values[result] = run[i];
+        }
+    }
 }
 
 kernel void local_response(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const element, src)) {
@@ -43,20 +59,12 @@ kernel void local_response(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(cons
         sums[i] = values[i] = 0;
     NO_UNROLL for (int row = -((ROWS - 1) / 2); row <= ROWS / 2; ++row) {
         if (ROWS > 1 && !within(offset_of(ROW, line) + row, HEIGHT)) continue;
+#define ADD_RUN(i) add_run(sums, values, src + (offset_t)row * SRC_ROW_STEP, first, (i) * ALONG - LEAD, row == 0)
 #if SIZE <= 16
-        UNROLL
+        UNROLLED(RUNS, ADD_RUN);
+#else
+        for (int i = 0; i < RUNS; ++i) ADD_RUN(i);
 #endif
-        for (int place = -ROUND_UP(BEHIND, ALONG); place < STEPS + SIZE / 2; place += ALONG) {
-            float run[RUN];
-            load_run_or(run, src + (offset_t)row * SRC_ROW_STEP + (offset_t)place * SRC_STEP, RUN,
-                        within(first + place, LENGTH), 0);
-            UNROLL for (int i = 0; i < STEPS * RUN; ++i) {
-                const int step = i / RUN, at = step * ACROSS + i % ACROSS, distance = place + i % RUN / ACROSS - step;
-                const float x = run[i % RUN];
-                if (within(distance + BEHIND, SIZE)) sums[at] += x * x;
-                if (distance == 0 && row == 0) values[at] = x;
-            }
-        }
     }
     UNROLL for (int i = 0; i < STEPS * ACROSS; ++i)
         values[i] *= factor_of(sums[i]);

@@ -9,7 +9,7 @@
 
 // Replaces `count` values with those of the work-item whose number differs in the bit `distance`. `shared` has room for
 // those of the whole work-group.
-ALWAYS_INLINE void exchange(FIELD *values, int count, uint distance, local FIELD *shared) {
+INLINE void exchange(FIELD *values, int count, uint distance, local FIELD *shared) {
     if (can_shuffle(distance, GROUP)) {
         UNROLL for (int i = 0; i < count; ++i) {
             const FIELD high = sizeof(FIELD) == 8 ? shuffle_xor(values[i] >> 16 >> 16, distance) : 0;
