@@ -1,5 +1,7 @@
 #include "src/kernels/matmul/PackOperandsKernel.h"
 
+#include <bit>
+
 #include "src/core/Arithmetic.h"
 #include "src/device/DeviceModel.h"
 #include "src/kernels/Defines.h"
@@ -11,7 +13,7 @@ namespace {
 struct PackedOperand {
     PackedOperand(const View &operand, size_t term_axis, int64_t first_byte) : view(operand), at(first_byte) {
         terms = view.axes[term_axis], lines = view.axes[1 - term_axis];
-        piece = view.width_along(term_axis, 4);
+        piece = view.width_along(term_axis, 16);
         const int64_t depth = round_up(terms.size, 16);
         pitch = round_up(lines.size * (depth + 4), 128);
         axes[term_axis] = {depth, 1}, axes[1 - term_axis] = {lines.size, depth};
@@ -55,8 +57,11 @@ double PackOperandsKernel::predict_us(const MatMulProblem &problem, const Device
 }
 
 void PackOperandsKernel::configure(const CLCompileContext &context, const MatMulProblem &problem) {
-    constexpr int64_t lanes = 8;
-    const int64_t lines = std::clamp<int64_t>(context.facts().max_work_group / lanes / 4, 1, 32);
+    // A mobile GPU may not manage its largest work-group.
+    const int64_t items = std::clamp<int64_t>(context.facts().max_work_group / 4, 1, 256);
+    const int64_t lanes =
+        std::min({int64_t(std::bit_floor(size_t(ceil_div(problem.depth(), 16)))), items, int64_t{16}});
+    const int64_t lines = items / lanes;
     const auto [a, b] = packed_operands(problem);
     _a = problem.a, _b = problem.b, _groups = 0, _group_size = lines * lanes;
 

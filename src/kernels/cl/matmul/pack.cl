@@ -24,11 +24,16 @@ INLINE uint signed_word(global const element *from, offset_t step, int piece, bo
 }
 
 // Copies a lane's vectors of a line, and returns the sum of their terms.
-INLINE int pack_line(global uint4 *to, global const element *from, offset_t step, int piece, bool is_signed, int lane) {
+INLINE int pack_line(global uint4 *restrict to, global const element *restrict from, offset_t step, int piece,
+                     bool is_signed, int lane) {
     int sum = 0;
+#if !MOBILE
+#pragma unroll 4
+#endif
     for (int vector = lane; vector < LINE_VECTORS; vector += LANES) {
 #define WORD(i) signed_word(from + (16 * vector + 4 * i) * step, step, piece, is_signed, TERMS - 16 * vector - 4 * i)
-        const uint4 words = (uint4)(LIST(4, WORD));
+        const uint4 words = piece == 16 ? fetch_run(from + 16 * vector, 16, true) ^ (is_signed ? 0 : 0x80808080)
+                                        : (uint4)(LIST(4, WORD));
 #define ADD(i) sum = dot4(run_word(words, i), true, 0x01010101, true, sum)
         LIST(4, ADD);
         to[vector] = words;
