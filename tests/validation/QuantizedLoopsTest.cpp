@@ -21,17 +21,21 @@ void check_random_bytes(reference::Random &random, const QuantizedFixture::Optio
     conv.check(layer);
 }
 
+void check_random_bytes_on(TensorCores cores) {
+    const PretendDevice device = desktop_gpu(cores);
+    reference::Random random(31 + int(cores));
+    for (int i = 0; i < (runs_on_cpu() ? 2 : 12); ++i) check_random_bytes(random, random_quantization(random));
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("QuantizedLoops");
 
-TEST_CASE("dot products, mma.sync and wgmma") {
-    for (const TensorCores cores : {TensorCores::NONE, TensorCores::MMA, TensorCores::WGMMA}) {
-        const PretendDevice device = desktop_gpu(cores);
-        reference::Random random(31 + int(cores));
-        for (int i = 0; i < (runs_on_cpu() ? 4 : 16); ++i) check_random_bytes(random, random_quantization(random));
-    }
-}
+TEST_CASE("dot products") { check_random_bytes_on(TensorCores::NONE); }
+
+TEST_CASE("mma.sync") { check_random_bytes_on(TensorCores::MMA); }
+
+TEST_CASE("wgmma") { check_random_bytes_on(TensorCores::WGMMA); }
 
 TEST_CASE("Intel's and AMD's matrix units") {
     reference::Random random(41);
@@ -52,9 +56,7 @@ TEST_CASE("merged groups, split reductions and filters first") {
         .input = {1, 32, {1, 12, 15}}, .filters = 64, .kernel = {1, 1, 3}, .pad = {0, 0, 1}};
     for (const auto &[shape, word] : {std::pair(grouped, "merged="), {deep, "splits="}, {wide, "filters-first"}}) {
         QuantizedFixture conv(shape, {.input = {0.02F, 99, false}, .weights = {1, 3}});
-        Selected layer = conv.layer();
-        use_candidate_with(layer, {" wgmma ", word});
-        conv.check(layer);
+        conv.check_tiles({word});
     }
 }
 

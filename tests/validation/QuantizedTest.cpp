@@ -1,7 +1,9 @@
 // Convolutions of bytes, and the layers that are one. A device without a matrix unit runs its twin.
 #include <set>
 
+#include "arm_like/graph/Graph.h"
 #include "src/core/Text.h"
+#include "src/kernels/conv/ConvProblem.h"
 #include "tests/validation/support/QuantizedFixture.h"
 #include "tests/validation/support/Specimens.h"
 
@@ -20,12 +22,6 @@ const reference::Convolution bordered_volume{.input = {2, 32, {3, 7, 9}},
                                              .pad_end = {1, 3, 2}};
 
 constexpr reference::Quantization unsigned_bytes{0.02F, 201, false};
-
-void check_bytes_with(QuantizedFixture &conv, std::initializer_list<std::string> words) {
-    Selected layer = conv.layer();
-    use_candidate_with(layer, words);
-    conv.check(layer);
-}
 
 TensorInfo with_scale(TensorInfo info, const QuantizationInfo &quantization) {
     return info.set_quantization_info(quantization);
@@ -48,14 +44,14 @@ TEST_CASE("the device's own kernels are exact") {
 TEST_CASE("wgmma marches through borders, and requantises with a residual") {
     const PretendDevice device = desktop_gpu(TensorCores::WGMMA);
     QuantizedFixture conv(bordered_volume, {.residual = unsigned_bytes, .activation = ActivationFunction::RELU});
-    check_bytes_with(conv, {" wgmma ", " march "});
+    conv.check_tiles({"wgmma ", " march "});
 }
 
 TEST_CASE("mma.sync takes channels first, and weights with a zero point for each filter") {
     const PretendDevice device = desktop_gpu(TensorCores::MMA);
     QuantizedFixture conv({.input = {1, 20, {1, 6, 16}, false}, .filters = 24, .kernel = {1, 3, 3}, .pad = {0, 1, 1}},
                           {.output = unsigned_bytes, .weights = {1, 0, false}, .spread_zeros = true});
-    check_bytes_with(conv, {" mma ", " planar="});
+    conv.check_tiles({"mma ", " planar="});
 }
 
 TEST_CASE("a first layer's few channels are read as words") {
@@ -67,7 +63,7 @@ TEST_CASE("a first layer's few channels are read as words") {
                            .pad = {0, 1, 3},
                            .pad_end = {0, 1, 6}},
                           {.input = unsigned_bytes, .unquantized_dst = DataType::S32});
-    check_bytes_with(conv, {" wgmma ", " words"});
+    conv.check_tiles({"wgmma ", " words"});
 }
 
 TEST_CASE("the deepest filters neither wrap nor saturate at the extremes") {
@@ -167,6 +163,48 @@ TEST_CASE("a matrix product of two operands of bytes, with any signs and zero po
     check("staged=", false);
 }
 
+TEST_CASE("a graph convolves bytes that lie in vectors of 32 into vectors of 4") {
+    QuantizedFixture conv(
+        {.input = {2, 64, {1, 3, 5}, false}, .filters = 8, .kernel = {1, 3, 3}, .pad = {0, 1, 1}, .pad_end = {0, 1, 1}},
+        {.bias = false});
+    const reference::QuantizedConvolution &data = conv.expected;
+    const auto blocked = [](size_t i, size_t count) {
+        return i / 15 / count * 15 * count + i % 15 * count + i / 15 % count;
+    };
+    const auto bytes = [](int64_t id, int64_t channels, int64_t count) {
+        return graph::TensorDescriptor::Builder()
+            .id(id)
+            .data_type(DataType::S8)
+            .dimensions({2, channels, 3, 5})
+            .vectorised(1, count)
+            .build();
+    };
+    graph::Graph graph;
+    const auto scale = [&](const reference::Quantization &q) { return graph.constant({{}, DataType::F32, {q.scale}}); };
+    const auto zero = [&](const reference::Quantization &q) {
+        return graph.constant({{}, DataType::S8, {double(q.zero)}});
+    };
+    const graph::Value x = graph.dequantize(graph.input(bytes(1, 64, 32)), scale(data.input), zero(data.input));
+    const graph::Value w =
+        graph.dequantize(graph.constant(HostArray::of({8, 64, 3, 3}, data.stored_weights()).cast(DataType::S8)),
+                         graph.constant(HostArray::of({8, 1, 1, 1}, data.filter_scales())));
+    graph.output(graph.quantize(graph.convolution(x, w, {}, conv.info), scale(data.output), zero(data.output)),
+                 bytes(2, 8, 4));
+    graph::Network network = graph.build();
+    CHECK(std::ranges::any_of(network.layers(), [](const graph::Network::Layer &layer) {
+        return contains(layer.function->describe(), "conv QASYMM8");
+    }));
+
+    std::vector<float> src(data.sums.src.size()), dst(data.sums.output().count());
+    for (size_t i = 0; const float byte : data.stored_src()) src[blocked(i++, 32)] = byte;
+    write_tensor(network.tensor(1), src);
+    network.run();
+    const std::vector<float> vectors = read_tensor(network.tensor(2));
+    for (size_t i = 0; i < dst.size(); ++i) dst[i] = vectors[blocked(i, 4)];
+    write_tensor(conv.dst, dst);
+    conv.check_result(conv.dst, data);
+}
+
 TEST_CASE("bad scales, zero points and types are refused by name") {
     using enum DataType;
     const TensorInfo src = with_scale(TensorInfo::nhwc(1, 4, 4, 8, QASYMM8), {0.5F, 3}), empty;
@@ -195,6 +233,16 @@ TEST_CASE("bad scales, zero points and types are refused by name") {
     CHECK_REFUSED(validate(src, weights, TensorInfo(dst).set_data_type(S16)), "dst is S16");
     CHECK_REFUSED(validate(src, weights, TensorInfo(dst).set_data_type(S32), nullptr, ActivationFunction::RELU),
                   "no activation");
+}
+
+TEST_CASE("layers that differ only in their scales share tuning results and programs") {
+    const auto problem = [](float scale) {
+        const TensorInfo src = with_scale(TensorInfo::nhwc(1, 4, 4, 8, DataType::QASYMM8), scale), dst;
+        const TensorInfo weights = with_scale(TensorInfo::nhwc(2, 1, 1, 8, DataType::QASYMM8_SIGNED), 3 * scale);
+        return ConvProblem::of(&src, &weights, nullptr, &dst, {.act_info = ActivationFunction::RELU});
+    };
+    CHECK(problem(1).describe() == problem(0.1F).describe());
+    CHECK(problem(1).options().text() == problem(0.1F).options().text());
 }
 
 TEST_CASE("the host rounds ties to even, and saturates") {

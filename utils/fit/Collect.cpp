@@ -6,6 +6,7 @@
 #include <map>
 
 #include "reference/Data.h"
+#include "src/operators/ConvSelection.h"
 #include "utils/fit/Samples.h"
 #include "utils/tool/Timing.h"
 
@@ -17,7 +18,7 @@ constexpr size_t best_timed = 6, others_timed = 6;
 /// So many layers' programs build while an earlier one's are timed.
 constexpr size_t layers_ahead = 3;
 
-Layer random_layer(reference::Random &random) {
+Layer random_layer(reference::Random &random, bool bytes) {
     const auto one_of = [&]<typename T>(std::initializer_list<T> choices) {
         return choices.begin()[random.next() % choices.size()];
     };
@@ -28,6 +29,7 @@ Layer random_layer(reference::Random &random) {
         const bool volume = random.next() % 3 == 0;
         Layer l{one_of({"f16", "f16", "f16", "tf32", "f32", "f32"}), "wgmma", random.next() % 5 > 0};
         if (random.next() % 5 == 0) l.instructions = l.type == "f32" ? "portable" : "mma";
+        if (bytes) l = {one_of({"int8", "int8", "int8+residual"}), "wgmma", true};
         l.batch = one_of({1, 1, 2, 8, 32});
         l.channels = random.next() % 10 == 0 ? one_of({1, 3, 4}) : width();
         l.depth = volume ? one_of({4, 8, 16, 32, 64}) : 1;
@@ -45,13 +47,22 @@ Layer random_layer(reference::Random &random) {
     }
 }
 
+struct DirectConv : CLFunction {
+    DirectConv(const ConvProblem &problem, const ITensorPack &tensors) {
+        adopt(select_conv(problem, CLScheduler::get().facts(), ConvolutionMethod::DIRECT), tensors);
+    }
+};
+
 /// A layer's tensors, and a function for each candidate that is to be timed.
 class Trial {
 public:
     /// The tensors are views of `noise`, since a GPU's clock depends on the data.
     Trial(const Layer &layer, CLScheduler &scheduler, const cl::Buffer &noise, reference::Random &random)
-        : _samples{layer}, _scheduler(scheduler), _src(layer.src()), _weights(layer.weights()) {
+        : _samples{layer}, _scheduler(scheduler), _problem(layer.problem()) {
         const CLScheduler::Scope scope(scheduler);
+        _src.allocator()->init(_problem.src.info);
+        _weights.allocator()->init(_problem.weights.info);
+        for (CLTensor *tensor : {&_residual, &_dst}) tensor->allocator()->init(_problem.dst.info);
         std::vector<CandidateInfo> candidates = configured().candidates();
         _functions.clear();
         std::erase_if(candidates, [](const CandidateInfo &c) { return c.name.find(" teams=") == std::string::npos; });
@@ -61,32 +72,35 @@ public:
             configured().use_candidate(chosen->name);
             candidates.erase(chosen);
         }
-        for (CLTensor *tensor : {&_src, &_weights}) tensor->allocator()->import_memory(noise).throw_if_error();
+        for (CLTensor *tensor : {&_src, &_weights, &_residual})
+            tensor->allocator()->import_memory(noise).throw_if_error();
     }
 
     const Samples &timed() {
         const CLScheduler::Scope scope(_scheduler);
         _dst.allocator()->allocate();
-        for (CLDirectConvolutionLayer &function : _functions)
+        for (DirectConv &function : _functions)
             _samples.times.emplace_back(function.method(), tool::time_function(function, 1000));
         return _samples;
     }
 
 private:
     CLFunction &configured() {
-        _functions.emplace_back().configure(&_src, &_weights, nullptr, &_dst, _samples.layer.info());
-        return _functions.back();
+        ITensorPack tensors{{ACL_SRC_0, &_src}, {ACL_SRC_1, &_weights}, {ACL_DST, &_dst}};
+        if (_problem.residual) tensors.add_tensor(ACL_SRC_3, &_residual);
+        return _functions.emplace_back(_problem, tensors);
     }
 
     Samples _samples;
     CLScheduler &_scheduler;
-    CLTensor _src, _weights, _dst;
-    std::deque<CLDirectConvolutionLayer> _functions;
+    ConvProblem _problem;
+    CLTensor _src, _weights, _residual, _dst;
+    std::deque<DirectConv> _functions;
 };
 
 }  // namespace
 
-void collect(uint64_t seed, double seconds) {
+void collect(uint64_t seed, double seconds, bool bytes) {
     const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
     CLScheduler &usual = CLScheduler::get();
     usual.default_init();
@@ -103,7 +117,7 @@ void collect(uint64_t seed, double seconds) {
     std::map<DeviceOptions, CLScheduler> schedulers;
     std::deque<Trial> trials;
     while (std::chrono::steady_clock::now() < end) {
-        const Layer layer = random_layer(random);
+        const Layer layer = random_layer(random, bytes);
         CLScheduler &scheduler = schedulers[layer.device_options()];
         if (!scheduler.is_initialised())
             scheduler.init(

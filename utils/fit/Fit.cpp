@@ -28,15 +28,14 @@ constexpr double least_us = 5.5;
 /// A layer's samples, with the configurations that their names stand for.
 class Measured {
 public:
-    explicit Measured(const Samples &samples) {
+    explicit Measured(const Samples &samples) : is_int8(samples.layer.is_int8()) {
         const Layer &layer = samples.layer;
         _facts = with_tensor_cores(profile_facts("h100"), layer.device_options().tensor_cores);
         if (layer.device_options().portable) {
             _facts = with_tensor_cores(_facts, TensorCores::NONE);
             _facts.ptx = 0, _facts.local_bytes = 48 << 10;
         }
-        const TensorInfo src = layer.src(), weights = layer.weights(), dst;
-        const ConvProblem problem = ConvProblem::of(&src, &weights, nullptr, &dst, layer.info());
+        const ConvProblem problem = layer.problem();
         std::map<std::string, double> wanted(samples.times.begin(), samples.times.end());
         double best = INFINITY;
         const auto visit = [&](const ConvRequest &request, const TiledLayout &layout, const TileConfig &config) {
@@ -58,6 +57,8 @@ public:
         _scale = std::exp(_scale / size());
     }
     Measured(const Measured &) = delete;
+
+    const bool is_int8;
 
     size_t size() const { return _points.size(); }
 
@@ -126,6 +127,7 @@ TileRates fitted(const Layers &layers) {
     for (const double stride : {1.5, 1.3, 1.2, 1.2, 1.1, 1.1, 1.05, 1.05, 1.02, 1.02})
         for (const Rate &rate : all_rates)
             for (const double factor : {stride, 1 / stride}) {
+                if (std::string_view(rate.name).starts_with("int8_") != layers.front()->is_int8) continue;
                 TileRates other = best;
                 other.*rate.member *= factor;
                 if (const double value = cost(other); value < least) least = value, best = other;

@@ -9,7 +9,9 @@ namespace arm_like::fit {
 namespace {
 
 TensorInfo layer_tensor(const Layer &layer, size_t count, size_t channels, size_t depth, size_t side) {
-    const DataType type = layer.type == "f16" ? DataType::F16 : DataType::F32;
+    const DataType type = layer.is_int8()       ? DataType::QASYMM8_SIGNED
+                          : layer.type == "f16" ? DataType::F16
+                                                : DataType::F32;
     if (layer.depth == 1)
         return layer.channels_last ? TensorInfo::nhwc(count, side, side, channels, type)
                                    : TensorInfo::nchw(count, channels, side, side, type);
@@ -19,19 +21,19 @@ TensorInfo layer_tensor(const Layer &layer, size_t count, size_t channels, size_
 
 }  // namespace
 
-TensorInfo Layer::src() const { return layer_tensor(*this, batch, channels, depth, side); }
-
-TensorInfo Layer::weights() const {
+ConvProblem Layer::problem() const {
     Layer planar = *this;
     planar.channels_last = channels_last && depth == 1;
-    return layer_tensor(planar, filters, channels / groups, kernel_depth, kernel_side).set_are_values_constant(true);
-}
-
-Conv3dInfo Layer::info() const {
-    return {.stride = {stride, stride, 1},
-            .padding = {kernel_side / 2, kernel_side / 2, kernel_depth / 2},
-            .enable_fast_math = type == "tf32",
-            .num_groups = unsigned(groups)};
+    TensorInfo src = layer_tensor(*this, batch, channels, depth, side), dst;
+    TensorInfo weights = layer_tensor(planar, filters, channels / groups, kernel_depth, kernel_side);
+    if (is_int8()) src.set_quantization_info(1.F), weights.set_quantization_info(1e-3F);
+    ConvProblem conv = ConvProblem::of(&src, &weights, nullptr, &dst,
+                                       {.stride = {stride, stride, 1},
+                                        .padding = {kernel_side / 2, kernel_side / 2, kernel_depth / 2},
+                                        .enable_fast_math = type == "tf32",
+                                        .num_groups = unsigned(groups)});
+    if (type.ends_with("+residual")) conv.residual = {conv.dst, conv.dst.info, ACL_SRC_3};
+    return conv;
 }
 
 DeviceOptions Layer::device_options() const {

@@ -8,11 +8,13 @@ int main(int argc, char **argv) try {
     CLI::App app("Measures the tile core, and fits the rates of its cost model");
     uint64_t seed = 1;
     double seconds = 240;
+    bool bytes = false;
     std::string samples, rates;
     CLI::App *collecting = app.add_subcommand("collect", "Times random layers, and prints the samples");
     collecting->add_option("--seed", seed);
     collecting->add_option("--seconds", seconds);
-    collecting->callback([&] { collect(seed, seconds); });
+    collecting->add_flag("--int8", bytes);
+    collecting->callback([&] { collect(seed, seconds, bytes); });
     CLI::App *fitting = app.add_subcommand("fit", "Fits the rates to an H100's samples. It needs no device");
     fitting->add_option("samples", samples)->required();
     fitting->add_option("--rewrite", rates, "src/device/tile_rates.inc")->check(CLI::ExistingFile);

@@ -73,14 +73,17 @@ double predict_tiled(const ConvRequest &request, const TiledLayout &layout, cons
     const Halo &halo = layout.halo;
     const double terms = std::min<int64_t>(halo.depth, layout.vectors * layout.vector());
     const double row_bytes = terms * p.src.element_bytes();
-    TileTraffic traffic{.drag = rates.energy * halo.positions * row_bytes,
-                        .latency = halo.addressing == Addressing::TABLE ? rates.held_latency / 2 : 0,
-                        .reused_rows = halo.column_blocks ? halo.size.space[1] - halo.box.space[1] + 1.0 : 1,
-                        .real_share = double(halo.march_planes) / halo.march_length,
-                        .dst_run = layout.dst_run,
-                        .has_residual = p.residual.has_value(),
-                        .bytes = request.bytes(),
-                        .waste = memory_waste(p, layout, config, row_bytes, rates)};
+    TileTraffic traffic{
+        .drag = rates.energy * halo.positions * row_bytes,
+        .latency = halo.addressing == Addressing::TABLE ? rates.held_latency / 2 : 0,
+        .reused_rows = halo.column_blocks ? halo.size.space[1] - halo.box.space[1] + 1.0 : 1,
+        .real_share = double(halo.march_planes) / halo.march_length,
+        .dst_run = layout.dst_run,
+        .has_residual = p.residual.has_value(),
+        .has_borders = p.src_zero() != 0 && p.geometry.pad_begin != Xyz{},
+        .bytes = request.bytes() +
+                 (p.is_quantized() && p.residual ? p.residual->elements() * p.residual->element_bytes() : 0),
+        .waste = memory_waste(p, layout, config, row_bytes, rates)};
     (layout.span            ? count_span_loads
      : layout.pixel_run > 1 ? count_patch_loads
                             : count_row_loads)(p, layout, config, terms, rates, traffic);

@@ -64,7 +64,8 @@ int64_t TileConfig::count_local_bytes() const {
     const Teams &teams = tiling.teams;
     const int64_t staged =
         crew_slots * crew_filters * tiling.dst_bytes + 16 * (tiling.lines_of_slots ? crew_filters : crew_slots);
-    const int64_t notes = crews * ((defers_stores ? 16 : 8) * crew_slots + (tiling.staged_run ? staged : 0));
+    const int64_t scales = tiling.operand_bytes == 1 ? 4 * (crew_filters + crew_filters / 32 * 4) : 0;
+    const int64_t notes = crews * ((defers_stores ? 16 : 8) * crew_slots + scales + (tiling.staged_run ? staged : 0));
     const int64_t stages =
         16 * (pipeline.stages * input_vectors + (pipeline.resident ? job_steps : pipeline.stages) * weight_vectors);
     const int64_t slice_sums = 4 * (teams.slices - 1) * teams.slots() * teams.filters();
@@ -98,6 +99,12 @@ int64_t TileConfig::count_work_groups() const {
     if (tiling.teams.march_taps > 1) return ceil_div(tiling.tiles, share) * columns;
     const int64_t places = device.cores * groups_per_core;
     return std::min(jobs, pipeline.resident ? std::max<int64_t>(1, places / columns) * columns : places);
+}
+
+int64_t TileConfig::register_limit() const {
+    const int64_t together = pipeline.loaders ? ceil_div(work_groups, device.cores) : 1;
+    return std::min<int64_t>(device.item_registers,
+                             device.core_registers / 128 / ceil_div(together * threads, 128) / 8 * 8);
 }
 
 std::string TileConfig::shape_name() const {
@@ -195,11 +202,7 @@ void TileConfig::define(CLBuildOptions &options) const {
         .define("RESIDENT", pipeline.resident)
         .define("ONE_JOB", jobs <= device.cores)
         .define("LOCAL_BYTES", local_bytes);
-    // Work-groups that share out the jobs between them must all fit at once.
-    if (const int64_t together = ceil_div(work_groups, device.cores); in_ring && together > 1)
-        options.define("MAX_REGISTERS",
-                       std::min<int64_t>(device.item_registers,
-                                         device.core_registers / 128 / ceil_div(together * threads, 128) / 8 * 8));
+    if (in_ring && work_groups > device.cores) options.define("MAX_REGISTERS", register_limit());
 
     options.define("CREW", teams.multipliers() / crews)
         .define("RUN", tiling.run)

@@ -66,6 +66,8 @@ struct TileConfig {
 
     /// Whether a core can hold a work-group.
     bool fits() const { return groups_per_core > 0; }
+    /// Of one work-item. Work-groups that share out the jobs between them must all fit at once.
+    int64_t register_limit() const;
     /// "wgmma 128x64x32", and what follows the client's own words in the name of a candidate.
     std::string shape_name() const;
     std::string teams_name() const;

@@ -107,6 +107,16 @@ struct TileModel {
         return spilling * stores * std::max(rates.store, rates.store_line * lines * teams.multipliers() / 32);
     }
 
+    /// What bytes add to the two ends of a job.
+    double requantizing_cycles() const {
+        if (tiling.operand_bytes > 1) return 0;
+        const double sums = double(teams.sums()) / teams.march_taps,
+                     slots = teams.filters_first ? sums / 2 : 2 * teams.blocks;
+        const double registers = 32 + teams.sums() + sums / (traffic.has_residual ? 2 : 4);
+        return sums * rates.int8_sum + rates.int8_spill * std::max(0.0, registers - config.register_limit()) +
+               (traffic.has_residual ? rates.int8_residual : 0) + (traffic.has_borders ? slots * rates.int8_border : 0);
+    }
+
     /// What one group's step takes when it is alone bounds the pace too: only the `together` groups of a core hide it.
     Pace ring_pace(double multiply, double together) const {
         const double aim = pipeline.tensor_maps ? 0 : rates.origin * config.thread_loads * rates.loader_instruction;
@@ -137,7 +147,7 @@ struct TileModel {
         const double multiply = multiply_cycles(together * teams.workers() / 32);
         Pace pace = pipeline.loaders ? ring_pace(multiply, together) : lockstep_pace(multiply, together);
         pace.step += traffic.latency / together + traffic.drag + rates.energy * weight_bytes;
-        pace.ends += store_cycles();
+        pace.ends += store_cycles() + requantizing_cycles();
         return pace;
     }
 

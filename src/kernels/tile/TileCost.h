@@ -22,6 +22,7 @@ struct TileTraffic {
     int64_t dst_run = 1;  ///< The neighbouring filters that one store can move
     double stretch = 1;   ///< Of staged results, how many are neighbours in the output
     bool has_residual = false;
+    bool has_borders = false;  ///< Whether slots start from different biases
 
     double bytes = 0;  ///< What the launch reads and writes of global memory
     double waste = 0;  ///< What that loses to short rows, as a share of its time

@@ -1,5 +1,7 @@
 #include "tests/validation/support/QuantizedFixture.h"
 
+#include "src/core/Text.h"
+#include "src/kernels/conv/TiledLayout.h"
 #include "src/operators/ConvSelection.h"
 
 namespace arm_like::test {
@@ -59,16 +61,41 @@ QuantizedFixture::QuantizedFixture(const reference::Convolution &shape, const Op
     weights.info()->set_quantization_info({expected.filter_scales(), zeros});
 }
 
-Selected QuantizedFixture::layer() {
-    ConvProblem problem =
+ConvProblem QuantizedFixture::problem() {
+    ConvProblem conv =
         ConvProblem::of(src.info(), weights.info(), options.bias ? bias.info() : nullptr, dst.info(), info);
+    if (options.residual)
+        conv.residual = {Volume(*residual.info(), conv.layout, "residual"), *residual.info(), ACL_SRC_3};
+    return conv;
+}
+
+ITensorPack QuantizedFixture::pack() {
     ITensorPack tensors{{ACL_SRC_0, &src}, {ACL_SRC_1, &weights}, {ACL_DST, &dst}};
     if (options.bias) tensors.add_tensor(ACL_SRC_2, &bias);
-    if (options.residual) {
-        problem.residual = {Volume(*residual.info(), problem.layout, "residual"), *residual.info(), ACL_SRC_3};
-        tensors.add_tensor(ACL_SRC_3, &residual);
-    }
-    return {select_conv(problem, CLScheduler::get().facts()), tensors};
+    if (options.residual) tensors.add_tensor(ACL_SRC_3, &residual);
+    return tensors;
+}
+
+Selected QuantizedFixture::layer() { return {select_conv(problem(), CLScheduler::get().facts()), pack()}; }
+
+void QuantizedFixture::check_tiles(std::initializer_list<std::string> words) {
+    const ConvProblem conv = problem();
+    Candidate best{.predicted_us = INFINITY};
+    const auto visit = [&](const ConvRequest &request, const TiledLayout &layout, const TileConfig &config) {
+        const double us = predict_tiled(request, layout, config);
+        if (us >= best.predicted_us) return;
+        const std::string name = layout.name(config);
+        if (!std::ranges::all_of(words, [&](const std::string &word) { return contains(name, word); })) return;
+        best = {name, us, [plan = layout.plan(conv, config, false)](const CLCompileContext &context) {
+                    auto op = std::make_unique<ClOperator>();
+                    append_conv(*op, context, plan);
+                    return op;
+                }};
+    };
+    for_each_tiled_config({conv, CLScheduler::get().facts(), Addressing::HALO}, visit);
+    REQUIRE(best.make);
+    Selected function({.problem = conv.describe(), .candidates = {best}}, pack());
+    check(function);
 }
 
 void QuantizedFixture::check(CLFunction &function) {
@@ -79,11 +106,11 @@ void QuantizedFixture::check(CLFunction &function) {
 }
 
 void QuantizedFixture::check_result(GuardedTensor &result, const reference::QuantizedConvolution &reference) const {
-    const std::vector<float> values = result.read();
+    result.read();  // For its guards
     const std::vector<double> exact = read_array(result).values<double>();
     const DataType type = result.info()->data_type();
     reference::ErrorMeter meter;
-    for (int64_t i = 0; i < std::ssize(values); ++i) {
+    for (int64_t i = 0; i < std::ssize(exact); ++i) {
         const double addend = options.residual ? (addends[i] - options.residual->zero) * options.residual->scale : 0;
         meter.add(exact[i], type == DataType::S32      ? reference.sums.at(i)
                             : is_data_type_float(type) ? reference.real(i, addend)

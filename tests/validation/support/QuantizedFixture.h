@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reference/QuantizedConvolution.h"
+#include "src/kernels/conv/ConvProblem.h"
 #include "tests/validation/support/ConvFixture.h"
 #include "tests/validation/support/Selected.h"
 
@@ -28,9 +29,11 @@ struct QuantizedFixture {
 
     /// With every candidate that the current device has, and the residual.
     Selected layer();
+    /// Checks the best-predicted configuration of the tile core with all these words in its name, however it ranks.
+    void check_tiles(std::initializer_list<std::string> words);
     /// Runs the function, and checks that sums are exact and that bytes are the nearest.
     void check(CLFunction &function);
-    /// The same for a result that is already there, with `expected` in place of the fixture's own.
+    /// The same for a result that is already there, against any reference.
     void check_result(GuardedTensor &result, const reference::QuantizedConvolution &reference) const;
 
     Options options;
@@ -38,6 +41,10 @@ struct QuantizedFixture {
     Conv3dInfo info;
     std::vector<float> addends;  ///< The residual's bytes
     GuardedTensor src, weights, bias, residual, dst;
+
+private:
+    ConvProblem problem();
+    ITensorPack pack();
 };
 
 /// Any signs, zero points, output, activation and alignment.

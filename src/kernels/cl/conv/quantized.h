@@ -27,6 +27,7 @@
 #define FLIPS_INPUTS 0
 #endif
 
+#define STARTS_AS_ZEROS (!HAS_BIAS && INPUT_ZERO == 0 && !FLIPS_INPUTS)
 #define BORDER_GRID (XYZ(RIM_BEGIN, 0) + XYZ(RIM_END, 0) + 1)
 #define BORDERS ((RIM_BEGIN_X + RIM_END_X + 1) * (RIM_BEGIN_Y + RIM_END_Y + 1) * (RIM_BEGIN_Z + RIM_END_Z + 1))
 
@@ -68,8 +69,12 @@ kernel void pack_bias(TENSOR(const int, bias), global char *packed, TENSOR(const
 INLINE void load_filter_words(uint *words, const Launch *launch, int row, int group, int filter, int count) {
     global const int *from = launch->bias + ((offset_t)row * DST_C + group * FILTERS);
     const int width = MIN(MIN(count, 4), FILTERS & -FILTERS);
-    UNROLL for (int i = 0; i < 16; ++i)
-        if (i < count && i % width == 0) load_words(words + i, from + min(filter + i, FILTERS - width), width);
+    UNROLL for (int i = 0; i < 16; ++i) {
+        if (i < count && row < BORDERS && STARTS_AS_ZEROS)
+            words[i] = 0;
+        else if (i < count && i % width == 0)
+            load_words(words + i, from + min(filter + i, FILTERS - width), width);
+    }
 }
 
 INLINE void initial_sums(int *sums, const Launch *launch, int group, int filter, int count) {

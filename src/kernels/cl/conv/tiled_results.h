@@ -2,11 +2,16 @@
 #pragma once
 
 #include "conv/weights.h"
+#include "ptx/prefetch.h"
 
 INLINE global uint *arrival_counters(const Launch *launch) { return KEPT(uint, launch->weights, ARRIVALS_AT); }
 
 INLINE global output *output_at(const Launch *launch, Job job, offset_t slot_offset, int filter) {
     return launch->dst + slot_offset + (offset_t)(job.group * FILTERS + filter) * DST_STEP_C;
+}
+
+INLINE void prefetch_residual(const Launch *launch, Job job, offset_t slot_offset, int filter) {
+    if (!RESIDUAL_PER_FILTER) prefetch_sector(launch->residual + slot_offset + job.group * FILTERS + filter);
 }
 
 INLINE void finish_run(const Launch *launch, Job job, int pass, int slot, offset_t slot_offset, int filter,
@@ -19,7 +24,15 @@ INLINE void finish_run(const Launch *launch, Job job, int pass, int slot, offset
 // The sums that start in a marching tile are those of the last plane that it reaches.
 INLINE void initial_slot_sums(int *sums, const Launch *launch, Job job, int slot, int filter) {
     const int border = BORDERS > 1 ? border_of(slot_pixel(job.tile, slot) + (MARCH_TAPS - 1) * MARCH_AXIS) : 0;
-    load_filter_words((uint *)sums, launch, border, job.group, filter, RUN);
+    // Most slots share the first row, and each load takes local memory's time from the products.
+    load_filter_words((uint *)sums, launch, 0, job.group, filter, RUN);
+    if (border > 0) load_filter_words((uint *)sums, launch, border, job.group, filter, RUN);
+}
+
+INLINE float filter_scale(const Launch *launch, int group, int filter) {
+    float scale[LONGEST_RUN];
+    load_scales(scale, launch, group, filter, 1);
+    return scale[0];
 }
 #else
 // The zeros between merged groups turn a neighbour's NaN or infinity into a NaN. A work-item that has one among its

@@ -113,10 +113,7 @@ INLINE void initial_slot_sums(int *sums, const Launch *launch, Job job, int slot
                            filter + i);
 }
 
-INLINE void load_scales(float *scales, const Launch *launch, int group, int filter, int count) {
-    UNROLL for (int i = 0; i < RUN; ++i)
-        scales[i] = SUM_SCALE;
-}
+INLINE float filter_scale(const Launch *launch, int group, int filter) { return SUM_SCALE; }
 #else
 INLINE void initial_sums(float *sums, const Launch *launch, int group, int filter, int count) {
     UNROLL for (int i = 0; i < RUN; ++i)
@@ -125,6 +122,8 @@ INLINE void initial_sums(float *sums, const Launch *launch, int group, int filte
 
 INLINE void mend_sums(float *sums, local const CrewNotes *notes, const Launch *launch, Seat seat, Job job) {}
 #endif
+
+INLINE void prefetch_residual(const Launch *launch, Job job, offset_t slot_offset, int filter) {}
 
 INLINE global uint *arrival_counters(const Launch *launch) { return (global uint *)(launch->kept + ARRIVALS_AT); }
 

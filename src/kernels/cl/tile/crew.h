@@ -17,6 +17,10 @@
 // of the job's group there.
 INLINE offset_t slot_output(const Launch *launch, offset_t tile, uint slot);
 INLINE global output *output_at(const Launch *launch, Job job, offset_t slot_offset, int filter);
+#if QUANTIZED
+// The scale of a filter of a group. It may lie beyond the last.
+INLINE float filter_scale(const Launch *launch, int group, int filter);
+#endif
 
 #if IN_RING && PTX
 #define sync_crew(id) (CREW == 32 ? sync_warp() : barrier_among(1 + (id) / CREW, CREW))
@@ -34,7 +38,13 @@ INLINE global output *output_at(const Launch *launch, Job job, offset_t slot_off
 #define LINES (LINES_OF_SLOTS ? CREW_FILTERS : CREW_SLOTS)
 #define LINE_PITCH (LINE + 16 / DST_BYTES)
 
+// A gap after every 32 scales puts the runs of neighbouring lanes in different banks.
+#define SCALE_PLACE(filter) ((filter) + (filter) / 32 * 4)
+
 typedef struct {
+#if QUANTIZED
+    float scales[SCALE_PLACE(CREW_FILTERS)];  // Fetched as a job starts, so that its end does not wait for them
+#endif
 #if STAGED_RUN
     output staged[LINES * LINE_PITCH];
 #endif
@@ -58,6 +68,18 @@ INLINE void note_outputs(local CrewNotes *notes, const Launch *launch, uint id, 
         if (slot < CREW_SLOTS && seat.slice == 0)
             notes->outputs[slot] = wanted ? slot_output(launch, job.tile, crew_start(seat) + slot) : NOWHERE;
     }
+}
+
+// Likewise.
+INLINE void note_scales(local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
+#if QUANTIZED
+    UNROLL for (int first = 0; first < CREW_FILTERS; first += CREW) {
+        const uint filter = first + id % CREW;
+        if (filter < CREW_FILTERS && seat.slice == 0)
+            notes->scales[SCALE_PLACE(filter)] =
+                filter_scale(launch, job.group, job.filter_tile * TILE_FILTERS + crew_filter(seat) + filter);
+    }
+#endif
 }
 
 #if STAGED_RUN

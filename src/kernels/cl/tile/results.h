@@ -8,9 +8,8 @@
 
 // From the client. Filters count within a group, may lie beyond its last, and come in runs of RUN.
 #if QUANTIZED
-// What a run of one of the tile's slots starts as, and the scales of a run:
+// What a run of one of the tile's slots starts as:
 INLINE void initial_slot_sums(int *sums, const Launch *launch, Job job, int slot, int filter);
-INLINE void load_scales(float *scales, const Launch *launch, int group, int filter, int count);
 #else
 // The biases of a run:
 INLINE void initial_sums(float *sums, const Launch *launch, int group, int filter, int count);
@@ -19,6 +18,8 @@ INLINE void mend_sums(float *sums, local const CrewNotes *notes, const Launch *l
 #endif
 // One pass of the epilogue over a run of one of the tile's slots:
 INLINE void finish_run(const Launch *launch, Job job, int pass, int slot, offset_t slot_offset, int filter, float *run);
+// A hint that the epilogue will read the residual there, whose elements have the type `addend`:
+INLINE void prefetch_residual(const Launch *launch, Job job, offset_t slot_offset, int filter);
 // Zeros, one for each crew of each split reduction:
 INLINE global uint *arrival_counters(const Launch *launch);
 
@@ -60,10 +61,18 @@ INLINE float computed_here(float value) {
 
 #if QUANTIZED
 // Those of the tile that is complete.
-INLINE void scale_sums(float *results, const int *sums, const Launch *launch, Seat seat, Job job) {
+INLINE void scale_sums(float *results, const int *sums, local const CrewNotes *notes, Seat seat) {
     UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
-        float scales[LONGEST_RUN];
-        load_scales(scales, launch, job.group, first_filter_of(job, seat) + team_filter(seat.lane, f), RUN);
+        const uint filter = seat.first_filter - crew_filter(seat) + team_filter(seat.lane, f);
+        float scales[RUN];
+#if RUN == 2
+        SPREAD_2(scales, 0, (*(local const float2 *)&notes->scales[SCALE_PLACE(filter)]));
+#else
+        UNROLL for (int i = 0; i < RUN; i += 4) {
+            const float4 four = *(local const float4 *)&notes->scales[SCALE_PLACE(filter) + i];
+            SPREAD_4(scales, i, four);
+        }
+#endif
         UNROLL for (int i = 0; i < ITEM_SLOTS * RUN; ++i)
             results[sum_index(i / RUN, f + i % RUN)] = scaled(sums[sum_index(i / RUN, f + i % RUN)], scales[i % RUN]);
     }
@@ -98,7 +107,7 @@ STORE_INLINE void store_tile(accumulator *totals, local CrewNotes *notes, const 
                              Job job) {
 #if QUANTIZED
     float sums[SUMS];
-    scale_sums(sums, totals, launch, seat, job);
+    scale_sums(sums, totals, notes, seat);
 #else
     float *sums = totals;
     mend_sums(sums, notes, launch, seat, job);
@@ -130,6 +139,20 @@ STORE_INLINE void store_tile(accumulator *totals, local CrewNotes *notes, const 
     _Pragma("unroll 8") for (int round = 0; round < STORE_ROUNDS; ++round)
         store_round(notes, notes->outputs, launch, id, job, first_filter_of(job, seat) - first_filter, round);
 #endif
+}
+
+// A team that fetched its residual only as a job ends could not keep enough loads in flight to hide memory. So the crew
+// asks for it at the start, 64 bytes at a time.
+INLINE void prefetch_tile(local const CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
+    if (!QUANTIZED || !HAS_RESIDUAL || LINES_OF_SLOTS || SPLITS > 1) return;
+#define PIECE_FILTERS (64 / (int)sizeof(addend))
+#define SLOT_PIECES CEIL_DIV(CREW_FILTERS, PIECE_FILTERS)
+    UNROLL for (int first = 0; first < CREW_SLOTS * SLOT_PIECES; first += CREW) {
+        const uint piece = first + id % CREW;
+        const int filter = job.filter_tile * TILE_FILTERS + crew_filter(seat) + piece % SLOT_PIECES * PIECE_FILTERS;
+        const offset_t offset = piece < CREW_SLOTS * SLOT_PIECES ? notes->outputs[piece / SLOT_PIECES] : NOWHERE;
+        if (offset != NOWHERE && is_filter(filter)) prefetch_residual(launch, job, offset, filter);
+    }
 }
 
 // Ends a job. Of the crews that share a split reduction, the last to arrive adds it up, so none ever waits for another.
@@ -166,6 +189,7 @@ kernel WORK_GROUP(WORKERS) void finish_splits(LAUNCH_PARAMETERS) {
     const Job job = job_at(&launch, get_group_id(0) * SPLITS);
     accumulator sums[SUMS];
     note_outputs(notes, &launch, id, seat, job, true);
+    note_scales(notes, &launch, id, seat, job);
     if (seat.slice == 0) add_partials(sums, &launch, id, job);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (seat.slice == 0) store_tile(sums, notes, &launch, id, seat, job);

@@ -23,6 +23,7 @@ kernel GROUP_OF_TEAMS(WORKERS) void multiply_tiles(LAUNCH_PARAMETERS) {
     aim_loader(&loader, &launch, id, job);
     start_sums(sums, &launch, seat, job);
     note_outputs(&notes, &launch, id, seat, job, true);
+    note_scales(&notes, &launch, id, seat, job);
 
     // Loading runs STAGES - 1 steps ahead. With one stage there is no overlap, but more work-groups fit.
     NO_UNROLL for (int loading = 0; loading < steps + STAGES - 1; ++loading) {

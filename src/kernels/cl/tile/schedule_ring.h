@@ -79,7 +79,10 @@ INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch
         // The tiles before a work-group's own have no results. The twin's barriers must not be under that condition.
         const bool has_results = MARCH_TAPS == 1 || job.tile >= first_own_tile();
         note_outputs(notes, launch, id, seat, job, PTX || has_results);
+        // The scales stay while the filters do.
+        if (cursor.steps == 0 || (!RESIDENT && COLUMNS > SPLITS)) note_scales(notes, launch, id, seat, job);
         sync_crew(id);
+        prefetch_tile(notes, launch, id, seat, job);
         multiply_steps(sums, ring, notes, &backlog, launch, &cursor, id, seat, job);
         if (SLICES > 1) add_slices(sums, ring->slice_sums, id);
         if (!PTX || has_results) finish_job(sums, notes, launch, id, seat, job);
