@@ -95,7 +95,7 @@ bool can_hold(const ReduceLayout &layout, const ReduceTile &tile, const DeviceFa
         return false;
     // Usual batches leave room for more work-items, so they serve wherever a larger team would make do with one.
     if (layout.parts(tile) == 1) return layout.steps(tile) > layout.held_runs && tile.team >= 256;
-    return facts.has_device_fence() && tile.team > 1 &&
+    return facts.has_device_fence() && tile.team > 1 && layout.field_bytes == 4 &&
            2 * layout.band_pieces(tile) <= machine.core_registers / registers * machine.cores;
 }
 
@@ -141,7 +141,7 @@ Selection select_reduction(const Reduction &reduction, const DeviceFacts &facts)
     std::vector<std::pair<double, ReduceTile>> tiles;
     for (const bool has_siblings : {false, true}) {
         const ReduceLayout layout(reduction, facts, has_siblings);
-        if (has_siblings && (layout.siblings == 1 || layout.across == 1 || !reduction.is_elementwise())) continue;
+        if (has_siblings && (!layout.suits_siblings || !reduction.is_elementwise())) continue;
         for (const ReduceTile &tile : reduce_tiles(reduction, layout, facts))
             tiles.emplace_back(predict_reduction(reduction, layout, tile, facts), tile);
     }

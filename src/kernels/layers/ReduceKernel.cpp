@@ -80,6 +80,8 @@ ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts,
     along = width_within(place, line, 8);
     across = along == 1 ? width_within(line, place, std::gcd<int64_t>(band_lines > 1 ? band_lines : 4, 4)) : 1;
 
+    suits_siblings =
+        siblings > 1 && siblings * element_bytes < 128 && across > 1 && line.axes[0].step == 1 && length > 1;
     leaves_gaps = side_by_side && contiguous > along;
     held_sources = std::max(1, std::popcount(sources_of(reduction.before, reduction.sources.size())));
     const int64_t widest = std::min<int64_t>(8, 16 / element_bytes);

@@ -54,8 +54,9 @@ struct ReduceLayout {
     /// Of the largest tensor that is reduced, which decides the order and the runs.
     int64_t element_bytes;
     bool side_by_side;
-    bool length_varies;  ///< Whether one program is to serve many lengths, so that no constant is fitted to this one
-    bool leaves_gaps;    ///< Whether neighbouring work-items then read runs that do not touch
+    bool length_varies;   ///< Whether one program is to serve many lengths, so that no constant is fitted to this one
+    bool leaves_gaps;     ///< Whether neighbouring work-items then read runs that do not touch
+    bool suits_siblings;  ///< Whether there are any, and they are short runs of neighbouring lines
     bool is_ragged = false;  ///< Whether lines start anywhere within a run
     int64_t along, across;
     int64_t held_sources, held_runs;  ///< Those that are reduced, and how many of their runs make a usual batch
