@@ -5,6 +5,9 @@
 // convolution, which keeps the taps along z, and its results are turned back. With dilation, a tile's outputs lie that
 // far apart.
 //
+// The products go through the tiles forwards, and both transforms backwards. So each launch starts with what the last
+// left in the cache.
+//
 // A group's channels are cut into runs of RUN, as run_start says. The points of each run have RUN places to themselves,
 // and zeros may follow, so that all accesses to points are wide and aligned whatever the number of channels.
 //
@@ -142,7 +145,9 @@ LARGE_INLINE void store_points(global float *points, Row row) {
 // inputs are in the cache.
 kernel ANY_WORK_GROUP void transform_inputs(TENSOR(const element, src), global float *workspace, long_t first_tile) {
     const uint runs = GROUPS * CHANNEL_PLACES / RUN, jobs = runs * BANDS(POINTS_Y), id = get_global_id(0);
-    const uint block = id / (BLOCK * (jobs + PLANE_PEAKS)), index = id % (BLOCK * (jobs + PLANE_PEAKS));
+    const uint blocks = CEIL_DIV(CHUNK * SRC_Z, BLOCK), block_items = BLOCK * (jobs + PLANE_PEAKS);
+    if (id >= blocks * block_items) return;
+    const uint block = blocks - 1 - id / block_items, index = id % block_items;
     const bool notes_peaks = index >= BLOCK * jobs;
     const Item item =
         notes_peaks ? item_in_block(block, index - BLOCK * jobs, PLANE_PEAKS) : item_in_block(block, index, jobs);
@@ -216,6 +221,7 @@ kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS) {
     int column;
     if (!claim_item(&launch, &tile, &column)) return;
     const bool planes_fastest = DST_STEP_C > 1;
+    if (!planes_fastest) tile = launch.first_tile + (launch.tiles - 1 - (tile - launch.first_tile));
     const uint runs = CEIL_DIV(FILTERS, RUN);
     const int4 item = unravel(column, (int4)(planes_fastest ? DST_Z : GROUPS * runs, BANDS(TILE_Y), INT_MAX, 1));
     const int index = planes_fastest ? item.z : item.x, group = index / runs, run = index % runs, first = item.y;

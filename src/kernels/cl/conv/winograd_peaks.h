@@ -86,10 +86,15 @@ INLINE bool load_levels(uint *words, global const uint *tile_levels, int4 corner
 }
 
 // Every window holds one of the middle pixels. If no pixel is far above those, as is nearly always so, all is well.
-INLINE bool is_even(const uint *words) {
+// Only a fourth output along an axis needs the second of them. Without one, that is often padding, and is left out.
+INLINE bool is_even(const uint *words, int4 corner) {
+    const int4 fourth = corner + from_corner(3, 3);
+    const bool has_x = TILE_X == 4 && fourth.x < DST_X, has_y = TILE_Y == 4 && fourth.y < DST_Y;
     uint middle = 127 - TOLERATED_LEVELS, too_high = 0;
-    UNROLL for (int i = 0; i < 4; ++i)
-        middle = min(middle, level_at(words, MIN(2 + i / 2, POINTS_Y - 1) * POINTS_X + MIN(2 + i % 2, POINTS_X - 1)));
+    UNROLL for (int i = 0; i < 4; ++i) {
+        const uint level = level_at(words, MIN(2 + i / 2, POINTS_Y - 1) * POINTS_X + MIN(2 + i % 2, POINTS_X - 1));
+        if ((i % 2 == 0 || has_x) & (i / 2 == 0 || has_y)) middle = min(middle, level);
+    }
     // This carries into the top bit of each byte that is too high. Above a zero, any other level is.
     const uint margin = (127 - middle - (middle > 0 ? TOLERATED_LEVELS : 0)) * 0x01010101u;
     UNROLL for (int w = 0; w < LEVEL_WORDS; ++w)
@@ -128,7 +133,7 @@ LARGE_INLINE Windows examine_windows(global const uint *tile_levels, int4 corner
     bool even = true;
     _Pragma("unroll 5") for (int i = 0; i < KERNEL_Z * PARTS; ++i) {
         const bool real = load_levels(words, tile_levels, corner, group, i);
-        even &= !real | is_even(words);
+        even &= !real | is_even(words, corner);
     }
     if (even) return windows;
 
