@@ -67,7 +67,7 @@ test_intel() {
         run_tests on_intel_runtime ""
         run_tests on_intel_runtime mali-g610
     else
-        run_tests on_intel_runtime mali-g610 --test-suite=Mobile,WideLoads,ConvKernels,LstmCell
+        run_tests on_intel_runtime mali-g610 --test-suite=Mobile,WideLoads,ConvKernels,LstmCell,Reduce
     fi
 }
 
