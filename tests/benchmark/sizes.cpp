@@ -1,5 +1,5 @@
 // Times a model over ranges of sizes: how soon a new size is ready, its runs against those of a build for that size,
-// and memory over many sizes.
+// and memory over many different sizes.
 //
 //     arm_like_sizes MODEL.onnx TYPE COMPARED SWEPT NAME=LEAST:MOST[:STEP]...
 #include <fmt/format.h>
@@ -9,6 +9,7 @@
 #include <cmath>
 #include <fstream>
 #include <random>
+#include <set>
 
 #include "arm_like/graph/OnnxModel.h"
 
@@ -91,8 +92,11 @@ struct Trial {
     void sweep(Runner &ranged, int count) {
         const size_t builds = scheduler.compile_context().progress().requested;
         std::vector<double> times;
+        std::set<Shape> seen;
         for (int i = 1; i <= count; ++i) {
-            const Operands inputs = draw(false);
+            Operands inputs = draw(false);
+            for (int tries = 0; !seen.insert(shape_of(inputs.begin()->second)).second; inputs = draw(false))
+                if (++tries == 10000) throw Error("the ranges have too few sizes for the sweep");
             times.push_back(milliseconds_of([&] { ranged.prepare(inputs); }));
             if (i % std::max(1, count / 5) != 0) continue;
             std::ranges::sort(times);
