@@ -132,7 +132,8 @@ INLINE void store_run_words(global element *to, const uint *words, int count) {
 // Where `present` is false it touches no memory and gives `fill`. The conversion stands outside that condition, so
 // that a series of such loads can all be in flight at once.
 INLINE void load_run_or(float *values, global const element *from, int count, bool present, element fill) {
-    if (count == 1) {
+    // Choosing between a byte and -128 crashes LLVM 19 in Mesa's CPU driver, so a byte goes as a word.
+    if (count == 1 && ELEMENT_BYTES > 1) {
         values[0] = to_float(present ? *from : fill);
         return;
     }
@@ -154,17 +155,18 @@ INLINE void load_run(float *values, global const element *from, int count) {
 }
 
 // Defines a function that writes such a run, rounding to nearest. Two bytes are half of a word.
-#define DEFINE_STORE(name, type) \
-    INLINE void name(global PASTE(type, _element) *to, const float *values, int count) { \
-        uint words[4]; \
-        UNROLL for (int i = 0; i < 4; ++i) \
-            if (i < count / PER_WORD(type)) words[i] = PASTE(type, _word_of)(values + i * PER_WORD(type)); \
-        if (count == 2 && sizeof(*to) == 1) \
-            words[0] = upsample((uchar)PASTE(type, _from_float)(values[1]), (uchar)PASTE(type, _from_float)(values[0])); \
-        if (count == 1) \
-            *to = PASTE(type, _from_float)(values[0]); \
-        else \
-            store_run_bytes(to, words, count * sizeof(*to)); \
+#define DEFINE_STORE(name, type)                                                                                  \
+    INLINE void name(global PASTE(type, _element) * to, const float *values, int count) {                         \
+        uint words[4];                                                                                            \
+        UNROLL for (int i = 0; i < 4; ++i) if (i < count / PER_WORD(type)) words[i] =                             \
+            PASTE(type, _word_of)(values + i * PER_WORD(type));                                                   \
+        if (count == 2 && sizeof(*to) == 1)                                                                       \
+            words[0] =                                                                                            \
+                upsample((uchar)PASTE(type, _from_float)(values[1]), (uchar)PASTE(type, _from_float)(values[0])); \
+        if (count == 1)                                                                                           \
+            *to = PASTE(type, _from_float)(values[0]);                                                            \
+        else                                                                                                      \
+            store_run_bytes(to, words, count * sizeof(*to));                                                      \
     }
 
 DEFINE_STORE(store_run, ELEMENT)

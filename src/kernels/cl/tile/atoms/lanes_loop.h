@@ -23,7 +23,7 @@ INLINE void multiply_pair(accumulator *sums, Seat seat, vector_address inputs, O
         UNROLL for (int b = 0; b < BLOCKS; ++b) {
             accumulator *own = sums + sum_index(b, f * LANE_SUMS);
             PASTE(vstore, LANE_SUMS)(instruction(weights, slots[b], PASTE(vload, LANE_SUMS)(0, own)), 0, own);
-#ifdef __GFX11__
+#if defined(__GFX11__) || defined(__GFX12__)
             // In a tile of one step, clang would put off every product until the stores, and spill all the operands.
             __asm__ volatile("" : "+v"(own[0]));
 #endif
