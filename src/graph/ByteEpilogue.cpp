@@ -12,7 +12,7 @@ constexpr size_t most_byte_epilogue_steps = 64;
 enum ByteEpilogueSource : size_t { REAL_SUM, REAL_RESIDUAL, RESIDUAL_BYTES };
 
 /// What dequantising makes of bytes that have just been quantised, without leaving floats.
-Expression round_trip(const Expression &quantized, const UniformQuantizationInfo &back) {
+Expression as_if_stored(const Expression &quantized, const UniformQuantizationInfo &back) {
     // Adding this rounds to a whole number, and is several times faster on a GPU than converting.
     constexpr float rounder = 0x1.8p23F;
     const auto [scale, zero] = *quantized.quantization();
@@ -36,7 +36,7 @@ std::optional<Expression> on_real_numbers(Expression whole, DataType result, Nod
         if (!info) return step;
         const Expression &bytes = step.operands()[0];
         if (bytes.operation() == Operation::QUANTIZE && bytes.quantization() && is_byte(bytes.type()))
-            return round_trip(bytes, *info);
+            return as_if_stored(bytes, *info);
         if (bytes.operation() != Operation::SOURCE) return step;
         if (quantization.residual.empty()) quantization.residual = {info->scale, info->offset};
         return quantization.residual.uniform() == *info ? Expression::source(REAL_RESIDUAL, DataType::F32) : step;

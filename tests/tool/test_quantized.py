@@ -109,10 +109,21 @@ def test_a_bias_that_fills_32_bits_does_not_wrap(tool):
     m = Model(x=1 + np.abs(noise(1, 64, 2, 2)))
     x, scales = m.rounded("x", np.uint8(0)), floats(1e-7, 1e-7, 1e-2)
     stored = np.full((3, 64, 1, 1), 127, np.int8)
-    w = m.add("DequantizeLinear", f"{m.constant(stored)},{m.constant(scales)}", stored * scales.reshape(3, 1, 1, 1), axis=0)
+    real = stored * scales.reshape(3, 1, 1, 1)
+    w = m.add("DequantizeLinear", f"{m.constant(stored)},{m.constant(scales)}", real, axis=0)
     bias = floats(2**31 - 1000, -(2**35), 0) * scales * m.step
     sums = m.add("Conv", f"{x},{w},{m.constant(bias)}", padded_conv(m.values[x], m.values[w]) + bias.reshape(3, 1, 1))
     assert "in float" not in m.check(tool, sums, 2, tolerance=2e-3)
+
+
+def test_transposed_convolution_and_padding(tool):
+    m, zero = Model(x=noise(1, 4, 3, 3)), np.int8(-20)
+    x, w = m.rounded("x", zero), m.weights(4, 6, 2, 2, axis=1)
+    spread = np.einsum("nchw,cfyx->nfhywx", m.values[x], m.values[w]).reshape(1, 6, 6, 6)
+    up = m.rounded(m.add("ConvTranspose", f"{x},{w}", spread, strides=[2, 2]), zero)
+    wider = np.pad(m.values[up], [(0, 0), (0, 0), (0, 1), (0, 2)])
+    padded = m.add("Pad", f"{up},{m.constant(np.array([0, 0, 0, 0, 0, 0, 1, 2]))}", wider)
+    assert "in float" not in m.check(tool, m.rounded(m.conv(padded, 4, 1), zero), 3)
 
 
 def test_two_operands_that_change(tool):

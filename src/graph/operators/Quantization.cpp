@@ -22,9 +22,9 @@ void require_parameters(const Graph &graph, Value x, Value scale, Value zero) {
 }
 
 Value emit_conversion(Program &program, Operation operation, const std::vector<Value> &operands, DataType type) {
-    std::vector<Expression> sources;
-    for (const Value operand : operands)
-        sources.push_back(Expression::source(sources.size(), on_device(program[operand].type)));
+    std::vector<Expression> sources(operands.size());
+    for (size_t i = 0; i < sources.size(); ++i)
+        sources[i] = Expression::source(i, on_device(program[operands[i]].type));
     return program.emit(op::Map{{operation, sources}}, operands, program[operands[0]].shape, type);
 }
 

@@ -63,7 +63,7 @@ Expression Expression::total(size_t index, DataType type) { return Expression({O
 Expression Expression::source(size_t index, DataType type) { return Expression({Operation::SOURCE, type, {}, index}); }
 
 Expression Expression::real_source(size_t index, const TensorInfo &tensor) {
-    const Expression stored = source(index, tensor.data_type());
+    Expression stored = source(index, tensor.data_type());
     if (!is_data_type_quantized(stored.type())) return stored;
     return converted_by(Operation::DEQUANTIZE, stored, tensor.quantization_info().uniform(), stored.type());
 }
