@@ -42,3 +42,11 @@ def test_frames_with_any_strides():
     assert_close(found.numpy()[0, 0, :, 1], np.float32([0, 128, 128, 0]) / 255)
     with pytest.raises(arm_like.Error, match="must be uint8 .height, width, 3"):
         reader.read(pixels, (4, 6))
+
+
+def test_a_graph_quantises():
+    def there_and_back(graph, x):
+        scale, zero = np.float32(0.5), np.uint8(2)
+        return graph.dequantize(graph.quantize(x, scale, zero), scale, zero)
+
+    assert arm_like.Function(there_and_back)(np.float32([-3, 0.3, 1.1])).tolist() == [-1, 0.5, 1]

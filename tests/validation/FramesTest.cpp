@@ -71,7 +71,8 @@ void check_frame(const NoisyFrame &noisy, const FrameOptions &options, const Pix
                         std::vector<float>(2 * image), GuardedTensor::Fit::RAGGED);
     CHECK(FrameReader(CLScheduler::get(), options).read(noisy.frame, input, crop, 1) == place);
     const auto expected = [&](int64_t i) {
-        if ((i -= image) < 0) return 0.;
+        if (i < image) return 0.;
+        i -= image;
         const int64_t c = last ? i % 3 : i / (width * height), pixel = last ? i / 3 : i % (width * height),
                       x = pixel % width, y = pixel / width;
         const bool inside = x >= place.x && x < place.x + place.width && y >= place.y && y < place.y + place.height;
