@@ -2,6 +2,7 @@
 #include <set>
 
 #include "arm_like/graph/Graph.h"
+#include "arm_like/kernels/ClDirectConv2dKernel.h"
 #include "src/core/Text.h"
 #include "src/kernels/conv/ConvProblem.h"
 #include "tests/validation/support/QuantizedFixture.h"
@@ -98,6 +99,22 @@ TEST_CASE("a fully connected layer takes bytes, and describes an empty dst like 
     layer.run();
     write_tensor(conv.dst, read_tensor(dst));
     conv.check_result(conv.dst, conv.expected);
+}
+
+TEST_CASE("a depthwise layer has a scale for each filter") {
+    QuantizedFixture conv({.input = {1, 3, {1, 5, 6}, false},
+                           .filters = 6,
+                           .groups = 3,
+                           .kernel = {1, 3, 3},
+                           .pad = {0, 1, 1},
+                           .pad_end = {0, 1, 1}},
+                          {});
+    GuardedTensor weights(
+        with_scale(TensorInfo::nchw(1, 6, 3, 3, DataType::QSYMM8_PER_CHANNEL), conv.expected.filter_scales()),
+        conv.expected.stored_weights());
+    CLDepthwiseConvolutionLayer layer;
+    layer.configure(&conv.src, &weights, &conv.bias, &conv.dst, PadStrideInfo(1, 1, 1, 1), 2);
+    conv.check(layer);
 }
 
 TEST_CASE("a transposed convolution of bytes is a convolution of its input, spread out") {
@@ -228,6 +245,8 @@ TEST_CASE("bad scales, zero points and types are refused by name") {
     CHECK_REFUSED(validate(src, with_scale(weights, {1.F, 1}), dst), "weights has the zero point 1");
     CHECK_REFUSED(validate(src, with_scale(weights, std::vector{1.F, 1.F, 1.F}), dst), "one for each of its 2 filters");
     CHECK_REFUSED(validate(src, TensorInfo(weights).set_data_type(F32), dst), "weights is F32");
+    CHECK_REFUSED(opencl::kernels::ClDirectConv2dKernel::validate(&src, &weights, nullptr, &dst, Conv3dInfo{}),
+                  "use a convolution layer");
     const TensorInfo bias = TensorInfo::vector(2, F32);
     CHECK_REFUSED(validate(src, weights, dst, &bias), "must be S32");
     CHECK_REFUSED(validate(src, weights, TensorInfo(dst).set_data_type(S16)), "dst is S16");

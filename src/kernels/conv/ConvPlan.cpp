@@ -92,9 +92,15 @@ double ConvRequest::bytes() const {
     return (bytes_of(problem.src) + bytes_of(problem.dst)) * pixels / problem.pixels() + bytes_of(problem.weights);
 }
 
-ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing) {
+ConvProblem standalone_problem(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
+                               const TensorInfo *dst, const Conv3dInfo &info) {
+    ConvProblem problem = ConvProblem::of(src, weights, bias, dst, info);
     require(!problem.is_quantized(), "src is {}, which needs packed weights: use a convolution layer, not a kernel",
             string_from_data_type(problem.src.type));
+    return problem;
+}
+
+ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing) {
     const ConvRequest request{problem, facts, addressing, true};
     std::vector<ConvOption> options;
     if (!Status::of([&] { options = tiled_options(request); })) options = register_options(request);

@@ -127,7 +127,10 @@ std::vector<ConvOption> depthwise_options(const ConvRequest &request);
 std::vector<ConvOption> strip_options(const ConvRequest &request);  ///< Depthwise, with weights in registers
 /// @}
 
-/// The plan of a kernel that has no workspace: the best tile in local memory, or registers where none is legal.
+/// As ConvProblem::of, for a kernel that has no workspace.
+ConvProblem standalone_problem(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
+                               const TensorInfo *dst, const Conv3dInfo &info);
+/// Its plan: the best tile in local memory, or registers where none is legal.
 ConvPlan standalone_plan(const ConvProblem &problem, const DeviceFacts &facts, Addressing addressing);
 
 }  // namespace arm_like

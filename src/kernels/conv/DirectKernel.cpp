@@ -14,14 +14,14 @@ Conv3dInfo with_image_of(const DirectConvComputeKernelInfo &desc, Conv3dInfo inf
 void ClDirectConv2dKernel::configure(const CLCompileContext &compile_context, const TensorInfo *src,
                                      const TensorInfo *weights, const TensorInfo *biases, TensorInfo *dst,
                                      const Conv3dInfo &info) {
-    const ConvProblem problem = ConvProblem::of(src, weights, biases, dst, info);
+    const ConvProblem problem = standalone_problem(src, weights, biases, dst, info);
     ClConvKernel::configure(compile_context, standalone_plan(problem, compile_context.facts(), Addressing::HALO));
     *dst = problem.dst.info;
 }
 
 Status ClDirectConv2dKernel::validate(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                                       const TensorInfo *dst, const Conv3dInfo &info) {
-    return Status::of([&] { ConvProblem::of(src, weights, biases, dst, info); });
+    return Status::of([&] { standalone_problem(src, weights, biases, dst, info); });
 }
 
 void ClDirectConv2dKernel::configure(const CLCompileContext &compile_context, const TensorInfo *src,

@@ -27,7 +27,7 @@ std::pair<ConvProblem, TensorInfo> im2col_problem(const TensorInfo *src, const T
 
 ConvProblem gemm_problem(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *biases,
                          const TensorInfo *dst, const Conv3dInfo &info) {
-    ConvProblem problem = ConvProblem::of(src, weights, biases, dst, info);
+    ConvProblem problem = standalone_problem(src, weights, biases, dst, info);
     require_small_matrix(problem, problem.pixels());
     return problem;
 }

@@ -23,7 +23,7 @@ ConvProblem table_problem(const TensorInfo *src, const TensorInfo *weights, cons
 ConvProblem indirect_problem(const TensorInfo *src, const TensorInfo *table, const TensorInfo *weights,
                              const TensorInfo *biases, const TensorInfo *dst, const Conv3dInfo &info,
                              const DirectConvComputeKernelInfo &desc) {
-    ConvProblem problem = ConvProblem::of(src, weights, biases, dst, info);
+    ConvProblem problem = standalone_problem(src, weights, biases, dst, info);
     check_table(table, problem);
     require(desc.m0 >= 1 && desc.m0 <= 8, "m0 is {}, but must be from 1 to 8", desc.m0);
     require(desc.n0 >= 1 && desc.n0 <= 16, "n0 is {}, but must be from 1 to 16", desc.n0);

@@ -7,7 +7,8 @@
 
 namespace arm_like {
 
-/// What the convolution layers share. Tensors are F16 or F32, all alike, with any strides. Fastest dimension first:
+/// What the convolution layers share. Tensors have one type of float, or are quantised as docs/int8.md says, and may
+/// have any strides. Fastest dimension first:
 ///
 /// | Layout | src                  | weights                              |
 /// | ------ | -------------------- | ------------------------------------ |

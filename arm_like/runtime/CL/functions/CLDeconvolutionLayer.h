@@ -5,8 +5,8 @@
 
 namespace arm_like {
 
-/// Transposed convolution in 1D to 3D, in F16 or F32. The weights are laid out as those of the convolution with the
-/// same input and output channels, and `biases` may be null.
+/// Transposed convolution in 1D to 3D, in floats or quantised. The weights are laid out as those of the convolution
+/// with the same input and output channels, and `biases` may be null.
 class CLDeconvolutionLayer : public CLLayer<CLDeconvolutionLayer> {
 public:
     using CLLayer::CLLayer;

@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// A matrix product with a bias and an activation, in F16 or F32, on the convolution's kernels.
+/// A matrix product with a bias and an activation, in floats or quantised, on the convolution's kernels.
 class CLFullyConnectedLayer : public CLLayer<CLFullyConnectedLayer> {
 public:
     using CLLayer::CLLayer;

@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// The products of two batches of matrices of floats, then an activation. A row runs along dimension 0.
+/// The products of two batches of matrices, floats or quantised, then an activation. A row runs along dimension 0.
 class CLMatMul : public CLLayer<CLMatMul> {
 public:
     using CLLayer::CLLayer;

@@ -22,7 +22,7 @@ INLINE uint4 line_vector(global const element *matrix, int line, int lines, int 
     return *(global const uint4 *)(matrix + term + (offset_t)(lines % 4 ? min(line, lines - 1) : line) * DEPTH);
 }
 
-kernel void multiply_items(MATRIX_PARAMETERS) {
+kernel ANY_WORK_GROUP void multiply_items(MATRIX_PARAMETERS) {
     const index_t item = get_global_id(0), tile = item / FILTER_TILES;
     if (tile >= (index_t)ROW_TILES * BATCH_X * BATCH_Y * BATCH_Z * BATCH_N) return;
     const int4 product = unravel(tile / ROW_TILES, XYZN(BATCH));
