@@ -59,7 +59,8 @@ bool place_weights(ResidentTiling &t, const LstmShape &shape, const DeviceFacts 
                                   ? 0
                                   : std::min<int64_t>(facts.is_mobile() ? mobile_registers : device.item_registers,
                                                       device.core_registers / round_up(t.threads(), 128) / 8 * 8);
-    const int64_t fixed = facts.target == GPUTarget::AMD ? 46 : 38;  // Mesa's compiler for Radeons needs more.
+    // Intel's compiler needs a few more, and so does Mesa's for Radeons.
+    const int64_t fixed = facts.target == GPUTarget::AMD || facts.target == GPUTarget::INTEL ? 46 : 38;
     const int64_t spare = registers - fixed - 20 * neurons - (t.uses_mail(shape) ? 4 * letters : 0);
     // Those counts are NVIDIA's. A mobile GPU has room for one neuron and one block, which saves it a launch a step.
     const bool always_fits = facts.is_cpu() || (facts.is_mobile() && neurons == 1);

@@ -87,6 +87,7 @@ std::string program_source(const std::string &file, CLBuildOptions options, cons
     options.define("PTX", facts.ptx).define("NATIVE_HALF", facts.native_half).define("MOBILE", facts.is_mobile());
     options.define("FORCED_INLINING", facts.forced_inlining).define("INT64", facts.int64);
     options.define("FIXED_ITEM_GROUP", fixed_item_group(facts));
+    options.define("HAS_SIMD16_XMX", facts.matrix_unit == MatrixUnit::XMX_16 && !facts.matrix_unit_is_twin);
     options.define("DOT_PRODUCTS", facts.dot_products).define("SUB_GROUPS", facts.sub_groups);
     if (facts.is_mobile()) options.define("MAX_REGISTERS", mobile_registers);
     all_parameters().check(options);

@@ -7,6 +7,7 @@
 #pragma parameter bool MOBILE                 // Whether it is a mobile GPU
 #pragma parameter bool FORCED_INLINING        // See INLINE
 #pragma parameter int FIXED_ITEM_GROUP        // See ANY_WORK_GROUP
+#pragma parameter bool HAS_SIMD16_XMX         // See MANY_REGISTERS
 #pragma parameter optional int MAX_REGISTERS  // For each work-item. NVIDIA's assembler is held to it
 
 #pragma parameter optional int RUN_TIME_SIZES  // How many there are; see SizeParameter.h
@@ -48,11 +49,17 @@
 #define NO_UNROLL _Pragma("unroll 1")
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define WORK_GROUP(size) __attribute__((reqd_work_group_size(size, 1, 1)))
+// For a kernel that needs them. Intel's compiler would give a Data Center Max 32 lanes, each with half as many.
+#if HAS_SIMD16_XMX
+#define MANY_REGISTERS __attribute__((intel_reqd_sub_group_size(16)))
+#else
+#define MANY_REGISTERS
+#endif
 // For a kernel of one dimension that runs in work-groups of any size, and needs many registers; see fixed_item_group.
 #if FIXED_ITEM_GROUP
 #define ANY_WORK_GROUP WORK_GROUP(FIXED_ITEM_GROUP)
 #else
-#define ANY_WORK_GROUP
+#define ANY_WORK_GROUP MANY_REGISTERS
 #endif
 
 // For constant expressions.

@@ -40,11 +40,10 @@ bool looks_ahead(const ConvRequest &request, const Strip &strip) {
            65536 / strip.registers(p) * turn_bytes < 20000;
 }
 
-ConvPlan strip_plan(const ConvProblem &p, const Strip &strip, bool ahead, bool simd16) {
+ConvPlan strip_plan(const ConvProblem &p, const Strip &strip, bool ahead) {
     ConvPlan plan = depthwise_plan(p, "conv/depthwise_strip.cl", {strip.x, strip.y, 1}, strip.run, false);
     plan.options.define("PIXEL_RUN", strip.pixel_run)
         .define("DST_RUN", strip.run * strip.pixel_run)
-        .define("SIMD16", simd16)
         .define("AHEAD", ahead ? 2 : 0);
     return plan;
 }
@@ -88,7 +87,6 @@ std::vector<ConvOption> strip_options(const ConvRequest &request) {
     std::set<int64_t> heights;
     for (const int64_t most : {8, 12, 16, 28, 40, 64}) heights.insert(even_part(p.dst.size.space[1], most));
 
-    const bool simd16 = request.facts.matrix_unit == MatrixUnit::XMX_16 && !request.facts.matrix_unit_is_twin;
     std::vector<ConvOption> options;
     for (const int64_t run : {1, 2, 4, 8})
         for (const int64_t x : {1, 2, 4, 7, 8})
@@ -99,8 +97,8 @@ std::vector<ConvOption> strip_options(const ConvRequest &request) {
                     continue;
                 options.push_back({fmt::format("strips {}x{}x{}", y, x, run),
                                    predict_strip(request, strip),
-                                   [strip, simd16, ahead = looks_ahead(request, strip)](const ConvProblem &problem) {
-                                       return strip_plan(problem, strip, ahead, simd16);
+                                   [strip, ahead = looks_ahead(request, strip)](const ConvProblem &problem) {
+                                       return strip_plan(problem, strip, ahead);
                                    },
                                    {"strips", {{"x", x}, {"y", y}, {"run", run}}}});
             }

@@ -3,8 +3,7 @@
 // Each turn of the loop adds STRIDE_Y input rows to the LIVE output rows that they reach, stores the oldest of those,
 // and has the next turn's inputs under way. Accesses are runs of RUN channels or, channels first, of PIXEL_RUN pixels.
 #pragma parameter int PIXEL_RUN
-#pragma parameter bool SIMD16  // Intel's compiler would give a Data Center Max 32 lanes, and spill
-#pragma parameter int AHEAD    // See look_ahead; 0 for none
+#pragma parameter int AHEAD  // See look_ahead; 0 for none
 
 #include "conv/depthwise.h"
 #include "ptx/prefetch.h"
@@ -90,13 +89,7 @@ INLINE void copy_row(accumulator to[BOX_X][RUN], accumulator from[BOX_X][RUN]) {
         to[i / RUN][i % RUN] = from[i / RUN][i % RUN];
 }
 
-#if SIMD16
-#define STRIP_GROUP __attribute__((intel_reqd_sub_group_size(16)))
-#else
-#define STRIP_GROUP ANY_WORK_GROUP
-#endif
-
-kernel STRIP_GROUP void convolve(LAUNCH_PARAMETERS) {
+kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS) {
     const Launch launch = LAUNCH;
     offset_t tile;
     int column;

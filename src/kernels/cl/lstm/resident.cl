@@ -38,7 +38,7 @@ INLINE Block kept_block(volatile local const uint4 *kept, int i) {
     return block;
 }
 
-kernel WORK_GROUP(THREADS) void lstm_resident(RESIDENT_PARAMETERS) {
+kernel MANY_REGISTERS WORK_GROUP(THREADS) void lstm_resident(RESIDENT_PARAMETERS) {
     local uint4 values[VALUES];  // The lower layer's outputs, if stacked; then the hidden state
     local float4 partials[SUMMANDS * SEQUENCES * PARTIALS_PITCH];
     local uint4 kept[MAX(1, LOCAL_BLOCKS * PACKED_GATES * THREADS)];
