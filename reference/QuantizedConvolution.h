@@ -45,7 +45,10 @@ struct QuantizedConvolution {
     }
     std::vector<float> stored_weights() const {
         std::vector<float> bytes = sums.weights;
-        for (size_t i = 0; i < bytes.size(); ++i) bytes[i] += float(filters[i / sums.terms()].zero);
+        for (size_t i = 0; i < bytes.size(); ++i) {
+            const Quantization &filter = filters[i / sums.terms()];
+            bytes[i] += float(filter.zero);
+        }
         return bytes;
     }
 

@@ -1,4 +1,6 @@
 // The tile core on bytes, with random shapes, types and configurations. A device without an instruction runs its twin.
+#include <fmt/format.h>
+
 #include "src/core/Text.h"
 #include "src/device/MatrixAtom.h"
 #include "tests/validation/support/QuantizedFixture.h"

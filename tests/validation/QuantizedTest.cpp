@@ -1,4 +1,6 @@
 // Convolutions of bytes, and the layers that are one. A device without a matrix unit runs its twin.
+#include <fmt/format.h>
+
 #include <set>
 
 #include "arm_like/graph/Graph.h"

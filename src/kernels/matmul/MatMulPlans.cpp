@@ -193,9 +193,13 @@ MatMulPlan register_matmul_plan(const MatMulProblem &p, const DeviceFacts &facts
                         .cache_cycles = steps * (16.0 / a_piece + 16.0 / b_piece * (p.b.axes[1].step == 1 ? 32 : 4)),
                         .round_trips = steps,
                         .registers = 64};
+    // Without dot products, which Mesa only imitates on Bifrost, each byte takes a register.
+    const bool cramped = facts.is_mobile() && (!facts.dot_products || facts.target == GPUTarget::BIFROST);
+    CLBuildOptions options = p.options().define("A_PIECE", a_piece).define("B_PIECE", b_piece);
+    if (p.is_quantized()) options.define("STEP_WORDS", cramped ? 1 : 4);
     return {.name = "registers 4x4",
             .predicted_us = predict_items(work, p.bytes(), facts),
-            .options = p.options().define("A_PIECE", a_piece).define("B_PIECE", b_piece),
+            .options = options,
             .groups = items};
 }
 

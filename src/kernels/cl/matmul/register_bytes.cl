@@ -1,14 +1,16 @@
-// Products of packed bytes without local memory. A work-item computes 4 x 4 results with dot products, a vector of
-// terms at a time. Neighbouring work-items take neighbouring filters.
+// Products of packed bytes without local memory. A work-item computes 4 x 4 results with dot products, STEP_WORDS
+// words of terms at a time. Neighbouring work-items take neighbouring filters.
+#pragma parameter int STEP_WORDS
+
 #include "dot.h"
 #include "matmul/packed.h"
+#include "run.h"
 
 #define ROW_TILES CEIL_DIV(ROWS, 4)
 #define FILTER_TILES CEIL_DIV(FILTERS, 4)
-
 INLINE int add_dots(int sum, uint4 x, uint4 w) {
 #define ADD_WORD(i) sum = dot4(run_word(x, i), true, run_word(w, i), true, sum)
-    LIST(4, ADD_WORD);
+    LIST(STEP_WORDS, ADD_WORD);
     return sum;
 }
 
@@ -17,9 +19,9 @@ LARGE_INLINE int4 add_row(int4 sums, uint4 x, uint16 w) {
                   add_dots(sums.w, x, w.scdef));
 }
 
-// The vector at `term` of a line, or of the last if there is no such line.
+// The words at `term` of a line, or of the last if there is no such line.
 INLINE uint4 line_vector(global const element *matrix, int line, int lines, int term) {
-    return *(global const uint4 *)(matrix + term + (offset_t)(lines % 4 ? min(line, lines - 1) : line) * DEPTH);
+    return fetch_run(matrix + term + (offset_t)(lines % 4 ? min(line, lines - 1) : line) * DEPTH, 4 * STEP_WORDS, true);
 }
 
 kernel ANY_WORK_GROUP void multiply_items(MATRIX_PARAMETERS) {
@@ -32,7 +34,7 @@ kernel ANY_WORK_GROUP void multiply_items(MATRIX_PARAMETERS) {
 
 #define START(i) start_at(a, b, row + i / 4, filter + i % 4)
     int16 sums = (int16)(LIST(16, START));
-    NO_UNROLL for (int term = 0; term < DEPTH; term += 16) {
+    NO_UNROLL for (int term = 0; term < DEPTH; term += 4 * STEP_WORDS) {
 #define COLUMN(i) line_vector(b, filter + i, FILTERS, term)
 #define ROW(i) line_vector(a, row + i, ROWS, term)
         const uint16 w = (uint16)(LIST(4, COLUMN));
