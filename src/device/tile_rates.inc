@@ -56,7 +56,9 @@ RATE(map, 726)                    // Of opening a tensor map
 RATE(split, 4600)                 // Of handing over partial sums
 RATE(split_bytes, 63.4)           // What the last crew reads of them in a cycle
 RATE(partial_bytes, 32.2)         // What a core writes and reads of them in a cycle
-RATE(int8_sum, 6.487)             // Of one work-item's requantising one sum
-RATE(int8_residual, 1645)         // Of waiting for a job's residual
-RATE(int8_spill, 64.63)           // For each register that the epilogue lacks
+RATE(int8_sum, 3.045)             // Of one work-item's requantising one sum
+RATE(int8_residual, 1300)         // Of waiting for a job's residual
+RATE(int8_spill, 71.09)           // For each register that the epilogue lacks
 RATE(int8_border, 40)             // Of finding what one slot's sums start as
+RATE(int8_job, 506)               // Of starting a job that does not march, besides `job`
+RATE(int8_stage, 11.26)           // In place of `stage`

@@ -59,8 +59,7 @@ double PackOperandsKernel::predict_us(const MatMulProblem &problem, const Device
 void PackOperandsKernel::configure(const CLCompileContext &context, const MatMulProblem &problem) {
     // A mobile GPU may not manage its largest work-group.
     const int64_t items = std::clamp<int64_t>(context.facts().max_work_group / 4, 1, 256);
-    const int64_t lanes =
-        std::min({int64_t(std::bit_floor(size_t(ceil_div(problem.depth(), 16)))), items, int64_t{16}});
+    const int64_t lanes = std::min({int64_t(std::bit_floor(size_t(ceil_div(problem.depth(), 16)))), items, int64_t{8}});
     const int64_t lines = items / lanes;
     const auto [a, b] = packed_operands(problem);
     _a = problem.a, _b = problem.b, _groups = 0, _group_size = lines * lanes;

@@ -90,7 +90,8 @@ struct TileModel {
         const double stretch = std::min(traffic.stretch, 32.0 * tiling.staged_run);
         const bool paired = teams.filters_first || !tiling.lines_of_slots;
         const double per_stretch = tiling.lines_of_slots ? rates.planar_stretch : rates.staged_stretch;
-        return overlapped(sums * (rates.stage / (paired ? 2 : 1) + rates.staged_store / tiling.staged_run),
+        return overlapped(sums * ((tiling.operand_bytes == 1 ? rates.int8_stage : rates.stage) / (paired ? 2 : 1) +
+                                  rates.staged_store / tiling.staged_run),
                           results * (rates.stage_local / (paired ? 64 : 32) +
                                      rates.staged_sector * tiling.dst_bytes / 32 + per_stretch / stretch));
     }
@@ -113,7 +114,8 @@ struct TileModel {
         const double sums = double(teams.sums()) / teams.march_taps,
                      slots = teams.filters_first ? sums / 2 : 2 * teams.blocks;
         const double registers = 32 + teams.sums() + sums / (traffic.has_residual ? 2 : 4);
-        return sums * rates.int8_sum + rates.int8_spill * std::max(0.0, registers - config.register_limit()) +
+        return (teams.march_taps > 1 ? 0 : rates.int8_job) + sums * rates.int8_sum +
+               rates.int8_spill * std::max(0.0, registers - config.register_limit()) +
                (traffic.has_residual ? rates.int8_residual : 0) + (traffic.has_borders ? slots * rates.int8_border : 0);
     }
 
