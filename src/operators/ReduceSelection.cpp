@@ -13,7 +13,7 @@ constexpr size_t most_reduction_candidates = 16;
 /// A longer running sum would lose digits.
 constexpr int64_t most_batches = 1024;
 /// The registers in which a work-item holds elements, and those that it needs besides.
-constexpr int64_t usual_held_words = 32, most_held_words = 40, spare_registers = 48;
+constexpr int64_t most_held_words = 40, spare_registers = 48;
 
 /// What each work-item of one launch does.
 struct ReduceWork {
@@ -64,7 +64,6 @@ double predict_reduction(const Reduction &reduction, const ReduceLayout &layout,
         const double passes = !writes_all ? 1 : layout.batches(tile) == 1 ? 2 : 3;
         return predict_reduce_launch(layout, tile, {items, passes, 0}, facts);
     }
-    if (tile.holds) return 4 + 1.6 * predict_reduce_launch(layout, tile, {items * tile.splits, 2, 0}, facts);
     const double partials = ceil_div(layout.parts(tile), tile.team);
     const ReduceWork second =
         writes_all ? ReduceWork{items * tile.splits, 2, partials} : ReduceWork{items, 0, partials};
@@ -86,7 +85,7 @@ std::set<int64_t> split_counts(const ReduceLayout &layout, int64_t team, int64_t
     return counts;
 }
 
-/// Whether the device has the registers for a tile that holds, and for a few of its bands at once.
+/// Whether the device has the registers for a tile that holds.
 bool can_hold(const ReduceLayout &layout, const ReduceTile &tile, const DeviceFacts &facts) {
     const DeviceModel machine(facts);
     const int64_t words = layout.steps(tile) * layout.held_words(), registers = tile.group * (words + spare_registers);
@@ -94,9 +93,7 @@ bool can_hold(const ReduceLayout &layout, const ReduceTile &tile, const DeviceFa
         registers > machine.core_registers)
         return false;
     // Usual batches leave room for more work-items, so they serve wherever a larger team would make do with one.
-    if (layout.parts(tile) == 1) return layout.steps(tile) > layout.held_runs && tile.team >= 256;
-    return facts.has_device_fence() && tile.team > 1 && layout.field_bytes == 4 &&
-           2 * layout.band_pieces(tile) <= machine.core_registers / registers * machine.cores;
+    return layout.parts(tile) == 1 && layout.steps(tile) > layout.held_runs && tile.team >= 256;
 }
 
 std::vector<ReduceTile> reduce_tiles(const Reduction &reduction, const ReduceLayout &layout, const DeviceFacts &facts) {
@@ -107,11 +104,8 @@ std::vector<ReduceTile> reduce_tiles(const Reduction &reduction, const ReduceLay
         for (int64_t team = 1; team <= (facts.is_cpu() ? 1 : group) && team < 2 * runs; team *= 2) {
             for (const int64_t splits : split_counts(layout, team, group, facts))
                 tiles.push_back({team, group, splits, layout.siblings > 1});
-            const int64_t steps = std::max<int64_t>(1, usual_held_words / layout.held_words());
-            for (const int64_t splits : std::set{int64_t{1}, ceil_div(runs, team * steps)})
-                if (const ReduceTile tile{team, group, splits, layout.siblings > 1, true};
-                    reduction.is_elementwise() && !layout.length_varies && can_hold(layout, tile, facts))
-                    tiles.push_back(tile);
+            const ReduceTile holding{team, group, 1, layout.siblings > 1, true};
+            if (reduction.is_elementwise() && can_hold(layout, holding, facts)) tiles.push_back(holding);
         }
     std::erase_if(tiles, [&](const ReduceTile &tile) {
         return size_t(layout.local_bytes(tile)) > facts.local_bytes || layout.batches(tile) > most_batches;
@@ -125,10 +119,9 @@ std::unique_ptr<ClOperator> make_reduction(const CLCompileContext &context, cons
                                            const ReduceTile &tile) {
     using enum ReduceKernel::Part;
     const ReduceLayout layout(reduction, context.facts(), tile.has_siblings);
-    const bool has_halves = layout.parts(tile) > 1 && !tile.holds;
+    const bool has_halves = layout.parts(tile) > 1;
     auto op = std::make_unique<ClOperator>();
-    if (layout.parts(tile) > 1) op->reserve(ACL_INT_0, layout.partials(tile), Workspace::Lifetime::RUN);
-    if (layout.parts(tile) > 1 && tile.holds) op->reserve(ACL_INT_1, layout.signals(tile), Workspace::Lifetime::ZEROS);
+    if (has_halves) op->reserve(ACL_INT_0, layout.partials(tile), Workspace::Lifetime::RUN);
     if (has_halves) op->add<ReduceKernel>(ClOperator::Stage::RUN, context, reduction, tile, FIRST_HALF);
     op->add<ReduceKernel>(ClOperator::Stage::RUN, context, reduction, tile, has_halves ? SECOND_HALF : WHOLE);
     return op;

@@ -11,8 +11,6 @@ namespace {
 void run_reduction(const Reduction &reduction, const ReduceTile &tile, GuardedTensor &src, GuardedTensor &dst) {
     const auto make = [&](const CLCompileContext &context) { return make_reduction(context, reduction, tile); };
     Selected function({.problem = "a tile", .candidates = {{"tile", 0, make}}}, {{ACL_SRC, &src}, {ACL_DST, &dst}});
-    // The second run finds the signals as the first left them.
-    function.run();
     dst.poison();
     function.run();
 }
@@ -56,10 +54,8 @@ TEST_CASE("a variance is right when the mean is 1,000 deviations, however the li
     check(TensorInfo::matrix(5, 200, F32), 0b1, {16, 32, 1});
     check(TensorInfo::matrix(3, 601, F32), 0b1, {8, 16, 1});
     check(TensorInfo::nhwc(2, 13, 11, 12, F32), 0b110, {4, 16, 3});
-    // Groups of five channels, in three images: with siblings in two launches, and in one.
-    const TensorInfo groups({5, 4, 70, 3}, 1, F32);
-    check(groups, 0b101, {4, 16, 2, true});
-    if (CLScheduler::get().facts().has_device_fence()) check(groups, 0b101, {4, 16, 3, true, true});
+    check(TensorInfo({5, 4, 70, 3}, 1, F32), 0b101, {4, 16, 2, true});
+    check(TensorInfo::matrix(3, 601, F32), 0b1, {16, 16, 1, false, true});
 }
 
 TEST_CASE("the place of an extreme is the first or the last of equals, or that of a NaN") {

@@ -73,12 +73,8 @@ ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts,
     // Lines lie side by side if one starts within another, before that has filled a cache line.
     const int64_t contiguous = place.axes[0].step == 1 ? place.axes[0].size : 1;
     side_by_side = count > 1 && line.axes[0].step < place.span() && contiguous * element_bytes < 128;
-    band_lines = siblings;
-    for (int64_t lines_so_far = 1; const View::Axis &axis : line.axes)
-        if (lines_so_far *= axis.size; axis.size > 1 && axis.step < place.span())
-            band_lines = std::max(band_lines, lines_so_far);
     along = width_within(place, line, 8);
-    across = along == 1 ? width_within(line, place, std::gcd<int64_t>(band_lines > 1 ? band_lines : 4, 4)) : 1;
+    across = along == 1 ? width_within(line, place, 4) : 1;
 
     suits_siblings =
         siblings > 1 && siblings * element_bytes < 128 && across > 1 && line.axes[0].step == 1 && length > 1;
@@ -98,7 +94,6 @@ ReduceLayout::ReduceLayout(const Reduction &reduction, const DeviceFacts &facts,
 void ReduceKernel::configure(const CLCompileContext &context, const Reduction &reduction, const ReduceTile &tile,
                              Part part) {
     _reduction = reduction, _tile = tile, _part = part;
-    _has_signals = tile.holds && (tile.splits > 1 || tile.has_siblings);
     specialise(context, reduction.dst.shape());
     expect(reduction.dst.role, &reduction.dst.info);
     for (const View &source : reduction.sources) expect(source.role, &source.info);
@@ -143,15 +138,8 @@ BoxKernel::Launch ReduceKernel::plan(const Window &box) const {
         .define("SPLITS", _tile.splits)
         .define("SIDE_BY_SIDE", layout.side_by_side)
         .define("SIBLINGS", layout.siblings)
-        .define("IS_RAGGED", layout.is_ragged);
-    if (_has_signals) {
-        const int64_t spare = std::max<int64_t>(1, _tile.group * layout.siblings / layout.band_lines);
-        options.define("BAND_LINES", layout.band_lines);
-        options.define("MERGERS", std::bit_floor<uint64_t>(std::min({spare, layout.parts(_tile), int64_t{32}})));
-        return {"layers/reduce_held.cl", "reduce_held", options,
-                layout.bands() * layout.band_pieces(_tile) * _tile.group, _tile.group};
-    }
-    options.define("EACH_ELEMENT", r.is_elementwise())
+        .define("IS_RAGGED", layout.is_ragged)
+        .define("EACH_ELEMENT", r.is_elementwise())
         .define("READS", _part != Part::SECOND_HALF)
         .define("WRITES", _part != Part::FIRST_HALF);
     const int64_t splits = _part != Part::SECOND_HALF || r.is_elementwise() ? _tile.splits : 1;
@@ -162,8 +150,7 @@ void ReduceKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, cons
     const TensorArgument dst = _reduction->dst.argument(tensors);
     function(dst);
     for (const View &source : _reduction->sources) function.append(source.argument(tensors).beside(dst));
-    if (_part != Part::WHOLE || _has_signals) function.append(argument(tensors, ACL_INT_0));
-    if (_has_signals) function.append(argument(tensors, ACL_INT_1));
+    if (_part != Part::WHOLE) function.append(argument(tensors, ACL_INT_0));
 }
 
 }  // namespace arm_like

@@ -12,8 +12,7 @@ struct ReduceTile {
     int64_t team, group, splits;
     /// Whether the fastest reduced axis is read as lines of its own, whose totals are merged later.
     bool has_siblings = false;
-    /// Whether a work-item holds all its elements at once, though they are more than a usual batch. A split reduction
-    /// is then one launch; see layers/reduce_held.cl.
+    /// Whether a work-item holds all its elements at once, though they are more than a usual batch.
     bool holds = false;
 };
 
@@ -30,27 +29,17 @@ struct ReduceLayout {
     int64_t batches(const ReduceTile &tile) const { return tile.holds ? 1 : ceil_div(steps(tile), held_runs); }
     /// The totals that make up a line's.
     int64_t parts(const ReduceTile &tile) const { return tile.splits * siblings; }
-    int64_t bands() const { return count / band_lines; }
-    int64_t band_pieces(const ReduceTile &tile) const {
-        return ceil_div(band_lines / across * tile.splits, tile.group / tile.team);
-    }
     int64_t local_bytes(const ReduceTile &tile) const {
-        return tile.team > 1 || tile.holds
-                   ? tile.group * across * fields * field_bytes + (tile.holds ? band_pieces(tile) + 8 : 0)
-                   : 0;
+        return tile.team > 1 ? tile.group * across * fields * field_bytes : 0;
     }
     /// The workspace between the two passes of a split reduction.
     TensorInfo partials(const ReduceTile &tile) const {
         return TensorInfo::vector(tile.splits * count * 4 * field_bytes, DataType::U8);
     }
-    TensorInfo signals(const ReduceTile &tile) const {
-        return TensorInfo::vector(bands() * (band_pieces(tile) + 1), DataType::U32);
-    }
 
     /// For the destination and each source: the views that lead to a line, and to a place in it.
     std::vector<View> lines, places;
     int64_t count, length, siblings = 1;
-    int64_t band_lines;  ///< Those that lie among each other in memory
     /// Of the largest tensor that is reduced, which decides the order and the runs.
     int64_t element_bytes;
     bool side_by_side;
@@ -66,7 +55,6 @@ struct ReduceLayout {
 class ReduceKernel : public BoxKernel {
 public:
     /// A split reduction takes both halves, one after the other, with its partials in role ACL_INT_0.
-    /// If its tile holds it is whole, and also has signals in role ACL_INT_1, which start as zeros.
     enum class Part { WHOLE, FIRST_HALF, SECOND_HALF };
 
     /// Only the whole window can run.
@@ -79,7 +67,6 @@ private:
     std::optional<Reduction> _reduction;
     ReduceTile _tile{};
     Part _part = Part::WHOLE;
-    bool _has_signals = false;
 };
 
 }  // namespace arm_like

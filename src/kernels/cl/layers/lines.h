@@ -23,9 +23,6 @@
 // The views of sources.h are those along which runs lie. These are the others: X(number, view) for each source.
 #pragma parameter token FOR_EACH_OUTER, OUTER_DST
 
-// The values of a line that are decoded together. A large batch would not fit the registers as floats.
-#define AT_ONCE (BATCH * ALONG > 32 ? 16 : BATCH * ALONG)
-
 #include "layers/totals.h"
 
 #define TEAMS (GROUP / TEAM)
@@ -117,7 +114,7 @@ INLINE uint head_of(index_t line FOR_EACH_SOURCE(SOURCE_POINTER)) {
 LARGE_INLINE void read_totals(Total *totals, word (*in)[RUN][SOURCES], Job job FOR_EACH_SOURCE(SOURCE_POINTER)) {
     const uint head = head_of(job.line FOR_EACH_SOURCE(SOURCE_ARGUMENT));
     int places[BATCH * RUN];
-    Number values[AT_ONCE];
+    Number values[BATCH * RUN];
     NO_UNROLL for (int batch = 0; batch < BATCHES; ++batch) {
         UNROLL for (int step = 0; step < BATCH; ++step) {
             // Past the end any element will do, and loads without a condition can all be in flight at once.
@@ -127,12 +124,11 @@ LARGE_INLINE void read_totals(Total *totals, word (*in)[RUN][SOURCES], Job job F
             UNROLL for (int i = 0; i < ALONG; ++i)
                 places[step * ALONG + i] = is_in_line(place) ? (place + i) & INT_MAX : -1;
         }
-        UNROLL for (int piece = 0; piece < ACROSS * CEIL_DIV(BATCH * ALONG, AT_ONCE); ++piece) {
-            const int i = piece % ACROSS, first = piece / ACROSS * AT_ONCE, count = MIN(BATCH * ALONG - first, AT_ONCE);
-            UNROLL for (int j = 0; j < AT_ONCE; ++j)
-                if (j < count) values[j] = before(in[(first + j) / ALONG][(first + j) % ALONG + i]);
-            const Total total = total_of(values, places + first, count);
-            totals[i] = BATCHES == 1 && first == 0 ? total : merge(totals[i], total);
+        UNROLL for (int i = 0; i < ACROSS; ++i) {
+            UNROLL for (int j = 0; j < BATCH * ALONG; ++j)
+                values[j] = before(in[j / ALONG][j % ALONG + i]);
+            const Total total = total_of(values, places, BATCH * ALONG);
+            totals[i] = BATCHES == 1 ? total : merge(totals[i], total);
         }
     }
     const uint ends = IS_RAGGED && job.split == 0 ? head + (LENGTH - head) % ALONG : 0;
@@ -180,26 +176,9 @@ INLINE void save_totals(global Total *partials, const Total *totals, Job job) {
         if (job.exists && job.member == 0) partials[job.split * LINES + job.line + i] = totals[i];
 }
 
-#define KEEP_PAIRS(number, view, type, decode)                                                    \
-    if (view.bytes == 2 && RUN > 1) {                                                             \
-        const uint pair = ((uint)run[i][number] | (uint)run[(i + 1) % RUN][number] << 16) ^ zero; \
-        run[i][number] = pair & 0xffff, run[(i + 1) % RUN][number] = pair >> 16;                  \
-    }
-
-// Makes the compiler keep a large batch of 16-bit elements as they were loaded, and not as the floats that the first
-// pass made of them. It must not know that `zero` is zero.
-INLINE void keep_in_pairs(word (*in)[RUN][SOURCES], uint zero) {
-    UNROLL for (int pairs = 0; pairs < (BATCH * RUN > 32 ? BATCH * RUN / 2 : 0); ++pairs) {
-        word(*run)[SOURCES] = in[2 * pairs / RUN];
-        const int i = 2 * pairs % RUN;
-        FOR_EACH_SOURCE(KEEP_PAIRS)
-    }
-}
-
 // Writes a result for each of this work-item's elements. `in` may hold them already, if they are only one batch.
 LARGE_INLINE void write_elements(global uchar *dst, const Total *totals, word (*in)[RUN][SOURCES], bool is_held,
                                  Job job FOR_EACH_SOURCE(SOURCE_POINTER)) {
-    if (is_held) keep_in_pairs(in, get_global_id(1));
     // Backward, since the cache holds what was read last.
     NO_UNROLL for (int batch = BATCHES - 1; batch >= 0; --batch) {
         UNROLL for (int step = 0; step < BATCH; ++step) {

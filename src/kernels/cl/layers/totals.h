@@ -49,9 +49,9 @@ INLINE Total merge(Total a, Total b) {
     return of_number(both, with_place(with_place(-1, both, number_in(a.x), a.y), both, number_in(b.x), b.y));
 }
 
-// The total of `count` values, at most AT_ONCE. Each has its place in the line, or -1 if it is to be left out.
+// The total of `count` values, at most BATCH * RUN. Each has its place in the line, or -1 if it is to be left out.
 INLINE Total total_of(const Number *values, const int *places, int count) {
-#define EACH_VALUE UNROLL for (int i = 0; i < AT_ONCE; ++i) if (i < count)
+#define EACH_VALUE UNROLL for (int i = 0; i < BATCH * RUN; ++i) if (i < count)
     if (TOTAL_KIND == MOMENTS) {
         float present = 0, sum = 0, squares = 0;
         EACH_VALUE present += places[i] >= 0, sum += places[i] >= 0 ? values[i] : 0;
