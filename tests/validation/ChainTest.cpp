@@ -1,4 +1,6 @@
 // Launches that are linked into one kernel. Only the rewriting can be tested without a Hopper GPU.
+#include <fmt/format.h>
+
 #include <future>
 
 #include "src/core/CL/ChainedRun.h"

@@ -1,4 +1,6 @@
 // Intel's and AMD's matrix units. A device that lacks one runs its twin.
+#include <fmt/format.h>
+
 #include "src/device/MatrixAtom.h"
 #include "src/runtime/DriverCheck.h"
 #include "tests/validation/support/ConvFixture.h"
