@@ -1,7 +1,5 @@
 #include "src/operators/GateSelection.h"
 
-#include "src/core/CL/Chain.h"
-#include "src/core/CL/ChainedRun.h"
 #include "src/device/DeviceModel.h"
 
 namespace arm_like {
@@ -46,10 +44,7 @@ Selection select_gate(const GateProblem &problem, const DeviceFacts &facts) {
     const int64_t pixels = product(GateProblem::volume(problem.dst).size.space);
     if (std::max(pixels, product(GateProblem::volume(problem.src).size.space)) > 1 << 24) return selection;
 
-    // A larger one would gain less than it loses by taking a launch of its own.
-    const int64_t largest_group =
-        fitting_group_size(facts, ChainedRun::is_supported(facts) ? Chain::largest_group : 1024);
-    for (int64_t group = fitting_group_size(facts, 256); group <= largest_group; group *= 2)
+    for (int64_t group = fitting_group_size(facts, 256); group <= fitting_group_size(facts, 1024); group *= 2)
         for (const int64_t gates : gate_counts(problem.gates()))
             for (int64_t parts = 1; parts == 1 || (parts <= pixels && 2 * pixels * gates >= 8 * parts * group);
                  parts *= 2) {

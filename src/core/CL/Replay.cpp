@@ -10,19 +10,12 @@ namespace {
 
 /// Fewer launches gain too little, and more would take too much memory to remember.
 constexpr size_t fewest_replayed = 3, most_replayed = 4096;
-/// More would take too long to build.
-constexpr size_t most_chained = 512;
 
 thread_local Replay *active_replay = nullptr;
 
-std::optional<bool> users_choice() {
-    const char *wanted = std::getenv("ARM_LIKE_REPLAY");
-    return wanted && *wanted ? std::optional(std::string_view(wanted) != "0") : std::nullopt;
-}
-
 bool should_replay(const cl::Device &device) {
     if (!CommandBuffer::is_supported(device)) return false;
-    if (const std::optional<bool> wanted = users_choice()) return *wanted;
+    if (const char *wanted = std::getenv("ARM_LIKE_REPLAY"); wanted && *wanted) return std::string_view(wanted) != "0";
     // Intel's CPU runtime (2026.22) leaks about 2 KB for each launch that it replays.
     return !(device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) ||
            !cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VENDOR>().starts_with("Intel");
@@ -32,18 +25,10 @@ bool should_replay(const cl::Device &device) {
 
 Replay::Replay(const cl::CommandQueue &queue) : _enabled(should_replay(queue.getInfo<CL_QUEUE_DEVICE>())) {}
 
-void Replay::allow_chains(const CLCompileContext &context) {
-    if (_enabled || context.observer() || !ChainedRun::is_supported(context.facts()) || !users_choice().value_or(true))
-        return;
-    _chain_builder = context;
-    _enabled = true;
-}
-
 bool Replay::begin(const cl::CommandQueue &queue) {
     if (active_replay || LaunchLog::is_open()) return false;
     if (queue != _queue) {
         forget();
-        _chains.reset();  // Its counters serve one launch at a time.
         _queue = queue;
     }
     active_replay = this;
@@ -60,7 +45,7 @@ void Replay::launch(const CLLaunch &launch, const cl::CommandQueue &queue) {
             replay->_launches.push_back(launch);
         }
         ++replay->_count;
-        if (replay->_buffer || replay->_chains) return;
+        if (replay->_buffer) return;
     }
     launch.enqueue(queue);
 }
@@ -68,8 +53,6 @@ void Replay::launch(const CLLaunch &launch, const cl::CommandQueue &queue) {
 void Replay::interrupt() {
     if (Replay *replay = active_replay) {
         replay->diverge();
-        if (replay->_chains)
-            for (const CLLaunch &held : replay->_launches) held.enqueue(replay->_queue);
         replay->forget();
     }
 }
@@ -77,7 +60,6 @@ void Replay::interrupt() {
 void Replay::end() {
     if (active_replay != this) return;
     active_replay = nullptr;
-    if (_chain_builder.is_initialised()) return end_with_chains();
     if (!_repeats || _count < _launches.size()) return diverge();
     if (_buffer) {
         if (!_buffer->enqueue()) return diverge();
@@ -85,26 +67,6 @@ void Replay::end() {
     } else if (_count >= fewest_replayed) {
         _enabled = bool(Status::of([&] { _buffer.emplace(_queue, _launches); }));
     }
-}
-
-void Replay::end_with_chains() {
-    if (_count < _launches.size()) diverge();
-    if (_chains && _repeats && _unserved == 0) return _chains->enqueue(_queue);
-    if (_chains && _chains->serves(_launches)) {
-        _unserved = 0;
-        _chains->bind(_launches);
-        return _chains->enqueue(_queue);
-    }
-    if (_chains)
-        for (const CLLaunch &held : _launches) held.enqueue(_queue);
-
-    std::string pattern = ChainedRun::pattern_of(_launches);
-    _unserved = pattern == _pattern ? _unserved + 1 : 1;
-    _pattern = std::move(pattern);
-    if (_unserved < _patience || _count < fewest_replayed || _count > most_chained) return;
-    // Work whose pattern keeps changing must not keep building.
-    _patience *= 32;
-    if (Status::of([&] { _chains.emplace(_chain_builder, _launches); })) _unserved = 0;
 }
 
 void Replay::diverge() {

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "src/core/CL/ChainedRun.h"
 #include "src/core/CL/CommandBuffer.h"
 
 namespace arm_like {
@@ -12,15 +11,9 @@ namespace arm_like {
 /// The work's host code runs every time, so it needs no list of what may change. Two equal runs in a row are recorded.
 /// From then on each launch is held back if it equals its record, and the buffer is enqueued if they all did. At the
 /// first difference the held launches go out one by one, and the record is dropped.
-///
-/// NVIDIA has no command buffers, and a ChainedRun takes the place of one. It is slow to build, so it outlives a
-/// difference, and all launches are held back once it exists.
 class Replay {
 public:
     explicit Replay(const cl::CommandQueue &queue);
-
-    /// Allows chains, whose programs this context then builds.
-    void allow_chains(const CLCompileContext &context);
 
     /// False for a driver without sound command buffers, or if ARM_LIKE_REPLAY is 0. Then work just runs.
     bool is_enabled() const { return _enabled; }
@@ -47,7 +40,6 @@ public:
 private:
     bool begin(const cl::CommandQueue &queue);
     void end();
-    void end_with_chains();
     /// Enqueues the held launches, and keeps only those of this run.
     void diverge();
     void forget();
@@ -56,12 +48,6 @@ private:
     cl::CommandQueue _queue;
     std::vector<CLLaunch> _launches;
     std::optional<CommandBuffer> _buffer;
-    CLCompileContext _chain_builder;
-    std::optional<ChainedRun> _chains;
-    /// The pattern of the latest runs that the chains did not serve, how many those were, and how many it takes to
-    /// build.
-    std::string _pattern;
-    size_t _unserved = 0, _patience = 2;
     size_t _count = 0;  ///< Of this run's launches
     bool _repeats = false;
 };

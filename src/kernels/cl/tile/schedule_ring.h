@@ -6,7 +6,6 @@
 
 #pragma parameter bool ONE_JOB  // Whether each work-group has only one
 
-#include "ptx/chain.h"
 #include "ptx/operands.h"
 #include "tile/backlog.h"
 #include "tile/results.h"
@@ -26,7 +25,7 @@ INLINE void release(local Ring *ring, uint stage, uint id) {
 // Two teams that have only one job would both store at its end, with nothing left to multiply. So the second holds back
 // its last LEAD steps until the first has started all of its own.
 #define LEAD (ONE_JOB && TEAMS == 2 && SPLITS == 1 && STEPS > 3 ? MIN(STAGES - 1, 3) : 0)
-#define LEAD_BARRIER 2
+#define LEAD_BARRIER 14
 
 INLINE void multiply_steps(accumulator *sums, local Ring *ring, local CrewNotes *notes, Backlog *backlog,
                            const Launch *launch, Cursor *cursor, uint id, Seat seat, Job job) {
@@ -92,7 +91,6 @@ INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch
     store_all(&backlog, notes, launch, id, seat);
 }
 
-STATIC_ASSERT(CREW == 32 || FIRST_CREW_BARRIER + TEAMS <= NUMBERED_BARRIERS, each_crew_has_a_barrier);
 STATIC_ASSERT(sizeof(Ring) + TEAMS * sizeof(CrewNotes) <= LOCAL_BYTES, the_host_counted_all_local_memory);
 
 kernel WORK_GROUP(WORKERS + (PTX ? LOADERS : 0)) void multiply_tiles(LAUNCH_PARAMETERS) {
@@ -107,7 +105,6 @@ kernel WORK_GROUP(WORKERS + (PTX ? LOADERS : 0)) void multiply_tiles(LAUNCH_PARA
             mbarrier_init(&ring->emptied[stage], WORKERS / 32);
         }
         fence_async_proxy();
-        await_inputs();
     }
 #if TENSOR_MAPS
     if (id == WORKERS) update_maps(&launch);
