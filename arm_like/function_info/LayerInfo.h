@@ -64,7 +64,9 @@ public:
     PixelValue(double value = 0, DataType /*type*/ = DataType::F32) : _value(value) {}
     /// For a quantised type, the element that stands for `value`.
     PixelValue(double value, DataType type, const QuantizationInfo &info)
-        : _value(type == DataType::QASYMM8 ? quantize_qasymm8(float(value), info) : type == DataType::QASYMM8_SIGNED ? quantize_qasymm8_signed(float(value), info) : value) {}
+        : _value(type == DataType::QASYMM8          ? quantize_qasymm8(float(value), info)
+                 : type == DataType::QASYMM8_SIGNED ? quantize_qasymm8_signed(float(value), info)
+                                                    : value) {}
     explicit PixelValue(half value) : _value(value) {}
 
     template <typename T>

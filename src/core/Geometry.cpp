@@ -45,7 +45,8 @@ Volume::Volume(const TensorInfo &info, DataLayout layout, std::string_view role)
             info.num_dimensions(), string_from_data_layout(layout), rank_of(layout));
     for_each_axis(size, layout, [&](int64_t &value, size_t d) {
         value = info.dimension(d);
-        if (value > max_axis) throw Error(fmt::format("{} is {}, but an axis holds at most 2^30 elements", role, info.describe()));
+        if (value > max_axis)
+            throw Error(fmt::format("{} is {}, but an axis holds at most 2^30 elements", role, info.describe()));
     });
     // A unit axis is never stepped along. Its stride is zero here, so that it cannot spoil an alignment.
     for_each_axis(stride, layout, [&](int64_t &value, size_t d) {

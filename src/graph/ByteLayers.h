@@ -8,8 +8,8 @@ namespace arm_like::graph {
 /// those. The others stay in floats, and their names say so.
 void find_byte_layers(Program &program, const DeviceFacts &facts);
 
-/// Dequantises weights just before each use, and a tensor that only maps and reductions read for each of those, so that neither is kept
-/// as floats.
+/// Dequantises weights just before each use, and a tensor that only maps and reductions read for each of those, so that
+/// neither is kept as floats.
 void dequantize_late(Program &program);
 
 }  // namespace arm_like::graph

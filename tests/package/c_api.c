@@ -83,7 +83,10 @@ static void test_buffers(arm_like_model *model, cl_command_queue queue) {
 
 // With x as its state, the model doubles what it last gave.
 static void test_ranges_and_state(arm_like_device *device) {
-    const arm_like_options options = {.ranges = &(arm_like_range){"n", 1, 3, 0}, .range_count = 1, .states = &(arm_like_state){"x", "y"}, .state_count = 1};
+    const arm_like_options options = {.ranges = &(arm_like_range){"n", 1, 3, 0},
+                                      .range_count = 1,
+                                      .states = &(arm_like_state){"x", "y"},
+                                      .state_count = 1};
     arm_like_model *model;
     OK(arm_like_model_from_file(device, "model.onnx", &options, &model));
     float got[4];

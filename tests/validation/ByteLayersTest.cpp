@@ -29,10 +29,11 @@ void check_nearest_steps(GuardedTensor &dst, const Formula &real) {
     const auto [least, greatest] = byte_range(dst.info()->data_type());
     Floats errors = dst.read();
     auto error = errors.begin();
-    execute_window_loop(Window(dst.info()->tensor_shape()), [&, step = scale, origin = zero, low = least, high = greatest](const Coordinates &at) {
-        *error = float(std::abs(*error - std::clamp<double>(real(at) / step + origin, low, high)));
-        ++error;
-    });
+    execute_window_loop(Window(dst.info()->tensor_shape()),
+                        [&, step = scale, origin = zero, low = least, high = greatest](const Coordinates &at) {
+                            *error = float(std::abs(*error - std::clamp<double>(real(at) / step + origin, low, high)));
+                            ++error;
+                        });
     CHECK(std::ranges::max(errors) < 0.501);
 }
 
@@ -57,11 +58,13 @@ TEST_CASE("quantising rounds ties to even and saturates, and dequantising takes 
 TEST_CASE("arithmetic, activations, softmax and means work on the numbers that bytes stand for") {
     ByteOperand a({48, 3}, QASYMM8, {0.03F, 200}), b({48}, QASYMM8, {0.02F, 0}, RAGGED);
     GuardedTensor dst(TensorInfo({48, 3}, 1, QASYMM8, {0.01F, 7}));
-    run_layer<CLArithmeticAddition>(&a, &b, &dst, ConvertPolicy::SATURATE, ActivationLayerInfo(ActivationFunction::RELU));
+    run_layer<CLArithmeticAddition>(&a, &b, &dst, ConvertPolicy::SATURATE,
+                                    ActivationLayerInfo(ActivationFunction::RELU));
     check_nearest_steps(dst, [&](Coordinates at) { return std::max(0., a.real(at) + b.real(at)); });
 
     ByteOperand x({37, 3}, QASYMM8_SIGNED, {0.05F, -100});
-    GuardedTensor means(TensorInfo({1, 3}, 1, QASYMM8_SIGNED, {0.04F, -128})), shares(TensorInfo({37, 3}, 1, QASYMM8_SIGNED));
+    GuardedTensor means(TensorInfo({1, 3}, 1, QASYMM8_SIGNED, {0.04F, -128})),
+        shares(TensorInfo({37, 3}, 1, QASYMM8_SIGNED));
     run_layer<CLReduceMean>(&x, Coordinates(0), true, &means);
     const auto sum_of = [&](Coordinates at, const auto &term) {
         double sum = 0;
@@ -83,16 +86,19 @@ TEST_CASE("concatenation, resizing and padding requantise") {
     GuardedTensor joined(TensorInfo({16, 3}, 1, QASYMM8)), padded(TensorInfo({16, 3}, 1, QASYMM8));
     run_layer<CLConcatenateLayer>(std::vector<const ICLTensor *>{&a, &b}, &joined, size_t{1});
     check_nearest_steps(joined, [&](Coordinates at) { return at[1] < 2 ? a.real(at) : b.real(at); });
-    run_layer<CLPadLayer>(&a, &padded, PaddingList{{0, 0}, {0, 1}}, PixelValue(0, QASYMM8, a.info()->quantization_info()));
+    run_layer<CLPadLayer>(&a, &padded, PaddingList{{0, 0}, {0, 1}},
+                          PixelValue(0, QASYMM8, a.info()->quantization_info()));
     check_nearest_steps(padded, [&](Coordinates at) { return at[1] < 2 ? a.real(at) : 0; });
 
     GuardedTensor halved(TensorInfo({8, 2}, 1, QASYMM8, {0.06F, 30}));
     run_layer<CLScale>(&a, &halved, ScaleKernelInfo(InterpolationPolicy::BILINEAR, BorderMode::REPLICATE));
-    check_nearest_steps(halved, [&](Coordinates at) { return (a.real({2 * at[0], at[1]}) + a.real({2 * at[0] + 1, at[1]})) / 2; });
+    check_nearest_steps(
+        halved, [&](Coordinates at) { return (a.real({2 * at[0], at[1]}) + a.real({2 * at[0] + 1, at[1]})) / 2; });
 }
 
 TEST_CASE("a scale that is missing or bad is refused by name") {
-    const TensorInfo real({4}, 1, F32), bare({4}, 1, QASYMM8), good({4}, 1, QASYMM8, {1, 0}), bad({4}, 1, QASYMM8, {-1, 0});
+    const TensorInfo real({4}, 1, F32), bare({4}, 1, QASYMM8), good({4}, 1, QASYMM8, {1, 0}),
+        bad({4}, 1, QASYMM8, {-1, 0});
     CHECK_REFUSED(CLQuantizationLayer::validate(&real, &bare), "dst is QASYMM8, but has no scale");
     CHECK_REFUSED(CLQuantizationLayer::validate(&real, &real), "dst must be QASYMM8");
     CHECK_REFUSED(CLDequantizationLayer::validate(&bad, &real), "src has the scale -1");

@@ -86,7 +86,7 @@ TEST_CASE("sub-tensors at odd offsets serve, and what surrounds them is neither 
         const std::vector<float> expected = plain.run();
         GuardedTensor src(specimen.src, plain.src_values, ragged), dst(specimen.dst, {}, ragged);
         std::deque<GuardedTensor> weights;
-        Operands operands{&src, &dst};
+        SpecimenTensors operands{&src, &dst};
         for (size_t i = 0; i < specimen.weights.size(); ++i)
             operands.weights.push_back(&weights.emplace_back(specimen.weights[i], plain.weight_values[i], ragged));
         const std::unique_ptr<CLFunction> function = specimen.configure(operands);

@@ -212,7 +212,7 @@ TEST_CASE("im2col of 256 channels by 19x146x258") {
     CHECK_REFUSED(opencl::kernels::ClIm2ColKernel::validate(&src, &weights, &empty, info), "the limit is 2^30");
     if (!has_large_gpu()) return;
 
-    const auto configure = [&](const Operands &o) {
+    const auto configure = [&](const SpecimenTensors &o) {
         auto layer = std::make_unique<CLConv3D>();
         layer->configure(o.src, o.weights[0], nullptr, o.dst, info);
         return layer;

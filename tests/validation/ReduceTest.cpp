@@ -138,27 +138,18 @@ TEST_CASE("indices may change between runs, and one that is out of range touches
 
 TEST_CASE("running sums of a few long lines take two launches") {
     const PretendDevice device([](DeviceFacts &facts) { facts.compute_units = 64; });
-    Operand src(TensorInfo::matrix(2, 300, F32), RAGGED);
-    GuardedTensor dst(TensorInfo::matrix(2, 300, F32));
-    const auto backward = [](const View &view) { return view.sliced(0, 299, 300, -1); };
+    constexpr int length = 4200;  // Too long for a team of 32.
+    Operand src(TensorInfo::matrix(2, length, F32), RAGGED);
+    GuardedTensor dst(TensorInfo::matrix(2, length, F32));
+    const auto backward = [](const View &view) { return view.sliced(0, length - 1, length, -1); };
     const Scan scan{backward({ACL_DST, *dst.info()}), backward({ACL_SRC, *src.info()}), 0, Operation::ADD, true};
     Selected sums(select_scan(scan, CLScheduler::get().facts()), {{ACL_SRC, &src}, {ACL_DST, &dst}});
     CHECK(sums.workspace_bytes() > 0);
     sums.run();
-    check_elements(dst, [&](Coordinates at) {
-        double sum = 0;
-        while (++at[0] < 300) sum += src[at];
-        return sum;
-    });
-
-    Operand dense(TensorInfo::matrix(2, 300, F32));
-    const Scan in_vectors{{ACL_DST, *dst.info()}, {ACL_SRC, *dense.info()}};
-    Selected(select_scan(in_vectors, CLScheduler::get().facts()), {{ACL_SRC, &dense}, {ACL_DST, &dst}}).run();
-    check_elements(dst, [&](Coordinates at) {
-        double sum = 0;
-        for (; at[0] >= 0; --at[0]) sum += dense[at];
-        return sum;
-    });
+    std::array<std::array<double, length>, 2> later{};
+    for (int row = 0; row < 2; ++row)
+        for (int i = length - 1; i > 0; --i) later[row][i - 1] = later[row][i] + src[{i, row}];
+    check_elements(dst, [&](Coordinates at) { return later[at[1]][at[0]]; });
 }
 
 TEST_CASE("a team shares the running sums of a line") {

@@ -34,8 +34,8 @@ std::vector<Samples> read_samples(const std::string &path);
 
 /// Times random layers on the default device for about so long, and prints the samples.
 void collect(uint64_t seed, double seconds, bool bytes);
-/// Fits the rates to the samples, or only those named int8_ to samples of that type, prints how well they do, and rewrites the file of
-/// rates unless its path is empty.
+/// Fits the rates to the samples, prints how well they do, and rewrites the file of rates unless its path is empty.
+/// Samples of bytes change only the rates named int8_.
 void fit_rates(const std::vector<Samples> &samples, const std::string &rates_path);
 
 }  // namespace arm_like::fit

@@ -32,7 +32,8 @@ InputPatterns patterns_of(const std::vector<OnnxPort> &inputs, const OnnxOptions
     return patterns;
 }
 
-OnnxOptions with_inputs(OnnxOptions options, const Operands &inputs, const std::vector<std::string> &names, const std::vector<std::string> &fixed) {
+OnnxOptions with_inputs(OnnxOptions options, const Operands &inputs, const std::vector<std::string> &names,
+                        const std::vector<std::string> &fixed) {
     for (const std::string &name : names)
         require(inputs.contains(name) || options.constants.contains(name), "input {} is missing", name);
     for (const auto &[name, input] : inputs) options.shapes[name] = shape_of(input);
@@ -72,7 +73,8 @@ Runner OnnxModel::runner(const CLScheduler &scheduler, OnnxOptions options, cons
     }
     std::vector<std::filesystem::path> paths = files();
     for (std::filesystem::path &path : paths) path = absolute(path);
-    const auto build = [model = *this, options, names, fixed, paths, written = write_times(paths)](const Operands &inputs) {
+    const auto build = [model = *this, options, names, fixed, paths,
+                        written = write_times(paths)](const Operands &inputs) {
         // A file that is gone is still mapped, but one that was overwritten in place would give other weights.
         const auto now = write_times(paths);
         for (size_t i = 0; i < paths.size(); ++i)

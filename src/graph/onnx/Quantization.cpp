@@ -16,8 +16,8 @@ Value laid_along(const Call &call, size_t input, const Shape &shape, int64_t giv
     const size_t axis = axis_of(given_axis, shape.size());
     Shape wanted = block == 0 ? Shape{shape[axis]} : shape;
     if (block > 0) wanted[axis] = ceil_div(shape[axis], block);
-    require(block >= 0 && sizes == wanted, "its input \"{}\" is {}, but must be one number or {}", call.node.inputs[input],
-            sizes, wanted);
+    require(block >= 0 && sizes == wanted, "its input \"{}\" is {}, but must be one number or {}",
+            call.node.inputs[input], sizes, wanted);
     if (block == 0) {
         wanted.resize(shape.size() - axis, 1);
         return graph.reshape(call[input], wanted);
@@ -88,8 +88,8 @@ Value real_bias(const Call &call, size_t bias, size_t first_scale, size_t second
 }
 
 Values import_quantized_conv(const Call &call) {
-    const Value result =
-        as_standard(call, "Conv", {dequantized_input(call, 0), dequantized_input(call, 3, 0), real_bias(call, 8, 1, 4)});
+    const Value result = as_standard(
+        call, "Conv", {dequantized_input(call, 0), dequantized_input(call, 3, 0), real_bias(call, 8, 1, 4)});
     return {quantized_by(call, result, 6, call.type())};
 }
 

@@ -14,8 +14,8 @@ struct AttentionShape {
     int group_queries, step_keys, group_size;
     int registers;
     int64_t local_bytes;
-    double busy_cycles;   ///< Of the core's busiest resource
-    double alone_cycles;  ///< From the step's start to its end, on a core that has nothing else to do
+    double busy_cycles;     ///< Of the core's busiest resource
+    double alone_cycles;    ///< From the step's start to its end, on a core that has nothing else to do
     double end_cycles = 0;  ///< Of the core, for loading the queries and storing the results
 
     int64_t groups(const AttentionProblem &p) const { return p.heads() * ceil_div(p.queries(), group_queries); }
@@ -32,7 +32,8 @@ struct AttentionShape {
         constexpr double start_cycles = 2500;
         const DeviceModel device(facts);
         const double core_groups = ceil_div(groups(p), device.cores), waves = std::ceil(core_groups / together(facts));
-        const double steps = std::ceil(std::min<double>(p.keys(), p.seen_share() * p.keys() + group_queries / 2.0) / step_keys);
+        const double steps =
+            std::ceil(std::min<double>(p.keys(), p.seen_share() * p.keys() + group_queries / 2.0) / step_keys);
         const double cycles =
             overlapped(core_groups * (steps * busy_cycles + end_cycles), waves * (steps * alone_cycles + start_cycles));
         return device.launch_us + device.microseconds(overlapped(cycles, device.memory_cycles(p.bytes())));
@@ -65,7 +66,7 @@ AttentionShape tensor_shape(const AttentionProblem &p, const DeviceFacts &facts,
             .local_bytes = 16 * vectors + 2048,
             .busy_cycles = overlapped(warps / 4.0 * overlapped(products, softmax), loads) * (warps > 4 ? in_step : 1),
             .alone_cycles = ceil_div(warps, 4) * (products + softmax) + 320,
-.end_cycles = 300.0 * warps * value_panels};
+            .end_cycles = 300.0 * warps * value_panels};
 }
 
 }  // namespace

@@ -209,19 +209,18 @@ CLBuildOptions ConvProblem::options() const {
 }
 
 std::string ConvProblem::describe() const {
-    return fmt::format(
-        "conv {}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
-        describe_types(*this), fast_math ? " fast-math" : "",
-        src.size.batch, src.size.channel, arm_like::describe(src.size.space), dst.size.channel, groups,
-        geometry.describe(), arm_like::describe(dst.size.space),
-        std::string(bias ? "bias " : "") +
-            (!residual                    ? ""
-             : residual->type == dst.type ? "residual "
-                                          : string_from_data_type(residual->type) + "-residual ") +
-            (residual_is_per_filter() ? "per-filter " : "") + (blend ? "blend " : "") +
-            (combination ? combination->name() + " " : ""),
-        string_from_activation_func(activation.activation()), weights_in_image ? " weights-image" : "",
-        describe_strides(src), describe_strides(dst));
+    return fmt::format("conv {}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
+                       describe_types(*this), fast_math ? " fast-math" : "", src.size.batch, src.size.channel,
+                       arm_like::describe(src.size.space), dst.size.channel, groups, geometry.describe(),
+                       arm_like::describe(dst.size.space),
+                       std::string(bias ? "bias " : "") +
+                           (!residual                    ? ""
+                            : residual->type == dst.type ? "residual "
+                                                         : string_from_data_type(residual->type) + "-residual ") +
+                           (residual_is_per_filter() ? "per-filter " : "") + (blend ? "blend " : "") +
+                           (combination ? combination->name() + " " : ""),
+                       string_from_activation_func(activation.activation()), weights_in_image ? " weights-image" : "",
+                       describe_strides(src), describe_strides(dst));
 }
 
 }  // namespace arm_like

@@ -46,7 +46,9 @@ ConvProblem fully_connected_problem(const TensorInfo *src, const TensorInfo *wei
     TensorShape shape(outputs.size);
     for (size_t d = first_row_axis; d < MAX_DIMS; ++d) shape.set(d - first_row_axis + 1, src->dimension(d));
     const TensorInfo expected(shape, 1, src->data_type());
-    const View out(ACL_DST, is_data_type_quantized(src->data_type()) ? resolve_quantized_destination(dst, expected, *src) : resolve_destination(dst, expected));
+    const View out(ACL_DST, is_data_type_quantized(src->data_type())
+                                ? resolve_quantized_destination(dst, expected, *src)
+                                : resolve_destination(dst, expected));
 
     std::array rows{axes_between(out, 1, MAX_DIMS), axes_between(in, first_row_axis, MAX_DIMS)};
     std::ranges::rotate(rows[1].axes, rows[1].axes.begin() + first_row_axis - 1);

@@ -33,7 +33,8 @@ Mapping dequantizing(const TensorInfo *src, const TensorInfo *dst) {
     std::vector operands{Expression::source(0, in.data_type())};
     for (const auto &[role, held] : {std::pair(ACL_SRC_1, DataType::F32), {ACL_SRC_2, DataType::S32}}) {
         operands.push_back(Expression::source(operands.size(), held));
-        mapping.sources.push_back(View(role, TensorInfo::vector(in.dimension(axis), held)).along(axis, in.tensor_shape()));
+        mapping.sources.push_back(
+            View(role, TensorInfo::vector(in.dimension(axis), held)).along(axis, in.tensor_shape()));
     }
     mapping.expression = {Operation::DEQUANTIZE, operands};
     return mapping;

@@ -9,7 +9,7 @@ namespace {
 /// Makes a `Layer`, and calls `configure(layer, operands)`.
 template <typename Layer, typename Configure>
 auto made_by(const Configure &configure) {
-    return [=](const Operands &operands) -> std::unique_ptr<CLFunction> {
+    return [=](const SpecimenTensors &operands) -> std::unique_ptr<CLFunction> {
         auto layer = std::make_unique<Layer>(operands.manager);
         configure(*layer, operands);
         return layer;
@@ -18,17 +18,17 @@ auto made_by(const Configure &configure) {
 
 template <typename Layer, typename... Options>
 auto unweighted(const Options &...options) {
-    return made_by<Layer>([=](Layer &layer, const Operands &o) { layer.configure(o.src, o.dst, options...); });
+    return made_by<Layer>([=](Layer &layer, const SpecimenTensors &o) { layer.configure(o.src, o.dst, options...); });
 }
 
 template <typename Layer, typename... Options>
 auto weighted(const Options &...options) {
-    return made_by<Layer>([=](Layer &layer, const Operands &o) {
+    return made_by<Layer>([=](Layer &layer, const SpecimenTensors &o) {
         layer.configure(o.src, o.weights[0], o.weights[1], o.dst, options...);
     });
 }
 
-void configure_sequences(CLLSTMSequenceLayer &layer, const Operands &o) {
+void configure_sequences(CLLSTMSequenceLayer &layer, const SpecimenTensors &o) {
     std::vector<LSTMWeights<ICLTensor>> layers;
     for (size_t i = 0; i < o.weights.size(); i += 3)
         layers.push_back({o.weights[i], o.weights[i + 1], o.weights[i + 2]});
@@ -39,7 +39,7 @@ void configure_sequences(CLLSTMSequenceLayer &layer, const Operands &o) {
 struct LoneCell : CLLSTMLayer {
     using CLLSTMLayer::CLLSTMLayer;
 
-    static void set_up(LoneCell &cell, const Operands &o) {
+    static void set_up(LoneCell &cell, const SpecimenTensors &o) {
         const ICLTensor *matrix = o.weights[0], *bias = o.weights[1];
         cell.configure(o.src, matrix, matrix, matrix, matrix, matrix, matrix, bias, bias, bias, o.src, o.src, nullptr,
                        &cell.hidden, &cell.state, o.dst, LSTMParams<ICLTensor>(), ActivationFunction::TANH);
@@ -125,13 +125,16 @@ std::vector<Specimen> specimens(const ImageSize &image) {
          last,
          {bias},
          made_by<CLArithmeticAddition>(
-             [](auto &layer, const Operands &o) { layer.configure(o.src, o.weights[0], o.dst); }),
+             [](auto &layer, const SpecimenTensors &o) { layer.configure(o.src, o.weights[0], o.dst); }),
          false},
         {"softmax", last, last, {}, unweighted<CLSoftmaxLayer>()},
         {"permute", first, last, {}, unweighted<CLPermute>(PermutationVector(2, 0, 1))},
-        {"concatenate", last, pixels(h, w, 2 * c), {}, made_by<CLConcatenateLayer>([](auto &layer, const Operands &o) {
-             layer.configure({o.src, o.src}, o.dst, 0);
-         })},
+        {"concatenate",
+         last,
+         pixels(h, w, 2 * c),
+         {},
+         made_by<CLConcatenateLayer>(
+             [](auto &layer, const SpecimenTensors &o) { layer.configure({o.src, o.src}, o.dst, 0); })},
         {"pad", last, pixels(h + 1, w + 2, c), {}, unweighted<CLPadLayer>(PaddingList{{0, 0}, {1, 1}, {0, 1}})},
         {"scale",
          last,

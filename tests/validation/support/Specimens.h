@@ -7,7 +7,7 @@
 /// One of each kind of layer, for the tests of what all of them promise.
 namespace arm_like::test {
 
-struct Operands {
+struct SpecimenTensors {
     ICLTensor *src, *dst;
     std::vector<ICLTensor *> weights;
     std::shared_ptr<IMemoryManager> manager;
@@ -21,7 +21,7 @@ struct Specimen {
     /// With `items` items in dst, and as many in src as those need.
     TensorInfo src, dst;
     std::vector<TensorInfo> weights;
-    std::function<std::unique_ptr<CLFunction>(const Operands &)> configure;
+    std::function<std::unique_ptr<CLFunction>(const SpecimenTensors &)> configure;
     /// Whether prepare() reads the weights, rather than each run.
     bool packs_weights = true;
     /// The axis of the items in both tensors, if it is not their slowest.
@@ -69,7 +69,7 @@ struct Trial {
     std::deque<CLTensor> weights;
     std::vector<float> src_values;
     std::vector<std::vector<float>> weight_values;
-    Operands operands;
+    SpecimenTensors operands;
     std::unique_ptr<CLFunction> function;
 };
 

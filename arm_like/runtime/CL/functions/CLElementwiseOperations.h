@@ -8,8 +8,8 @@ namespace arm_like {
 /// What a CLArithmeticLayer computes. MIN and MAX keep a NaN.
 enum class ArithmeticOperation { ADD, SUB, DIV, MIN, MAX };
 
-/// An operation on each pair of elements of two float or quantised tensors. An axis of size 1 is repeated to match the other
-/// tensor's, and `dst` may be a source. The ConvertPolicy concerns integers, so it has no effect.
+/// An operation on each pair of elements of two float or quantised tensors. An axis of size 1 is repeated to match the
+/// other tensor's, and `dst` may be a source. The ConvertPolicy concerns integers, so it has no effect.
 template <ArithmeticOperation Operation>
 class CLArithmeticLayer : public CLLayer<CLArithmeticLayer<Operation>> {
 public:

@@ -5,8 +5,8 @@
 
 namespace arm_like {
 
-/// Turns floats, or quantised elements with another scale, into QASYMM8 or QASYMM8_SIGNED. It rounds to nearest, ties to
-/// even, and saturates.
+/// Turns floats, or quantised elements with another scale, into QASYMM8 or QASYMM8_SIGNED. It rounds to nearest, ties
+/// to even, and saturates.
 class CLQuantizationLayer : public CLLayer<CLQuantizationLayer> {
 public:
     using CLLayer::CLLayer;

@@ -6,7 +6,7 @@
 #pragma parameter int COLUMNS                        // The jobs of one tile
 #pragma parameter int WEIGHTS                        // Where they come from: one of those below
 #pragma parameter int BIAS_AT, MAPS_AT, ARRIVALS_AT  // See KEPT
-#pragma parameter token RESIDUAL  // Names a header of types/
+#pragma parameter token RESIDUAL                     // Names a header of types/
 #pragma parameter bool MORE_PARAMETERS
 #pragma parameter bool WINDOWED  // Whether the launch writes only a box of dst
 
@@ -56,7 +56,7 @@ typedef int16 Longs8;
 // Even a null buffer or a number costs a little, so what few launches need is passed only with MORE_PARAMETERS.
 #define USUAL_PARAMETERS global const element *src, global const element *weights, global output *dst, Longs8 numbers
 #if MORE_PARAMETERS
-#define LAUNCH_PARAMETERS                                                                                \
+#define LAUNCH_PARAMETERS                                                                                      \
     USUAL_PARAMETERS, global const bias_element *bias, global const addend *residual, global const int *table, \
         global float4 *partials, Longs2 offsets, int16 window
 #define IF_PASSED(value) (value)
@@ -65,20 +65,20 @@ typedef int16 Longs8;
 #define IF_PASSED(value) 0
 #endif
 
-#define LAUNCH                                                                                                   \
-    {.src = OR_SHARED(element, src, dst) + LONGS(numbers).s0,                                                    \
-     .weights = weights + LONGS(numbers).s1,                                                                     \
+#define LAUNCH                                                                                                         \
+    {.src = OR_SHARED(element, src, dst) + LONGS(numbers).s0,                                                          \
+     .weights = weights + LONGS(numbers).s1,                                                                           \
      .bias = WEIGHTS == WEIGHTS_RAW ? IF_PASSED(bias + LONGS(offsets).x) : KEPT(const bias_element, weights, BIAS_AT), \
-     .residual = IF_PASSED(OR_SHARED(addend, residual, dst) + LONGS(numbers).s3),                                \
-     .table = IF_PASSED(table + LONGS(offsets).y),                                                               \
-     .dst = dst + LONGS(numbers).s2,                                                                             \
-     .partials = IF_PASSED(partials),                                                                            \
-     .alpha = as_float16(numbers).s8,                                                                            \
-     .beta = as_float16(numbers).s9,                                                                             \
-     .window_begin = (int8)IF_PASSED(window.lo),                                                                 \
-     .window_end = (int8)IF_PASSED(window.hi),                                                                   \
-     .first_tile = LONGS(numbers).s5,                                                                            \
-     .tiles = LONGS(numbers).s6,                                                                                 \
+     .residual = IF_PASSED(OR_SHARED(addend, residual, dst) + LONGS(numbers).s3),                                      \
+     .table = IF_PASSED(table + LONGS(offsets).y),                                                                     \
+     .dst = dst + LONGS(numbers).s2,                                                                                   \
+     .partials = IF_PASSED(partials),                                                                                  \
+     .alpha = as_float16(numbers).s8,                                                                                  \
+     .beta = as_float16(numbers).s9,                                                                                   \
+     .window_begin = (int8)IF_PASSED(window.lo),                                                                       \
+     .window_end = (int8)IF_PASSED(window.hi),                                                                         \
+     .first_tile = LONGS(numbers).s5,                                                                                  \
+     .tiles = LONGS(numbers).s6,                                                                                       \
      .first_row = LONGS(numbers).s7}
 
 // For kernels in which each work-item takes one column of one tile. Neighbours share whichever is faster in dst.
