@@ -146,10 +146,18 @@ TEST_CASE("running sums of a few long lines take two launches") {
     Selected sums(select_scan(scan, CLScheduler::get().facts()), {{ACL_SRC, &src}, {ACL_DST, &dst}});
     CHECK(sums.workspace_bytes() > 0);
     sums.run();
-    std::array<std::array<double, length>, 2> later{};
+    std::array<std::array<double, length>, 2> wanted{};
+    const auto wanted_at = [&](Coordinates at) { return wanted[at[1]][at[0]]; };
     for (int row = 0; row < 2; ++row)
-        for (int i = length - 1; i > 0; --i) later[row][i - 1] = later[row][i] + src[{i, row}];
-    check_elements(dst, [&](Coordinates at) { return later[at[1]][at[0]]; });
+        for (int i = length - 1; i > 0; --i) wanted[row][i - 1] = wanted[row][i] + src[{i, row}];
+    check_elements(dst, wanted_at);
+
+    Operand dense(TensorInfo::matrix(2, length, F32));
+    const Scan in_vectors{{ACL_DST, *dst.info()}, {ACL_SRC, *dense.info()}};
+    Selected(select_scan(in_vectors, CLScheduler::get().facts()), {{ACL_SRC, &dense}, {ACL_DST, &dst}}).run();
+    for (int row = 0; row < 2; ++row)
+        for (int i = 0; i < length; ++i) wanted[row][i] = (i > 0 ? wanted[row][i - 1] : 0) + dense[{i, row}];
+    check_elements(dst, wanted_at);
 }
 
 TEST_CASE("a team shares the running sums of a line") {
