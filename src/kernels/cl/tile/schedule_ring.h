@@ -42,8 +42,8 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, local CrewNotes 
         if (step > job.first_step) release(ring, last_stage, id);
         last_stage = cursor->stage;
     }
-    // The last step stands apart, so that a wgmma and the wait for it share a block. Across the exit of a loop the sums
-    // would depend on ptxas, which is known to lose track of a wgmma's registers there: see attention/tensor.cl.
+    // The last step stands apart, so that a wgmma and the wait for it share a block. It is a precaution: ptxas
+    // is known to lose track of a wgmma's registers across the edge of a loop. See attention/tensor.cl.
     wait_for_stage(ring, launch, *cursor, job, job.end_step - 1);
     start_products(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, job.end_step - 1));
     commit_products();
