@@ -17,9 +17,11 @@ typedef struct {
 INLINE void store_some(Backlog *backlog, local CrewNotes *notes, const Launch *launch, uint id, Seat seat) {
     if (backlog->round >= STORE_ROUNDS) return;
     const int first_filter = backlog->job.filter_tile * TILE_FILTERS + crew_filter(seat);
-    _Pragma("unroll 4") for (int i = 0; i < ROUNDS_A_STEP;
-                             ++i) if (STORE_ROUNDS % ROUNDS_A_STEP == 0 || backlog->round + i < STORE_ROUNDS)
-        store_round(notes, notes->staged_outputs, launch, id, backlog->job, first_filter, backlog->round + i);
+    _Pragma("unroll 4") for (int i = 0; i < ROUNDS_A_STEP; ++i) {
+        const int round = backlog->round + i;
+        if (STORE_ROUNDS % ROUNDS_A_STEP == 0 || round < STORE_ROUNDS)
+            store_round(notes, notes->staged_outputs, launch, id, backlog->job, first_filter, round);
+    }
     backlog->round += ROUNDS_A_STEP;
 }
 
