@@ -35,7 +35,8 @@ foreach(suite IN LISTS suites)
     set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()
 # utils/test.sh leaves the slow ones out unless asked.
-set_tests_properties(Large RangedKernels ConvShapes QuantizedLoops PROPERTIES LABELS slow)
+set_tests_properties(Contract ConvLoops ConvShapes Drivers Large LstmResident QuantizedLoops RangedKernels
+    PROPERTIES LABELS slow)
 
 # The tool and the package are tested from outside.
 if(ARM_LIKE_TOOL AND NOT CMAKE_CROSSCOMPILING)
@@ -52,7 +53,7 @@ if(ARM_LIKE_TOOL AND NOT CMAKE_CROSSCOMPILING)
         add_test(NAME ${name} COMMAND ${ARM_LIKE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
         set_tests_properties(${name} PROPERTIES TIMEOUT 900
             ENVIRONMENT "ARM_LIKE_TOOL=$<TARGET_FILE:arm_like_tool>;ARM_LIKE_BUILD=${PROJECT_BINARY_DIR}")
-        if(name MATCHES "^test_(fetch|manual|types)$")
+        if(name MATCHES "^test_(fetch|half|idioms|manual|types)$")
             set_tests_properties(${name} PROPERTIES LABELS slow)
         endif()
     endforeach()
