@@ -5,7 +5,7 @@
 #
 #   utils/test-devices.sh [--all] [profiles] [intel] [rusticl] [oclgrind]
 #
-# Without --all, a quick part of each runs. ARM_LIKE_INTEL_RUNTIME names a conda prefix that holds intel-opencl-rt.
+# Without --all, a part of each runs. ARM_LIKE_INTEL_RUNTIME names a conda prefix that holds intel-opencl-rt.
 # ARM_LIKE_VALIDATION names a test program that is built already.
 source "$(dirname "$0")/setup.sh"
 
@@ -81,7 +81,7 @@ unpack_mesa() {
 }
 
 test_rusticl() {
-    local suite run runs=() quick=('--test-suite-exclude=Large,Endurance')
+    local suite run runs=() quick=('--test-suite-exclude=Large,Endurance,QuantizedLoops,RangedKernels')
     ! $all || quick=()
     for suite in trixie sid; do
         if unpack_mesa && on_rusticl true; then
