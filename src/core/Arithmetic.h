@@ -21,7 +21,7 @@ constexpr int64_t largest_divisor(int64_t value, int64_t limit) {
 
 /// The product of two sizes. It stays below 2^62, so that sums of a few sizes cannot wrap either.
 inline uint64_t checked_product(uint64_t a, uint64_t b) {
-    require(a == 0 || b < (uint64_t{1} << 62) / a, "a size of {} x {} is beyond the limit of 2^62", a, b);
+    require(double(a) * double(b) < 0x1p62, "a size of {} x {} is beyond the limit of 2^62", a, b);
     return a * b;
 }
 

@@ -8,7 +8,8 @@ namespace arm_like {
 
 const TensorInfo &require_tensor(const TensorInfo *info, std::string_view role) {
     require(info != nullptr, "{} is null", role);
-    require(info->total_size() > 0, "{} has no elements or no data type: it is {}", role, info->describe());
+    if (info->total_size() == 0)
+        throw Error(fmt::format("{} has no elements or no data type: it is {}", role, info->describe()));
     require(info->data_type() != DataType::F64, "{} is F64, which only the host has", role);
     if (!is_data_type_quantized(info->data_type())) return *info;
     for (const float scale : info->quantization_info().scale())
@@ -52,8 +53,8 @@ const TensorInfo &require_real_tensor(const TensorInfo *info, std::string_view r
 
 void require_like(const TensorInfo *info, const TensorInfo &expected, std::string_view role) {
     require_tensor(info, role);
-    require(info->tensor_shape() == expected.tensor_shape() && info->data_type() == expected.data_type(),
-            "{} is {}, but must be {}", role, info->describe(), expected.describe());
+    if (info->tensor_shape() != expected.tensor_shape() || info->data_type() != expected.data_type())
+        throw Error(fmt::format("{} is {}, but must be {}", role, info->describe(), expected.describe()));
 }
 
 TensorInfo resolve_destination(const TensorInfo *info, const TensorInfo &expected, std::string_view role) {

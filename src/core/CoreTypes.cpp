@@ -30,6 +30,8 @@ constexpr std::array<TypeTraits, 17> types_in_enum_order{{
     {DataType::QSYMM8_PER_CHANNEL, "QSYMM8_PER_CHANNEL", Kind::SIGNED, 1, "char", "s8", "i1"},
 }};
 
+constexpr std::array<std::string_view, 5> layout_names{"UNKNOWN", "NCHW", "NHWC", "NCDHW", "NDHWC"};
+
 }  // namespace
 
 const TypeTraits &traits_of(DataType type) { return types_in_enum_order.at(size_t(type)); }
@@ -53,12 +55,10 @@ bool is_data_type_quantized_asymmetric(DataType type) {
 
 std::string string_from_data_type(DataType type) { return traits_of(type).name; }
 
-std::string string_from_data_layout(DataLayout layout) {
-    return std::array{"UNKNOWN", "NCHW", "NHWC", "NCDHW", "NDHWC"}.at(size_t(layout));
-}
+std::string string_from_data_layout(DataLayout layout) { return std::string(layout_names.at(size_t(layout))); }
 
 size_t get_data_layout_dimension_index(DataLayout layout, DataLayoutDimension axis) {
-    const std::string axes = string_from_data_layout(layout);
+    const std::string_view axes = layout_names.at(size_t(layout));
     const char letter = std::string_view("CHWDN").at(size_t(axis));
     const size_t place = axes.find(letter);
     require(layout != DataLayout::UNKNOWN && place != std::string::npos, "layout {} has no axis {}", axes, letter);

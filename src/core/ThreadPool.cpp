@@ -13,10 +13,10 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::submit(std::function<void()> job) {
     if (!_has_threads) return job();
+    static const size_t cores = std::max(1U, std::thread::hardware_concurrency());  // Each call reads a file.
     const std::scoped_lock lock(_mutex);
     _jobs.push_back(std::move(job));
-    if (_jobs.size() > _idle && _threads.size() < std::max(1U, std::thread::hardware_concurrency()))
-        _threads.emplace_back(&ThreadPool::work, this);
+    if (_jobs.size() > _idle && _threads.size() < cores) _threads.emplace_back(&ThreadPool::work, this);
     _wake.notify_one();
 }
 

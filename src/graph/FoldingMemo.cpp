@@ -6,8 +6,8 @@
 namespace arm_like::graph {
 namespace {
 
-/// A smaller array may well be made anew in each build, as a channel's scales are, so it is known by its elements. A
-/// larger one is known by its address.
+/// An array is known by its address. But a smaller one may well be made anew in each build, as a channel's scales are,
+/// so beside weights it is known by its elements.
 constexpr int64_t least_weights = 4096;
 
 thread_local FoldingMemo *current_memo = nullptr;
@@ -27,17 +27,20 @@ FoldingMemo::Scope::~Scope() {
     for (auto &[key, entry] : entries) entry.is_wanted = false;
 }
 
+bool FoldingMemo::is_in_use() { return current_memo != nullptr; }
+
 Array FoldingMemo::recall(std::string recipe, const std::vector<Array> &operands,
                           const std::function<Array()> &compute) {
+    if (!current_memo) return compute();
     const auto is_large = [](const Array &array) { return array.size() > least_weights; };
-    if (!current_memo || std::ranges::none_of(operands, is_large)) return compute();
+    const bool has_weights = std::ranges::any_of(operands, is_large);
     for (const Array &array : operands) {
+        const bool by_elements = has_weights && !is_large(array);
         const std::array<int64_t, 3> head{int64_t(array.type), std::ssize(array.shape),
-                                          is_large(array) ? reinterpret_cast<intptr_t>(array.data.get()) : 0};
+                                          by_elements ? 0 : reinterpret_cast<intptr_t>(array.data.get())};
         append_bytes(recipe, &head);
         for (const Shape *sizes : {&array.shape, &array.strides}) append_bytes(recipe, sizes->data(), sizes->size());
-        if (!is_large(array))
-            append_bytes(recipe, array.packed().data.get(), array.size() * data_size_from_type(array.type));
+        if (by_elements) append_bytes(recipe, array.packed().data.get(), array.size() * data_size_from_type(array.type));
     }
     auto &entries = current_memo->_entries;
     auto found = entries.find(recipe);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
+#include <unordered_map>
 
 #include "arm_like/graph/Array.h"
 
@@ -23,6 +23,8 @@ public:
         FoldingMemo *_outer;
     };
 
+    /// Whether this thread is within a Scope.
+    static bool is_in_use();
     /// What `compute` gives, which must follow from the recipe and the operands alone. Outside a Scope, just calls it.
     static Array recall(std::string recipe, const std::vector<Array> &operands, const std::function<Array()> &compute);
 
@@ -33,7 +35,7 @@ private:
         bool is_wanted;
     };
 
-    std::map<std::string, Entry> _entries;
+    std::unordered_map<std::string, Entry> _entries;
 };
 
 }  // namespace arm_like::graph

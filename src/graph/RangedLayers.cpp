@@ -1,5 +1,7 @@
 #include "src/graph/RangedLayers.h"
 
+#include <ranges>
+
 namespace arm_like::graph {
 namespace {
 
@@ -83,7 +85,8 @@ std::vector<RangedLayer::Lowered> RangedLayers::lower(
             return lowered;
         }));
     }
-    for (const auto &job : jobs) job.wait();  // Before one throws
+    // All must end before one throws. From the last, this thread is woken least often.
+    for (const auto &job : std::views::reverse(jobs)) job.wait();
     std::vector<RangedLayer::Lowered> all;
     for (auto &job : jobs) all.emplace_back(job.get()).layer->start_builds(scheduler.compile_context());
     return all;

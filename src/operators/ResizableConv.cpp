@@ -26,20 +26,20 @@ ConvProblem with_unaligned_rows(ConvProblem problem) {
 /// A problem's constants, parted into its sizes and all else that a plan may rely on.
 struct ConvConstants {
     explicit ConvConstants(const ConvProblem &p) {
-        static const std::set<std::string> &varying = *varying_parameters("conv/problem.h");
+        static const KernelSpec::Names &varying = *varying_parameters("conv/problem.h");
         const CLBuildOptions options = p.options();
-        for (const auto &[name, value] : options.values())
-            if (varying.contains(name))
-                sizes.emplace_back(name, value);
+        for (const CLBuildOptions::Option &option : options.all())
+            if (varying.contains(option.name))
+                sizes.define(option);
             else
-                kind.append(value.text).append(" ");
+                kind.append(option.text).append(" ");
         const bool ends_in_row = (p.dst.size.space[0] - 1) * p.geometry.stride[0] < p.src.size.space[0];
         for (const bool trait : {p.src.stride.channel == 1, p.dst.stride.channel <= 1, ends_in_row})
             kind += trait ? 'y' : 'n';
         kind += fmt::format("{} {}", p.src.channel_run(), p.dst_run(0));
     }
 
-    std::vector<std::pair<std::string, CLBuildOptions::Value>> sizes;
+    CLBuildOptions sizes;
     std::string kind;
 };
 
@@ -78,7 +78,7 @@ struct KeptPlan {
         aimed.problem = problem.with_merged_groups(plan.problem.merged / problem.merged);
         aimed.problem.weights_in_image = plan.problem.weights_in_image;
         if (aimed.launch_tiles > 0) aimed.launch_tiles = tiles_for(problem.dst.size);
-        for (const auto &[name, value] : constants.sizes) aimed.options.define(name, value);
+        for (const CLBuildOptions::Option &size : constants.sizes.all()) aimed.options.define(size);
         return aimed;
     }
 
@@ -99,10 +99,7 @@ double overhang_elsewhere(const ConvPlan &plan, const RunTimeSizes &layer) {
 }
 
 /// The length of a march is a constant.
-bool marches(const ConvPlan &plan) {
-    const auto taps = plan.options.values().find("MARCH_TAPS");
-    return taps != plan.options.values().end() && taps->second.text != "1";
-}
+bool marches(const ConvPlan &plan) { return plan.options.find("MARCH_TAPS").value_or("1") != "1"; }
 
 /// The best of what a search finds that is likely to be good at other sizes too.
 std::optional<KeptPlan> search_for_plan(const ConvRequest &request, const RunTimeSizes &layer,

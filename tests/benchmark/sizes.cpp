@@ -40,7 +40,7 @@ struct Trial {
             sizes[name] = range.least + (int64_t(size) - range.least) / range.step * range.step;
         }
         Operands inputs;
-        for (const OnnxPort &port : model.inputs()) {
+        for (const OnnxPort &port : ports) {
             DeviceArray array{*port.shape, port.type};
             for (size_t axis = 0; axis < array.shape.size(); ++axis)
                 if (array.shape[axis] < 0) array.shape[axis] = sizes.at(port.symbols[axis]);
@@ -93,6 +93,7 @@ struct Trial {
         const size_t builds = scheduler.compile_context().progress().requested;
         std::vector<double> times;
         std::set<Shape> seen;
+        scheduler.sync();  // The device may still be packing the range's weights.
         for (int i = 1; i <= count; ++i) {
             Operands inputs = draw(false);
             for (int tries = 0; !seen.insert(shape_of(inputs.begin()->second)).second; inputs = draw(false))
@@ -111,6 +112,7 @@ struct Trial {
 
     OnnxModel model;
     OnnxOptions computing;
+    std::vector<OnnxPort> ports = model.inputs();
     RunnerOptions options{.memory = std::make_shared<IMemoryManager>()};
     CLScheduler &scheduler = shared_scheduler();
     std::mt19937 random{1};  // Runs must compare

@@ -28,6 +28,8 @@ public:
     std::string source() const { return _build->source(); }
     /// The bytes of the sizes that its kernels read at run time. A program for fixed shapes has none.
     const std::string &sizes() const { return _sizes; }
+    /// Stands for its constants and those sizes, and may be stored.
+    uint64_t hash() const;
     /// Whether the two differ at most in those.
     bool has_code_of(const CLProgram &other) const { return _build == other._build; }
 
@@ -41,6 +43,7 @@ private:
         cl::Device device;
         bool int64;
         std::string file;
+        uint64_t options_hash;
         std::function<std::string()> source;
         std::shared_future<cl::Program> result;
         mutable std::atomic<bool> is_started = false;

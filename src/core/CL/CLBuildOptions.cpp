@@ -2,30 +2,58 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
-#include <cstdint>
 
 namespace arm_like {
 
-CLBuildOptions &CLBuildOptions::define(const std::string &name, float value) {
-    _values[name] = {Type::FLOAT, fmt::format("as_float({:#x}u)", std::bit_cast<uint32_t>(value))};
+CLBuildOptions::Option CLBuildOptions::option_at(const Entry &entry) const {
+    const char *name = _characters.data() + entry.at;
+    return {{name, entry.name_size}, {name + entry.name_size, entry.text_size}, entry.type};
+}
+
+size_t CLBuildOptions::place_of(std::string_view name) const {
+    const auto name_of = [&](const Entry &entry) { return option_at(entry).name; };
+    return std::ranges::lower_bound(_entries, name, {}, name_of) - _entries.begin();
+}
+
+CLBuildOptions &CLBuildOptions::define(const Option &option) {
+    const auto &[name, text, type] = option;
+    if (_entries.empty()) _entries.reserve(128), _characters.reserve(2048);
+    const Entry entry{uint32_t(_characters.size()), uint32_t(name.size()), uint32_t(text.size()), type};
+    const auto place = _entries.begin() + ptrdiff_t(place_of(name));
+    if (place != _entries.end() && option_at(*place).name == name)
+        *place = entry;
+    else
+        _entries.insert(place, entry);
+    _characters.append(name).append(text);
     return *this;
 }
 
-CLBuildOptions &CLBuildOptions::define_token(const std::string &name, std::string_view token) {
-    _values[name] = {Type::TOKEN, std::string(token)};
-    return *this;
+CLBuildOptions &CLBuildOptions::define(std::string_view name, float value) {
+    return define({name, fmt::format("as_float({:#x}u)", std::bit_cast<uint32_t>(value)), Type::FLOAT});
 }
 
-CLBuildOptions &CLBuildOptions::define(const std::string &name, Value value) {
-    _values[name] = std::move(value);
-    return *this;
+CLBuildOptions &CLBuildOptions::define_token(std::string_view name, std::string_view token) {
+    return define({name, token, Type::TOKEN});
+}
+
+std::vector<CLBuildOptions::Option> CLBuildOptions::all() const {
+    std::vector<Option> options(_entries.size());
+    std::ranges::transform(_entries, options.begin(), [&](const Entry &entry) { return option_at(entry); });
+    return options;
+}
+
+std::optional<std::string_view> CLBuildOptions::find(std::string_view name) const {
+    const size_t place = place_of(name);
+    if (place == _entries.size() || option_at(_entries[place]).name != name) return std::nullopt;
+    return option_at(_entries[place]).text;
 }
 
 std::string CLBuildOptions::text() const {
     std::string lines;
-    for (const auto &[name, value] : _values)
-        lines.append("#define ").append(name).append(" ").append(value.text).append("\n");
+    for (const Option &option : all())
+        lines.append("#define ").append(option.name).append(" ").append(option.text).append("\n");
     return lines;
 }
 

@@ -66,6 +66,8 @@ struct CLCompileContext::Shared {
     size_t builds = 0;
 };
 
+uint64_t CLProgram::hash() const { return valid() ? stable_hash(_sizes, _build->options_hash) : 0; }
+
 CLCompileContext::CLCompileContext(const cl::Context &context, const cl::Device &device, const DeviceFacts &facts,
                                    Observer observer)
     : _shared(new Shared{context, device, std::move(observer)}), _facts(std::make_shared<DeviceFacts>(facts)) {
@@ -106,7 +108,7 @@ CLProgram CLCompileContext::program(const std::string &file, const CLBuildOption
 CLProgram CLCompileContext::unstarted_program(const std::string &file, const CLBuildOptions &options) const {
     Shared &state = shared();
     const std::scoped_lock lock(state.mutex);
-    const std::string key = file + '\n' + options.text();
+    const std::string defines = options.text(), key = file + '\n' + defines;
     Shared::Entry &entry = state.programs[key];
     entry.last_request = ++state.requests;
     CLProgram program;
@@ -119,7 +121,7 @@ CLProgram CLCompileContext::unstarted_program(const std::string &file, const CLB
     };
     // Whoever waits first builds: a thread of the pool, or one that needs the program before its turn has come.
     program._build = entry.build = std::shared_ptr<const CLProgram::Build>(
-        new CLProgram::Build{state.device, _facts->int64, file, source, std::async(std::launch::deferred, build)});
+        new CLProgram::Build{state.device, _facts->int64, file, stable_hash(defines), source, std::async(std::launch::deferred, build)});
     ++state.builds;
     entry.needed_again |= std::ranges::count(state.freed, stable_hash(key)) > 0;
     state.free_unused();

@@ -6,7 +6,6 @@
 #include "src/core/CL/ProgramSource.h"
 #include "src/core/CL/Replay.h"
 #include "src/core/CL/WriteWatch.h"
-#include "src/core/Hash.h"
 
 namespace arm_like {
 namespace {
@@ -90,9 +89,9 @@ void ICLKernel::build(const CLCompileContext &context, const std::string &file, 
     _can_repeat = false;
     if (_target == GPUTarget::UNKNOWN) _target = context.facts().target;
 
-    _config_id = function;
-    for (size_t d = 0; d < MAX_DIMS; ++d) _config_id += fmt::format("_{}", window[d].end());
-    _config_id += fmt::format("_{:016x}", stable_hash(options.text()));
+    std::array<int64_t, MAX_DIMS> ends{};
+    for (size_t d = 0; d < MAX_DIMS; ++d) ends[d] = window[d].end();
+    _config_id = fmt::format("{}_{}_{:016x}", function, fmt::join(ends, "_"), program().hash());
 }
 
 void ICLKernel::expect(int role, const TensorInfo *info) {

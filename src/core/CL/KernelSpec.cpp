@@ -50,11 +50,12 @@ std::optional<std::string> KernelSpec::declare(const std::string &line) {
 }
 
 void KernelSpec::check(const CLBuildOptions &options) const {
-    for (const auto &[name, value] : options.values()) {
+    for (const CLBuildOptions::Option &option : options.all()) {
+        const std::string_view name = option.name;
         const auto [first, end] = _types.equal_range(name.substr(0, name.find('(')));
         require(first != end, "no kernel declares the parameter {}", name);
-        require(std::any_of(first, end, [type = value.type](const auto &declared) { return declared.second == type; }),
-                "the kernel parameter {} is declared with another type than that of {}", name, value.text);
+        require(std::any_of(first, end, [&](const auto &declared) { return declared.second == option.type; }),
+                "the kernel parameter {} is declared with another type than that of {}", name, option.text);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -23,17 +24,19 @@ namespace arm_like {
 /// They must stay out of #if lines, static assertions and the sizes of arrays.
 class KernelSpec {
 public:
+    using Names = std::set<std::string, std::less<>>;
+
     /// Notes a line that declares parameters, and returns the OpenCL C that fails a build without them. That is left to
     /// the driver, since the line may be under an `#if`. Any other line gives nothing.
     std::optional<std::string> declare(const std::string &line);
     /// Throws if an option is not declared, or has another type.
     void check(const CLBuildOptions &options) const;
     /// Nothing without any such line.
-    const std::optional<std::set<std::string>> &varying() const { return _varying; }
+    const std::optional<Names> &varying() const { return _varying; }
 
 private:
-    std::multimap<std::string, CLBuildOptions::Type> _types;
-    std::optional<std::set<std::string>> _varying;
+    std::multimap<std::string, CLBuildOptions::Type, std::less<>> _types;
+    std::optional<Names> _varying;
 };
 
 }  // namespace arm_like

@@ -6,7 +6,6 @@
 #include <set>
 #include <sstream>
 
-#include "src/core/CL/KernelSpec.h"
 #include "src/core/CL/SizeParameter.h"
 #include "src/core/Hash.h"
 #include "src/core/Require.h"
@@ -69,9 +68,8 @@ void expand(const std::string &file, const CLBuildOptions &options, Expanded &ex
         if (line.starts_with("#el") || line.starts_with("#if")) expanded.emplace_back();
         if (line.starts_with(directive)) {
             const std::string name = line.substr(directive.size());
-            const auto given = options.values().find(name);
-            expand(given != options.values().end() ? given->second.text : name.substr(1, name.find('"', 1) - 1),
-                   options, expanded, source);
+            const auto given = options.find(name);
+            expand(given ? std::string(*given) : name.substr(1, name.find('"', 1) - 1), options, expanded, source);
         } else if (line != "#pragma once") {
             source += KernelSpec().declare(line).value_or(line + '\n');
         }
@@ -95,8 +93,8 @@ std::string program_source(const std::string &file, CLBuildOptions options, cons
     Expanded expanded(1);
     expand("diagnostics.h", options, expanded, source);
     expand(file, options, expanded, source);
-    if (const auto sizes = options.values().find("RUN_TIME_SIZES"); sizes != options.values().end())
-        source = with_size_parameter(source, std::stoi(sizes->second.text));
+    if (const auto sizes = options.find("RUN_TIME_SIZES"))
+        source = with_size_parameter(source, std::stoi(std::string(*sizes)));
     return source + "#ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n";
 }
 

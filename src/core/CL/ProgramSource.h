@@ -1,12 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <set>
-
 #include <string>
 
-#include "arm_like/core/CL/CLBuildOptions.h"
 #include "arm_like/core/CL/DeviceFacts.h"
+#include "src/core/CL/KernelSpec.h"
 
 namespace arm_like {
 
@@ -23,7 +21,7 @@ std::string program_source(const std::string &file, CLBuildOptions options, cons
 uint64_t hash_of_kernel_sources();
 
 /// What `#pragma varying` names in a program and its headers; nothing if they have no such line.
-using VaryingParameters = std::optional<std::set<std::string>>;
+using VaryingParameters = std::optional<KernelSpec::Names>;
 const VaryingParameters &varying_parameters(const std::string &file);
 
 }  // namespace arm_like

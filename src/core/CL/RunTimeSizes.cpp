@@ -1,5 +1,6 @@
 #include "src/core/CL/RunTimeSizes.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "src/core/CL/ProgramSource.h"
@@ -16,6 +17,11 @@ constexpr size_t most_programs = 64;
 thread_local RunTimeSizes *current_layer = nullptr;
 thread_local RunTimeSizes::Mode current_mode = RunTimeSizes::Mode::BUILD;
 
+bool holds(const auto &values, std::string_view name, std::string_view value) {
+    const auto [first, end] = values.equal_range(name);
+    return std::any_of(first, end, [&](const auto &one) { return one.second == value; });
+}
+
 }  // namespace
 
 RunTimeSizes::Scope::Scope(RunTimeSizes *layer, Mode mode)
@@ -24,7 +30,7 @@ RunTimeSizes::Scope::Scope(RunTimeSizes *layer, Mode mode)
 RunTimeSizes::Scope::~Scope() {
     if (RunTimeSizes *layer = current_layer; layer && current_mode == Mode::LEARN) {
         if (!layer->_steady) layer->_steady = layer->_seen;
-        std::erase_if(*layer->_steady, [&](const std::string &value) { return !layer->_seen.contains(value); });
+        std::erase_if(*layer->_steady, [&](const auto &one) { return !holds(layer->_seen, one.first, one.second); });
         layer->_seen.clear();
     }
     current_layer = _outer;
@@ -39,12 +45,12 @@ std::string RunTimeSizes::in_token(int64_t size) {
     return (current_layer && std::abs(size) > 1 ? std::string(1, size_mark) : "") + std::to_string(size);
 }
 
-bool RunTimeSizes::is_steady(const std::string &name, const std::string &value) const {
-    return _steady && _steady->contains(name + '=' + value);
+bool RunTimeSizes::is_steady(std::string_view name, std::string_view value) const {
+    return _steady && holds(*_steady, name, value);
 }
 
-bool RunTimeSizes::varies(const std::string &name, const std::string &value) {
-    if (current_mode == Mode::LEARN) _seen.insert(name + '=' + value);
+bool RunTimeSizes::varies(std::string_view name, std::string_view value) {
+    if (current_mode == Mode::LEARN && !holds(_seen, name, value)) _seen.emplace(name, value);
     return !is_steady(name, value);
 }
 
@@ -52,50 +58,51 @@ void RunTimeSizes::start_builds(const CLCompileContext &context) {
     for (const CLProgram &program : std::exchange(_unstarted, {})) context.start(program);
 }
 
-CLProgram RunTimeSizes::program(const CLCompileContext &context, const std::string &file,
-                                const CLBuildOptions &options) {
-    std::vector<cl_int> sizes;
-    const auto at_run_time = [&](const std::string &number) {
-        const int64_t size = std::stoll(number);
-        if (!std::in_range<cl_int>(size)) {
+RunTimeSizes::General RunTimeSizes::without_sizes(const std::string &file, const CLBuildOptions &options) {
+    General general{file};
+    const auto at_run_time = [&](std::string_view number) {
+        cl_int size = 0;
+        if (std::from_chars(number.data(), number.data() + number.size(), size).ec != std::errc()) {
             outcome.is_fixed = true;
-            return number;
+            return std::string(number);
         }
-        sizes.push_back(cl_int(size));
-        return run_time_size(sizes.size() - 1);
+        general.sizes.push_back(size);
+        return run_time_size(general.sizes.size() - 1);
     };
-    const auto with_sizes = [&](const std::string &name, std::string token) {
+    const auto with_sizes = [&](std::string_view name, std::string token) {
         for (size_t at = 0, place = 0; (at = token.find(size_mark, at)) != std::string::npos; ++place) {
             const std::string number = token.substr(at + 1, token.find_first_not_of("-0123456789", at + 1) - at - 1);
             token.replace(at, number.size() + 1,
-                          varies(name + std::to_string(place), number) ? at_run_time(number) : number);
+                          varies(std::string(name) + std::to_string(place), number) ? at_run_time(number) : number);
         }
         return token;
     };
 
     const VaryingParameters &allowed = varying_parameters(file);
-    std::map<std::string, CLBuildOptions::Value> changes;
-    std::string key = file;
-    for (const auto &[name, value] : options.values()) {
-        const std::string *text = &value.text;
-        const auto change = [&](std::string to) { text = &(changes[name] = {value.type, std::move(to)}).text; };
-        if (value.type == CLBuildOptions::Type::TOKEN) {
-            change(with_sizes(name, value.text));
-        } else if (value.type == CLBuildOptions::Type::INT && (!allowed || allowed->contains(name)) &&
-                   varies(name, value.text)) {
+    for (const CLBuildOptions::Option &option : options.all()) {
+        auto [name, text, type] = option;
+        if (type == CLBuildOptions::Type::TOKEN && text.find(size_mark) != text.npos) {
+            text = general.changes.emplace_back(option, with_sizes(name, std::string(text))).second;
+        } else if (type == CLBuildOptions::Type::INT && (!allowed || allowed->contains(name)) && varies(name, text)) {
             // A program that names none cannot tell a size from any other integer.
             outcome.is_fixed |= !allowed;
-            if (allowed) change(at_run_time(value.text));
+            if (allowed) text = general.changes.emplace_back(option, at_run_time(text)).second;
         }
-        key.append(" ").append(name).append("=").append(*text);
+        general.key.append(" ").append(name).append("=").append(text);
     }
+    return general;
+}
 
+CLProgram RunTimeSizes::program(const CLCompileContext &context, const std::string &file,
+                                const CLBuildOptions &options) {
+    if (_last.program.valid() && _last.program.file() == file && _last.options == options) return _last.program;
+    const auto [key, sizes, changes] = without_sizes(file, options);
     const auto known = _programs.find(key);
     CLProgram program = known != _programs.end() ? known->second : CLProgram();
     outcome.is_new |= !program.valid();
     if (!program.valid() && current_mode == Mode::BUILD) {
         CLBuildOptions general = options;
-        for (const auto &[name, value] : changes) general.define(name, value);
+        for (const auto &[option, text] : changes) general.define({option.name, text, option.type});
         if (!sizes.empty()) general.define("RUN_TIME_SIZES", sizes.size());
         program = _unstarted.emplace_back(context.unstarted_program(file, general));
         program._kernels = std::make_shared<CLProgram::Kernels>();
@@ -103,6 +110,7 @@ CLProgram RunTimeSizes::program(const CLCompileContext &context, const std::stri
         if (!outcome.is_fixed) _programs[key] = program;
     }
     program._sizes.assign(reinterpret_cast<const char *>(sizes.data()), sizes.size() * sizeof(cl_int));
+    if (known != _programs.end() && !outcome.is_fixed) _last = {options, program};
     return program;
 }
 

@@ -55,7 +55,7 @@ public:
     /// Layers may be configured on any thread, but a build must be started by one that stays.
     void start_builds(const CLCompileContext &context);
     /// Whether a parameter had this value at every size that was learnt.
-    bool is_steady(const std::string &name, int64_t value) const { return is_steady(name, std::to_string(value)); }
+    bool is_steady(std::string_view name, int64_t value) const { return is_steady(name, std::to_string(value)); }
     /// For the layers above: the one T that goes with these programs.
     template <typename T>
     T &kept() {
@@ -66,15 +66,31 @@ public:
     Outcome outcome;
 
 private:
-    using Values = std::set<std::string>;  ///< As NAME=VALUE
+    /// By name. The kernels of one layer may give a name different values.
+    using Values = std::multimap<std::string, std::string, std::less<>>;
 
-    bool is_steady(const std::string &name, const std::string &value) const;
+    /// Options with the sizes taken out.
+    struct General {
+        std::string key;  ///< Equal for those that one program serves
+        std::vector<cl_int> sizes;
+        /// The options that held sizes, each with its new text.
+        std::vector<std::pair<CLBuildOptions::Option, std::string>> changes;
+    };
+    /// A request that a kept program has answered.
+    struct Answered {
+        CLBuildOptions options;
+        CLProgram program;
+    };
+
+    bool is_steady(std::string_view name, std::string_view value) const;
     /// Whether to read an integer at run time.
-    bool varies(const std::string &name, const std::string &value);
+    bool varies(std::string_view name, std::string_view value);
+    General without_sizes(const std::string &file, const CLBuildOptions &options);
 
     Values _seen;
     std::optional<Values> _steady;
     std::map<std::string, CLProgram> _programs;
+    Answered _last;  ///< The kernels of one program ask for it one after another
     std::vector<CLProgram> _unstarted;
     std::map<std::type_index, std::any> _kept;
 };

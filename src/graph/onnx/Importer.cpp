@@ -1,7 +1,8 @@
 #include "src/graph/onnx/Importer.h"
 
+#include <ranges>
 #include <set>
-#include <sstream>
+#include <unordered_map>
 
 #include "src/core/Text.h"
 #include "src/graph/onnx/Call.h"
@@ -40,16 +41,16 @@ const Operator *find_operator(const proto::Node &node) {
 
 /// What an operator does not take of an attribute: its name, its name and value, or nothing.
 std::string refusal_of(const proto::Attribute &attribute, const Operator &op) {
-    std::string name(attribute.name);
-    const std::string value = attribute.text ? std::string(*attribute.text) : std::to_string(attribute.integer);
-    std::istringstream allowed(op.attributes);
-    for (std::string entry; allowed >> entry;) {
+    const Text name = attribute.name;
+    for (const auto word : std::views::split(op.attributes, ' ')) {
+        const Text entry(word.begin(), word.end());
+        if (entry.substr(0, entry.find('=')) != name) continue;
         if (entry == name) return {};
-        if (!entry.starts_with(name + "=")) continue;
+        const std::string value = attribute.text ? std::string(*attribute.text) : std::to_string(attribute.integer);
         const std::string choices = fmt::format("|{}|", entry.substr(name.size() + 1));
         return contains(choices, fmt::format("|{}|", value)) ? "" : fmt::format("{}={}", name, value);
     }
-    return name;
+    return std::string(name);
 }
 
 int64_t opset_of(const proto::Model &model) {
@@ -90,7 +91,7 @@ std::vector<Text> names_read_by(const proto::Node &node) {
 
 /// The nodes, each after those whose results it reads, and otherwise in the file's order.
 std::vector<const proto::Node *> in_running_order(const std::vector<proto::Node> &nodes) {
-    std::map<Text, size_t> producers;
+    std::unordered_map<Text, size_t> producers(nodes.size());
     for (size_t i = 0; i < nodes.size(); ++i)
         for (const Text output : nodes[i].outputs)
             require(output.empty() || producers.emplace(output, i).second, "two nodes compute the tensor \"{}\"",
@@ -171,8 +172,9 @@ private:
     }
 
     Value value_named(Text name) const {
-        require(_values.contains(name), "nothing computes the tensor \"{}\"", name);
-        return _values.at(name);
+        const auto found = _values.find(name);
+        require(found != _values.end(), "nothing computes the tensor \"{}\"", name);
+        return found->second;
     }
 
     void add_initializers(const proto::Graph &source) {
@@ -283,7 +285,7 @@ private:
 
     TensorReader _tensors;
     Graph _graph;
-    std::map<Text, Value> _values;
+    std::unordered_map<Text, Value> _values;
     std::map<Text, int64_t> _symbols;
     std::set<Text> _lost;
     std::vector<std::string> _failures;

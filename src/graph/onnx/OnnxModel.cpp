@@ -3,6 +3,7 @@
 #include <set>
 
 #include "src/core/Require.h"
+#include "src/graph/FoldingMemo.h"
 #include "src/graph/onnx/Importer.h"
 
 namespace arm_like::graph {
@@ -167,7 +168,8 @@ std::vector<std::string> OnnxModel::fixed_input_names() const try {
 
 Graph OnnxModel::graph(const OnnxOptions &options) const try {
     Graph result = import_model(_file->model, {_file->contents, _file->path}, options);
-    release_pages(_file->contents.owner, _file->contents.bytes.size());
+    // A range imports the model again for each size, which would have to fault the names back in.
+    if (!FoldingMemo::is_in_use()) release_pages(_file->contents.owner, _file->contents.bytes.size());
     return result;
 } catch (const Error &error) {
     throw _file->blamed(error);

@@ -63,10 +63,11 @@ CLBuildOptions ConvPlan::all_options() const {
         define_xyz(all, "RIM_END", end);
         define_xyz(all, "RIM_INPUTS", inputs);
     }
-    return all.define("MORE_PARAMETERS", has_more_parameters())
+    all.define("MORE_PARAMETERS", has_more_parameters())
         .define("BIAS_AT", parts.bias_at)
         .define("MAPS_AT", parts.maps_at)
         .define("ARRIVALS_AT", parts.arrivals_at);
+    return all;
 }
 
 Axes ConvPlan::last_pixel() const {

@@ -100,8 +100,9 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     require(p.groups > 0, "the number of groups is zero");
     require(channels % p.groups == 0, "src's {} channels do not divide into {} groups", channels, p.groups);
     require(filters % p.groups == 0, "the {} filters do not divide into {} groups", filters, p.groups);
-    require(p.weights.size.channel == p.channels(), "each filter has {} channels, but src has {}{}: src is {}",
-            p.weights.size.channel, p.channels(), p.groups > 1 ? " in each group" : "", src->describe());
+    if (p.weights.size.channel != p.channels())
+        throw Error(fmt::format("each filter has {} channels, but src has {}{}: src is {}", p.weights.size.channel,
+                                p.channels(), p.groups > 1 ? " in each group" : "", src->describe()));
 
     p.geometry = {.kernel = p.weights.size.space, .stride = xyz(info.stride), .dilation = xyz(info.dilation)};
     p.geometry.set_padding(info.padding);
@@ -198,7 +199,7 @@ CLBuildOptions ConvProblem::options() const {
     define_geometry(options, geometry);
     define_epilogue(options, epilogue(), residual.has_value(), blend != nullptr);
     if (is_quantized()) define_weight_zeros(options, weights.info);
-    return options.define("GROUPS", groups)
+    options.define("GROUPS", groups)
         .define("MERGED", merged)
         .define("SRC_PIXEL_STEP", src_pixel_step())
         .define("DST_PIXEL_STEP", pixel_step(dst))
@@ -206,6 +207,7 @@ CLBuildOptions ConvProblem::options() const {
         .define_token("RESIDUAL", traits_of(residual.value_or(dst).type).header)
         .define("HAS_BIAS", bias.has_value())
         .define("BIAS_STEP", bias ? bias->stride.channel : 0);
+    return options;
 }
 
 std::string ConvProblem::describe() const {
