@@ -77,6 +77,13 @@ public:
     void list_programs(std::vector<CLProgram> &programs) const {
         for (const Step &step : _steps) programs.push_back(step.kernel->program());
     }
+    /// The kernels that prepare() runs.
+    std::vector<ICLKernel *> packers() const {
+        std::vector<ICLKernel *> kernels;
+        for (const Step &step : _steps)
+            if (step.stage == Stage::PREPARE) kernels.push_back(step.kernel.get());
+        return kernels;
+    }
     /// Whether only prepare() reads the caller's tensor in this role, which may then be freed.
     bool packs(int role) const {
         const auto used_when = [&](bool preparing) {

@@ -11,13 +11,6 @@ void clear_blob(const WorkspaceBlob &blob, const cl::CommandQueue &queue) {
     fill_buffer(queue, blob.buffer, 0);
 }
 
-std::vector<ICLKernel *> packers_of(const ClOperator &op) {
-    std::vector<ICLKernel *> packers;
-    for (const auto &[kernel, stage] : op.steps())
-        if (stage == ClOperator::Stage::PREPARE) packers.push_back(kernel.get());
-    return packers;
-}
-
 }  // namespace
 
 class BoundOperator::WorkspaceTensor final : public ICLTensor {
@@ -63,7 +56,7 @@ void BoundOperator::wait_for_builds() {
 }
 
 bool BoundOperator::share_packed(const BoundOperator &other) {
-    const std::vector<ICLKernel *> packers = packers_of(*_op), others = packers_of(*other._op);
+    const std::vector<ICLKernel *> packers = _op->packers(), others = other._op->packers();
     if (packers.empty()) return others.empty();
     const auto repeats = [](const ICLKernel *own, const ICLKernel *done) { return own->would_repeat(*done); };
     // Workspace that no packer writes may hold the state of one operator's runs.

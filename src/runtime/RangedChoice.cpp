@@ -1,22 +1,51 @@
 #include "src/runtime/RangedChoice.h"
 
 namespace arm_like {
+namespace {
+
+/// The candidates that a layer has built, by name, each with the programs that packed its weights. Winograd's packers
+/// come from two programs, so a size may find each at hand and still need a pair whose results the device lacks.
+class Built {
+public:
+    bool has(const std::string &name) const { return _packers.contains(name); }
+    bool has(const std::string &name, const ClOperator &op) const {
+        const auto [first, end] = _packers.equal_range(name);
+        return std::any_of(first, end, [packers = packers_of(op)](const auto &known) {
+            return std::ranges::equal(known.second, packers, &CLProgram::has_code_of);
+        });
+    }
+    void add(const std::string &name, const ClOperator &op) {
+        if (!has(name, op)) _packers.emplace(name, packers_of(op));
+    }
+
+private:
+    static std::vector<CLProgram> packers_of(const ClOperator &op) {
+        std::vector<CLProgram> programs;
+        for (const ICLKernel *packer : op.packers()) programs.push_back(packer->program());
+        return programs;
+    }
+
+    std::multimap<std::string, std::vector<CLProgram>> _packers;
+};
+
+}  // namespace
 
 std::pair<const Candidate *, std::unique_ptr<ClOperator>> choose_for_range(const Selection &selection,
                                                                            const CLCompileContext &context,
                                                                            RunTimeSizes &sizes) {
     using enum RunTimeSizes::Mode;
-    struct BuiltNames : std::set<std::string> {};
-    BuiltNames &built = sizes.kept<BuiltNames>();
+    Built &built = sizes.kept<Built>();
     const auto make = [&](const Candidate &candidate) {
         sizes.outcome = {};
-        return std::pair(&candidate, candidate.make(context));
+        std::unique_ptr<ClOperator> op = candidate.make(context);
+        sizes.outcome.is_new |= !op->packers().empty() && !built.has(candidate.name, *op);
+        return std::pair(&candidate, std::move(op));
     };
 
     const Candidate *best = &selection.candidates.front();
     if (RunTimeSizes::mode() == REUSE)
         for (const Candidate &candidate : selection.candidates) {
-            if (!built.contains(candidate.name)) continue;
+            if (!built.has(candidate.name)) continue;
             if (auto made = make(candidate); !sizes.outcome.is_new) return made;
         }
     if (RunTimeSizes::mode() == LEARN) return make(*best);
@@ -27,7 +56,7 @@ std::pair<const Candidate *, std::unique_ptr<ClOperator>> choose_for_range(const
             break;
         }
     auto made = make(*best);
-    if (RunTimeSizes::mode() == BUILD && !sizes.outcome.is_fixed) built.insert(best->name);
+    if (RunTimeSizes::mode() == BUILD && !sizes.outcome.is_fixed) built.add(best->name, *made.second);
     return made;
 }
 

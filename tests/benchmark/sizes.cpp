@@ -93,7 +93,6 @@ struct Trial {
         const size_t builds = scheduler.compile_context().progress().requested;
         std::vector<double> times;
         std::set<Shape> seen;
-        scheduler.sync();  // The device may still be packing the range's weights.
         for (int i = 1; i <= count; ++i) {
             Operands inputs = draw(false);
             for (int tries = 0; !seen.insert(shape_of(inputs.begin()->second)).second; inputs = draw(false))

@@ -105,6 +105,23 @@ TEST_CASE("a size within the range builds and packs nothing, and memory stays le
     CHECK_FAILS(trial.run({1, 3, 12}), "must have 4 axes");
 }
 
+TEST_CASE("a size packs nothing where its weights pass through two programs, as Winograd's do") {
+    const Layers layer = [](Graph &graph, Value x) { return convolved(graph, x, 256, 3); };
+    RangeTrial trial(layer, {DataType::F32, {"batch", 256, "height", "width"}},
+                     {{"batch", {1, 16}}, {"height", {8, 24}}, {"width", {8, 24}}}, DataType::F16);
+    const DriverSpy spy;
+    constexpr int64_t sizes = int64_t{4} * 17 * 17;
+    int64_t served = 0;
+    for (int64_t i = 0; i < sizes; ++i) {
+        const int before = spy.launches;
+        trial.ranged.prepare({{"x", graph::DeviceArray{{1 + i % 4, 256, 8 + i / 4 % 17, 8 + i / 4 / 17}}}});
+        if (trial.ranged.describe().find("built") != std::string::npos) continue;
+        ++served;
+        REQUIRE_MESSAGE(spy.launches == before, trial.ranged.describe());
+    }
+    CHECK(served > sizes * 99 / 100);
+}
+
 TEST_CASE("a transformer's layers take any number of tokens") {
     const Layers block = [](Graph &graph, Value x) {
         const Value normal = graph.normalise(x, {-1}, 1e-5F), attended = graph.attention(normal, x, x);

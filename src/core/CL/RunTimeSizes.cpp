@@ -60,6 +60,7 @@ void RunTimeSizes::start_builds(const CLCompileContext &context) {
 
 RunTimeSizes::General RunTimeSizes::without_sizes(const std::string &file, const CLBuildOptions &options) {
     General general{file};
+    general.key.reserve(4096);
     const auto at_run_time = [&](std::string_view number) {
         cl_int size = 0;
         if (std::from_chars(number.data(), number.data() + number.size(), size).ec != std::errc()) {
