@@ -213,6 +213,8 @@ std::string CLFunction::describe() const {
         if (const Candidate &other = s.selection.candidates[i]; other.name != method())
             text += fmt::format("  also legal: {} (predicted {:.1f} us)\n", other.name, other.predicted_us);
     for (const std::string &reason : s.selection.declined) text += fmt::format("  declined: {}\n", reason);
+    if (const std::string &fault = s.context.facts().fault; !fault.empty())
+        text += fmt::format("  driver check: {}\n", fault);
     return text;
 }
 

@@ -182,15 +182,21 @@ DeviceFacts checked_facts(const cl::Context &context, const cl::Device &device, 
     const std::string fault = fault_of({context, device, usual});
     if (fault.empty()) return usual;
 
+    const auto blamed = [&](DeviceFacts fewer, const char *remedy) {
+        fewer.fault = fmt::format("{}{}{}, so {}", usual.fault, usual.fault.empty() ? "" : "; ", fault, remedy);
+        return fewer;
+    };
     if (usual.matrix_unit != MatrixUnit::NONE)
-        return checked_facts(context, device, with_tensor_cores(usual, TensorCores::NONE));
+        return checked_facts(context, device,
+                             blamed(with_tensor_cores(usual, TensorCores::NONE), "the matrix unit is not used"));
     if (usual.dot_products || usual.sub_groups) {
-        DeviceFacts fewer = usual;
+        DeviceFacts fewer = blamed(usual, "dot products and sub-groups are not used");
         fewer.dot_products = fewer.sub_groups = false;
         return checked_facts(context, device, fewer);
     }
 
-    DeviceFacts plain = query_facts(device, {.portable = true, .profile = usual.profile});
+    DeviceFacts plain =
+        blamed(query_facts(device, {.portable = true, .profile = usual.profile}), "only the plainest kernels run");
     plain.forced_inlining = plain.native_half = false;
     require(
         fault_of({context, device, plain}).empty(),

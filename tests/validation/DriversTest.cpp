@@ -60,10 +60,13 @@ TEST_CASE("a wrong compiler gets plainer kernels, and then its device is refused
         };
         for (const bool remembered : {false, true}) {
             spy.launches = 0;
-            if (always)
+            if (always) {
                 CHECK_FAILS(check(), (usual.name + " with driver " + usual.driver + " cannot be used").c_str());
-            else
-                CHECK(!check().forced_inlining);
+            } else {
+                const DeviceFacts plain = check();
+                CHECK(!plain.forced_inlining);
+                CHECK(plain.fault.ends_with("gives wrong numbers, so only the plainest kernels run"));
+            }
             CHECK((spy.launches == 0) == remembered);
         }
     }

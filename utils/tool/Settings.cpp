@@ -55,7 +55,10 @@ CLScheduler &Settings::scheduler() const {
     static auto &schedulers = *new std::map<std::pair<std::string, DeviceOptions>, CLScheduler>;
     CLScheduler &found = schedulers[{device, device_options}];
     if (!found.is_initialised() && observer) found.init(dry_context(find_device(device), device_options, observer));
-    if (!found.is_initialised()) found.init(find_device(device), device_options);
+    if (!found.is_initialised()) {
+        found.init(find_device(device), device_options);
+        if (!found.facts().fault.empty()) fmt::print(stderr, "warning: in the driver check, {}\n", found.facts().fault);
+    }
     found.set_tuner(tuner());
     return found;
 }

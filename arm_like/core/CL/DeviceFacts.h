@@ -34,6 +34,9 @@ struct DeviceFacts {
     GPUTarget target = GPUTarget::UNKNOWN;
     std::string profile;  ///< The GPU whose family and limits these are, if it is not the device itself
 
+    /// What the driver got wrong, if its check left the library with less than the device offers.
+    std::string fault;
+
     int compute_units = 1;
     int lanes_per_unit = 128;  ///< The F32 multiply-adds of one unit in a clock
     int clock_mhz = 1000;
@@ -74,8 +77,9 @@ struct DeviceFacts {
     bool has_dot_products() const { return dot_products || ptx > 0; }
     /// Whether copies into local memory can bypass registers, or have twins that stand for that.
     bool has_async_copies() const { return ptx > 0 || tensor_cores != TensorCores::NONE; }
-    /// Whether a work-group can see what another wrote in the same launch. OpenCL 1.2 does not promise it.
-    bool has_device_fence() const { return ptx > 0 || is_cpu(); }
+    /// Whether a work-group can see what another wrote in the same launch. OpenCL 1.2 does not promise it, so it is
+    /// not asked of a driver that gets the plainer build. Mesa's llvmpipe at times crashes while work-groups wait.
+    bool has_device_fence() const { return ptx > 0 || (is_cpu() && forced_inlining); }
 };
 
 /// Restrictions on what the library uses of a device.
