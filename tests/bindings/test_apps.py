@@ -1,7 +1,10 @@
 """Ranges of sizes, frames and state."""
 
+from pathlib import Path
+
 import arm_like
 import numpy as np
+import onnx
 import pytest
 from conftest import CONVOLUTION, assert_close, make_model, node, noise, on_cpu
 
@@ -19,6 +22,16 @@ def test_a_model_serves_its_ranges_and_shows_a_tensor_within():
         model.run({"x": noise(1, 3, 5, 7)})
     with pytest.raises(arm_like.Error, match="least, most"):
         arm_like.Model(CONVOLUTION, ranges={"batch": (1,)})
+
+
+def test_the_sizes_of_a_range_share_one_mapping_of_external_weights(tmp_path):
+    path = tmp_path / "model.onnx"
+    source = onnx.load_from_string(CONVOLUTION)
+    onnx.save(source, path, save_as_external_data=True, location="weights.data", size_threshold=0)
+    model = arm_like.Model(path, ranges={"batch": (1, 1), "height": (4, 8, 2), "x[3]": (6, 9)})
+    for x in (noise(1, 3, 6, 7), noise(1, 3, 4, 9)):
+        assert_close(model.run({"x": x})["y"], on_cpu(CONVOLUTION, {"x": x})[0])
+    assert Path("/proc/self/maps").read_text().count(str(tmp_path / "weights.data")) == 1
 
 
 def test_state_stays_on_the_device():

@@ -1,11 +1,12 @@
 #include "src/graph/onnx/Tensors.h"
-#include "src/core/DataTypes.h"
 
 #include <bit>
 #include <charconv>
 
 #include "arm_like/graph/OnnxModel.h"
+#include "src/core/DataTypes.h"
 #include "src/core/Require.h"
+#include "src/graph/FoldingMemo.h"
 #include "src/graph/Shapes.h"
 
 namespace arm_like::graph {
@@ -87,8 +88,23 @@ std::filesystem::path TensorReader::resolve(const std::filesystem::path &locatio
     return path;
 }
 
+TensorReader::External &TensorReader::external_at(proto::Text location) {
+    if (const auto known = _locations.find(location); known != _locations.end()) return *known->second;
+    const std::filesystem::path path = resolve(location);
+    require(is_regular_file(path), "{} is not a regular file", path.string());
+    if (!_externals.contains(path)) {
+        // The sizes of a range know their weights by their addresses, so they must share one mapping.
+        const Array bytes = FoldingMemo::recall("file " + path.string(), {}, [&] {
+            const SharedBytes file = map_file(path);
+            return Array::over({std::ssize(file.bytes)}, DataType::U8, file.share(file.bytes), file.bytes.size());
+        });
+        _externals[path] = {path, bytes};
+    }
+    return *(_locations[location] = &_externals[path]);
+}
+
 Array TensorReader::read_external(const proto::Tensor &tensor, DataType type, uint64_t bytes) {
-    std::filesystem::path location;
+    proto::Text location;
     uint64_t offset = 0, length = bytes;
     for (const auto &[key, text] : tensor.external) {
         if (key == "location") location = text;
@@ -99,15 +115,12 @@ Array TensorReader::read_external(const proto::Tensor &tensor, DataType type, ui
     }
     require(length == bytes, "its length is {}, but its shape needs {} bytes", length, bytes);
 
-    const std::filesystem::path path = resolve(location);
-    require(is_regular_file(path), "{} is not a regular file", path.string());
-    if (!_externals.contains(path)) _externals[path].contents = map_file(path);
-    auto &[contents, bytes_read] = _externals[path];
-    const uint64_t size = contents.bytes.size();
+    auto &[path, contents, bytes_read] = external_at(location);
+    const uint64_t size = contents.size();
     require(offset <= size && length <= size - offset, "{} is cut short: it has {} bytes", path.string(), size);
     require((bytes_read += length) / max_external_reads <= size, "the model reads {} more than {} times over",
             path.string(), max_external_reads);
-    return Array::over(tensor.dims, type, contents.share(contents.bytes.substr(offset)), length);
+    return Array::over(tensor.dims, type, {contents.data, contents.data.get() + offset}, length);
 }
 
 Array read_onnx_tensor(const std::filesystem::path &path) {

@@ -22,18 +22,21 @@ public:
     Array read(const proto::Tensor &tensor);
 
 private:
-    Array read_elements(const proto::Tensor &tensor);
-    Array read_external(const proto::Tensor &tensor, DataType type, uint64_t bytes);
-    std::filesystem::path resolve(const std::filesystem::path &location) const;
-
     struct External {
-        SharedBytes contents;
+        std::filesystem::path path;
+        Array bytes;
         uint64_t bytes_read = 0;
     };
+
+    Array read_elements(const proto::Tensor &tensor);
+    Array read_external(const proto::Tensor &tensor, DataType type, uint64_t bytes);
+    External &external_at(proto::Text location);
+    std::filesystem::path resolve(const std::filesystem::path &location) const;
 
     SharedBytes _bytes;
     std::filesystem::path _file;
     std::map<std::filesystem::path, External> _externals;
+    std::map<proto::Text, External *> _locations;  ///< Several may lead to one file
 };
 
 }  // namespace arm_like::graph
