@@ -185,7 +185,9 @@ public:
     std::shared_ptr<const Array> known(Value value) const;
 
     /// Fuses, lays out and plans what the outputs need, and starts to build its programs.
-    Network build(const BuildOptions &options = {}) const;
+    Network build(const BuildOptions &options = {}) const &;
+    /// The same without a copy of the graph, which is then spent.
+    Network build(const BuildOptions &options = {}) &&;
 
 private:
     /// Runs the passes.

@@ -15,6 +15,7 @@ namespace opencl::kernels {
 class ClPackWeightsKernel : public ICLKernel {
 public:
     void configure(const CLCompileContext &compile_context, const ConvPlan &plan);
+    const std::shared_ptr<const ConvPlan> &plan() const { return _plan; }
     struct Image {
         cl::Image2D texels;
         cl::Buffer viewed;  ///< The packed weights that the image is a view of; null where it is a copy
@@ -41,7 +42,7 @@ private:
 /// Its window covers dst element by element. The first run on a smaller window builds a variant that checks it.
 class ClConvKernel : public ICLKernel {
 public:
-    /// `packer` fills the image of a plan that reads one. Without it, each run fills an image of its own first.
+    /// `packer` has the same plan, and fills its image if it reads one. Without it, each run fills an image of its own.
     void configure(const CLCompileContext &compile_context, const ConvPlan &plan,
                    ClPackWeightsKernel *packer = nullptr);
     /// Restricts later runs to these output pixels, the first of which is then row 0 of an im2col matrix.

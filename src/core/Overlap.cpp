@@ -64,6 +64,7 @@ bool overlap(const TensorInfo &a, const TensorInfo &b, int64_t distance) {
 }
 
 bool overlaps_itself(const TensorInfo &info) {
+    if (info.is_dense()) return false;
     // Along the slowest axis in which two such elements differ, the first slice meets a later one.
     for (size_t d = 1; d < MAX_DIMS; ++d) {
         if (info.dimension(d) == 1) continue;

@@ -9,8 +9,8 @@ namespace {
 
 Strides dense_strides(const TensorShape &shape, DataType type) {
     Strides strides;
-    for (size_t d = 0; d < MAX_DIMS; ++d)
-        strides.set(d, checked_product(shape.total_size_lower(d), data_size_from_type(type)));
+    strides.set(0, data_size_from_type(type));
+    for (size_t d = 1; d < MAX_DIMS; ++d) strides.set(d, checked_product(strides[d - 1], shape[d - 1]));
     return strides;
 }
 

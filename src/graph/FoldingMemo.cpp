@@ -40,7 +40,8 @@ Array FoldingMemo::recall(std::string recipe, const std::vector<Array> &operands
                                           by_elements ? 0 : reinterpret_cast<intptr_t>(array.data.get())};
         append_bytes(recipe, &head);
         for (const Shape *sizes : {&array.shape, &array.strides}) append_bytes(recipe, sizes->data(), sizes->size());
-        if (by_elements) append_bytes(recipe, array.packed().data.get(), array.size() * data_size_from_type(array.type));
+        if (by_elements)
+            append_bytes(recipe, array.packed().data.get(), array.size() * data_size_from_type(array.type));
     }
     auto &entries = current_memo->_entries;
     auto found = entries.find(recipe);

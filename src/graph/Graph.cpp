@@ -141,12 +141,11 @@ void Graph::output(Value value, const TensorDescriptor &dst, Value alpha, Value 
     emit_output(*_program, op::Blend{}, {as_stored(*this, value, dst), alpha, beta}, dst);
 }
 
-Network Graph::build(const BuildOptions &options) const {
-    require(!_program->outputs.empty(), "the graph has no output");
-    return compile(*_program, options);
-}
+Network Graph::build(const BuildOptions &options) const & { return compile(*_program, options); }
+Network Graph::build(const BuildOptions &options) && { return compile(std::move(*_program), options); }
 
 Network Graph::compile(Program program, const BuildOptions &options) {
+    require(!program.outputs.empty(), "the graph has no output");
     program.prune();
     fold(program, foldable_operands(program));
     program.prune();

@@ -1,7 +1,5 @@
 #include "src/graph/RangedLayers.h"
 
-#include <ranges>
-
 namespace arm_like::graph {
 namespace {
 
@@ -73,20 +71,22 @@ void RangedLayer::prepare(Lowered &lowered) {
 std::vector<RangedLayer::Lowered> RangedLayers::lower(
     const std::vector<Node> &nodes, const std::function<std::unique_ptr<Step>(const Node &)> &configure) {
     CLScheduler &scheduler = CLScheduler::get();
+    // Only a search for kernels is worth the time that threads lose by sharing memory.
+    ThreadPool this_thread(false), &workers = purpose == RangedLayer::Purpose::RUN ? this_thread : pool;
     std::map<const void *, size_t> taken;
     std::vector<std::future<RangedLayer::Lowered>> jobs;
     for (const Node &node : nodes) {
         std::deque<RangedLayer> &namesakes = layers[{node.name, node.op.index()}];
         const size_t place = taken[&namesakes]++;
-        jobs.push_back(pool.start([&, &layer = place < namesakes.size() ? namesakes[place] : namesakes.emplace_back()] {
+        RangedLayer &layer = place < namesakes.size() ? namesakes[place] : namesakes.emplace_back();
+        jobs.push_back(workers.start([&] {
             const CLScheduler::Scope scope(scheduler);
             RangedLayer::Lowered lowered = layer.lower(purpose, [&] { return configure(node); });
             if (purpose == RangedLayer::Purpose::RUN && !lowered.outcome.is_new) layer.prepare(lowered);
             return lowered;
         }));
     }
-    // All must end before one throws. From the last, this thread is woken least often.
-    for (const auto &job : std::views::reverse(jobs)) job.wait();
+    for (const auto &job : jobs) job.wait();  // Before one throws
     std::vector<RangedLayer::Lowered> all;
     for (auto &job : jobs) all.emplace_back(job.get()).layer->start_builds(scheduler.compile_context());
     return all;

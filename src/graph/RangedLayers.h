@@ -47,7 +47,7 @@ private:
 
 /// The layers of a Runner's networks. Nothing relies on a name's meaning the same layer at each size, but speed.
 struct RangedLayers {
-    /// A step for each node, made on all the host's cores. Starts the builds that they need.
+    /// A step for each node. Starts the builds that they need.
     std::vector<RangedLayer::Lowered> lower(const std::vector<Node> &nodes,
                                             const std::function<std::unique_ptr<Step>(const Node &)> &configure);
 

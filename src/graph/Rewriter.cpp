@@ -1,5 +1,7 @@
 #include "src/graph/Rewriter.h"
 
+#include <deque>
+
 namespace arm_like::graph {
 
 Rewriter::Rewriter(Program &given)
@@ -11,20 +13,25 @@ Rewriter::Rewriter(Program &given)
 
 void Rewriter::apply(Program &program, Rule &rule) {
     Rewriter rewriter(program);
-    for (Node &node : std::exchange(program.nodes, {})) {
+    std::vector<Node> given = std::exchange(program.nodes, {});
+    std::deque<Node> added;
+    for (Node &node : given) {
         program.layer_name = node.name;
         rule(rewriter, node);
-        for (Node &added : std::exchange(program.nodes, {})) rewriter.keep(std::move(added));
-        rewriter.keep(std::move(node));
+        for (Node &fresh : std::exchange(program.nodes, {})) rewriter.keep(added.emplace_back(std::move(fresh)));
+        rewriter.keep(node);
     }
-    program.nodes.assign(std::move_iterator(rewriter._kept.begin()), std::move_iterator(rewriter._kept.end()));
+    if (added.empty())
+        program.nodes = std::move(given);
+    else
+        for (Node *node : rewriter._kept) program.nodes.push_back(std::move(*node));
     program.prune();
 }
 
-void Rewriter::keep(Node node) {
+void Rewriter::keep(Node &node) {
     _producers.resize(program.tensors.size());
-    const Node &kept = _kept.emplace_back(std::move(node));
-    for (const Value output : kept.outputs) _producers[output.index] = &kept;
+    _kept.push_back(&node);
+    for (const Value output : node.outputs) _producers[output.index] = &node;
 }
 
 const Node *Rewriter::producer(Value value) const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "src/graph/Program.h"
 
 namespace arm_like::graph {
@@ -37,9 +35,9 @@ public:
 
 private:
     explicit Rewriter(Program &given);
-    void keep(Node node);
+    void keep(Node &node);
 
-    std::deque<Node> _kept;
+    std::vector<Node *> _kept;
     std::vector<const Node *> _producers;
     std::vector<int> _reads;
     std::vector<bool> _copied_out;

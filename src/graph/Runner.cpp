@@ -155,11 +155,7 @@ struct Runner::State {
                 require(fresh.has_output(output), "there is no output {} for the state {}", output, input);
             networks.push_front(std::move(fresh));
         }
-        if (networks.size() <= options.max_networks) return networks.front();
-        // That of a range holds no memory to speak of, so a new size need not wait for its end.
-        if (!options.ranges.empty())
-            layers.pool.submit([oldest = std::make_shared<Network>(std::move(networks.back().network))] {});
-        networks.pop_back();
+        if (networks.size() > options.max_networks) networks.pop_back();
         return networks.front();
     }
 

@@ -83,7 +83,7 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
             fmt::format("{} {}", conv_method_names.at(size_t(implementation.method)), implementation.kernel),
             [&] { propose_conv(implementation, shared, facts, selection.candidates); });
     }
-    if (only ? only == ConvolutionMethod::WINOGRAD : !on_tensor_cores(problem, facts))
+    if (only ? only == ConvolutionMethod::WINOGRAD : problem.taps() > 1 && !on_tensor_cores(problem, facts))
         selection.consider("winograd", [&] {
             require(!problem.is_quantized(), "its sums would not be exact");
             require(only || problem.fast_math || problem.channels() * problem.geometry.kernel[2] <= 4096,

@@ -38,7 +38,7 @@ public:
 
     /// The `#define` lines, in order of name.
     std::string text() const;
-    /// Likewise in order of name.
+    /// In the order in which they were first defined.
     std::vector<Option> all() const;
     /// The text of one.
     std::optional<std::string_view> find(std::string_view name) const;
@@ -50,12 +50,12 @@ private:
     struct Entry {
         bool operator==(const Entry &) const = default;
 
-        uint32_t at, name_size, text_size;
+        uint32_t hash, at, name_size, text_size;
         Type type;
     };
 
     Option option_at(const Entry &entry) const;
-    size_t place_of(std::string_view name) const;
+    size_t place_of(std::string_view name, uint32_t hash) const;
 
     /// A layer copies its hundred options many times for each new size, so they take two allocations in all.
     std::string _characters;

@@ -6,26 +6,28 @@
 #include <bit>
 
 namespace arm_like {
+namespace {
+
+uint32_t hash_of(std::string_view name) { return uint32_t(std::hash<std::string_view>()(name)); }
+
+}  // namespace
 
 CLBuildOptions::Option CLBuildOptions::option_at(const Entry &entry) const {
     const char *name = _characters.data() + entry.at;
     return {{name, entry.name_size}, {name + entry.name_size, entry.text_size}, entry.type};
 }
 
-size_t CLBuildOptions::place_of(std::string_view name) const {
-    const auto name_of = [&](const Entry &entry) { return option_at(entry).name; };
-    return std::ranges::lower_bound(_entries, name, {}, name_of) - _entries.begin();
+size_t CLBuildOptions::place_of(std::string_view name, uint32_t hash) const {
+    const auto has_name = [&](const Entry &entry) { return entry.hash == hash && option_at(entry).name == name; };
+    return std::ranges::find_if(_entries, has_name) - _entries.begin();
 }
 
 CLBuildOptions &CLBuildOptions::define(const Option &option) {
     const auto &[name, text, type] = option;
     if (_entries.empty()) _entries.reserve(128), _characters.reserve(2048);
-    const Entry entry{uint32_t(_characters.size()), uint32_t(name.size()), uint32_t(text.size()), type};
-    const auto place = _entries.begin() + ptrdiff_t(place_of(name));
-    if (place != _entries.end() && option_at(*place).name == name)
-        *place = entry;
-    else
-        _entries.insert(place, entry);
+    const Entry entry{hash_of(name), uint32_t(_characters.size()), uint32_t(name.size()), uint32_t(text.size()), type};
+    const size_t place = place_of(name, entry.hash);
+    (place < _entries.size() ? _entries[place] : _entries.emplace_back()) = entry;
     _characters.append(name).append(text);
     return *this;
 }
@@ -45,14 +47,16 @@ std::vector<CLBuildOptions::Option> CLBuildOptions::all() const {
 }
 
 std::optional<std::string_view> CLBuildOptions::find(std::string_view name) const {
-    const size_t place = place_of(name);
-    if (place == _entries.size() || option_at(_entries[place]).name != name) return std::nullopt;
+    const size_t place = place_of(name, hash_of(name));
+    if (place == _entries.size()) return std::nullopt;
     return option_at(_entries[place]).text;
 }
 
 std::string CLBuildOptions::text() const {
+    std::vector<Option> options = all();
+    std::ranges::sort(options, {}, &Option::name);
     std::string lines;
-    for (const Option &option : all())
+    for (const Option &option : options)
         lines.append("#define ").append(option.name).append(" ").append(option.text).append("\n");
     return lines;
 }

@@ -120,8 +120,8 @@ CLProgram CLCompileContext::unstarted_program(const std::string &file, const CLB
         return dry ? cl::Program() : build_program(context, device, source());
     };
     // Whoever waits first builds: a thread of the pool, or one that needs the program before its turn has come.
-    program._build = entry.build = std::shared_ptr<const CLProgram::Build>(
-        new CLProgram::Build{state.device, _facts->int64, file, stable_hash(defines), source, std::async(std::launch::deferred, build)});
+    program._build = entry.build = std::shared_ptr<const CLProgram::Build>(new CLProgram::Build{
+        state.device, _facts->int64, file, stable_hash(defines), source, std::async(std::launch::deferred, build)});
     ++state.builds;
     entry.needed_again |= std::ranges::count(state.freed, stable_hash(key)) > 0;
     state.free_unused();

@@ -2,7 +2,7 @@
 
 #include <map>
 #include <optional>
-#include <set>
+#include <unordered_set>
 #include <vector>
 
 #include "arm_like/core/CL/CLBuildOptions.h"
@@ -24,7 +24,10 @@ namespace arm_like {
 /// They must stay out of #if lines, static assertions and the sizes of arrays.
 class KernelSpec {
 public:
-    using Names = std::set<std::string, std::less<>>;
+    struct Hash : std::hash<std::string_view> {
+        using is_transparent = void;
+    };
+    using Names = std::unordered_set<std::string, Hash, std::equal_to<>>;
 
     /// Notes a line that declares parameters, and returns the OpenCL C that fails a build without them. That is left to
     /// the driver, since the line may be under an `#if`. Any other line gives nothing.

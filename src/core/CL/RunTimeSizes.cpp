@@ -9,7 +9,7 @@
 namespace arm_like {
 namespace {
 
-/// Comes before a size in a token. OpenCL C has no use for it.
+/// Comes before a size in a token, and stands for one that has been taken out. OpenCL C has no use for it.
 constexpr char size_mark = '$';
 /// A layer that needs more has a size among its constants after all, as in an expression.
 constexpr size_t most_programs = 64;
@@ -59,8 +59,8 @@ void RunTimeSizes::start_builds(const CLCompileContext &context) {
 }
 
 RunTimeSizes::General RunTimeSizes::without_sizes(const std::string &file, const CLBuildOptions &options) {
-    General general{file};
-    general.key.reserve(4096);
+    General general{file + ' '};
+    general.key.reserve(4096), general.sizes.reserve(32), general.changes.reserve(32);
     const auto at_run_time = [&](std::string_view number) {
         cl_int size = 0;
         if (std::from_chars(number.data(), number.data() + number.size(), size).ec != std::errc()) {
@@ -68,10 +68,10 @@ RunTimeSizes::General RunTimeSizes::without_sizes(const std::string &file, const
             return std::string(number);
         }
         general.sizes.push_back(size);
-        return run_time_size(general.sizes.size() - 1);
+        return std::string(1, size_mark);
     };
     const auto with_sizes = [&](std::string_view name, std::string token) {
-        for (size_t at = 0, place = 0; (at = token.find(size_mark, at)) != std::string::npos; ++place) {
+        for (size_t at = 0, place = 0; (at = token.find(size_mark, at)) != std::string::npos; ++at, ++place) {
             const std::string number = token.substr(at + 1, token.find_first_not_of("-0123456789", at + 1) - at - 1);
             token.replace(at, number.size() + 1,
                           varies(std::string(name) + std::to_string(place), number) ? at_run_time(number) : number);
@@ -89,7 +89,8 @@ RunTimeSizes::General RunTimeSizes::without_sizes(const std::string &file, const
             outcome.is_fixed |= !allowed;
             if (allowed) text = general.changes.emplace_back(option, at_run_time(text)).second;
         }
-        general.key.append(" ").append(name).append("=").append(text);
+        general.key.append(name).push_back('=');
+        general.key.append(text).push_back(' ');
     }
     return general;
 }
@@ -103,7 +104,11 @@ CLProgram RunTimeSizes::program(const CLCompileContext &context, const std::stri
     outcome.is_new |= !program.valid();
     if (!program.valid() && current_mode == Mode::BUILD) {
         CLBuildOptions general = options;
-        for (const auto &[option, text] : changes) general.define({option.name, text, option.type});
+        for (size_t index = 0; auto [option, text] : changes) {
+            for (size_t at = 0; (at = text.find(size_mark)) != std::string::npos;)
+                text.replace(at, 1, run_time_size(index++));
+            general.define({option.name, text, option.type});
+        }
         if (!sizes.empty()) general.define("RUN_TIME_SIZES", sizes.size());
         program = _unstarted.emplace_back(context.unstarted_program(file, general));
         program._kernels = std::make_shared<CLProgram::Kernels>();

@@ -73,7 +73,7 @@ private:
     struct General {
         std::string key;  ///< Equal for those that one program serves
         std::vector<cl_int> sizes;
-        /// The options that held sizes, each with its new text.
+        /// The options that held sizes, each with a text that has only marks in their places.
         std::vector<std::pair<CLBuildOptions::Option, std::string>> changes;
     };
     /// A request that a kept program has answered.

@@ -96,7 +96,7 @@ void ClPackWeightsKernel::enqueue(const ITensorPack &tensors, const Window &, cl
 void ClConvKernel::configure(const CLCompileContext &compile_context, const ConvPlan &plan,
                              ClPackWeightsKernel *packer) {
     const ConvProblem &p = plan.problem;
-    _plan = std::make_shared<ConvPlan>(plan);
+    _plan = packer ? packer->plan() : std::make_shared<ConvPlan>(plan);
     build(compile_context, plan.file, plan.function, plan.all_options(), p.window());
     _finish = _windowed = _windowed_finish = {};
     if (plan.second_launch) _finish = {program(), "finish_splits"};

@@ -186,16 +186,19 @@ std::string Expression::formula(const std::vector<std::string> &variables) const
 }
 
 std::string Expression::code() const {
-    std::map<const Term *, std::string> variables;
+    const std::vector<Expression> order = steps();
+    const auto variable = [&](const Expression &step) {
+        return 't' + std::to_string(std::ranges::find(order, step._term, &Expression::_term) - order.begin());
+    };
     std::string text;
-    for (const Expression &step : steps()) {
-        std::vector<std::string> operands;
-        for (const Expression &operand : step.operands()) operands.push_back(variables.at(operand._term.get()));
-        const std::string variable = fmt::format("t{}", variables.size());
-        text += fmt::format("const {} {} = {}; ", traits_of(step.type()).opencl, variable, step.formula(operands));
-        variables[step._term.get()] = variable;
+    std::vector<std::string> operands;
+    for (const Expression &step : order) {
+        operands.clear();
+        std::ranges::transform(step.operands(), std::back_inserter(operands), variable);
+        fmt::format_to(std::back_inserter(text), "const {} {} = {}; ", traits_of(step.type()).opencl, variable(step),
+                       step.formula(operands));
     }
-    return text + fmt::format("return {};", variables.at(_term.get()));
+    return text.append("return ").append(variable(*this)).append(";");
 }
 
 }  // namespace arm_like
