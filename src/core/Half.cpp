@@ -9,8 +9,6 @@
 
 namespace arm_like {
 
-half::half(float value) : _bits(cl_half_from_float(value, CL_HALF_RTE)) {}
-
 half half::nearest(double value) {
     half result;
     result._bits = cl_half_from_double(value, CL_HALF_RTE);

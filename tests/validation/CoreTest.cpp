@@ -1,6 +1,8 @@
 #include "src/core/Geometry.h"
 #include "tests/validation/support/Harness.h"
 
+#include <CL/cl_half.h>
+
 using namespace arm_like;
 
 TEST_SUITE_BEGIN("Core");
@@ -64,6 +66,14 @@ TEST_CASE("half rounds to nearest, ties to even") {
     CHECK(float(half(2051)) == 2052);
     CHECK(float(half(0x1p-24F)) == 0x1p-24F);
     CHECK(std::isinf(float(half(70000))));
+    // Every float that is a half or a tie, and its neighbours.
+    int wrong = 0;
+    for (uint32_t leading = 0; leading < 1 << 20; ++leading)
+        for (const int step : {-1, 0, 1}) {
+            const auto value = std::bit_cast<float>((leading << 12) + step);
+            wrong += std::bit_cast<uint16_t>(half(value)) != cl_half_from_float(value, CL_HALF_RTE);
+        }
+    CHECK(wrong == 0);
 }
 
 TEST_CASE("activation parameters default to the usual function") {
