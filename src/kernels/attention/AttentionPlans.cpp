@@ -46,13 +46,17 @@ struct AttentionShape {
     }
 };
 
+/// Short sequences fill fewer stages than the pipeline has.
+int used_stages(const AttentionProblem &p, int step_keys, int stages) {
+    return std::min<int64_t>(stages, ceil_div(p.keys(), step_keys));
+}
+
 AttentionShape tensor_shape(const AttentionProblem &p, const DeviceFacts &facts, bool wgmma, int warps, int step_keys,
                             int stages) {
     const int key_panels = ceil_div(p.size(), 64), value_panels = ceil_div(p.value_size(), 64);
     const int terms = round_up(p.size(), 16) + 64 * value_panels;
-    const int used_stages = std::min<int64_t>(stages, ceil_div(p.keys(), step_keys));
-    const int rows =
-        used_stages * (key_panels + value_panels) * step_keys + 16 * warps * std::max(key_panels, value_panels);
+    const int rows = used_stages(p, step_keys, stages) * (key_panels + value_panels) * step_keys +
+                     16 * warps * std::max(key_panels, value_panels);
     const int vectors = rows * (wgmma ? 8 : 9) + (facts.ptx > 0 ? 1 : 2 * warps * step_keys);
     // A warp has one of four schedulers, with its tensor core.
     const double products = step_keys * terms / (wgmma ? 32.0 : 20.0);
@@ -93,7 +97,7 @@ std::vector<AttentionPlan> tensor_attention_plans(const AttentionProblem &p, con
                     .define("SWIZZLED", atom.is_asynchronous())
                     .define("WGMMA_N", step_keys)
                     .define("STAGES", stages)
-                    .define("USED_STAGES", std::min<int64_t>(stages, ceil_div(p.keys(), step_keys)))
+                    .define("USED_STAGES", used_stages(p, step_keys, stages))
                     .define("LOCAL_BYTES", shape.local_bytes)
                     .define("MAX_REGISTERS", std::min(most_registers, device.item_registers));
                 const std::string name =

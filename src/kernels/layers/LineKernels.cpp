@@ -33,7 +33,7 @@ std::vector<View> define_lines(CLBuildOptions &options, const std::vector<std::p
 /// Gives the work-items that cover so many lines of this length.
 int64_t define_line_tile(CLBuildOptions &options, const LineTile &tile, int64_t lines, int64_t length) {
     options.define("RUN", tile.run).define("TEAM", tile.team).define("BATCH", tile.batch).define("GROUP", tile.group);
-    options.define("SIDE_BY_SIDE", tile.side_by_side);
+    options.define("PIECE", tile.piece).define("SIDE_BY_SIDE", tile.side_by_side);
     return lines * ceil_div(length, tile.piece) * tile.team;
 }
 
@@ -65,7 +65,7 @@ BoxKernel::Launch ScanKernel::plan(const Window &box) const {
     const int64_t lines = define_lines(options, {{"SRC", _scan.src}, {"DST", _scan.dst}}, _scan.axis)[0].elements();
     define_combination(options, _scan.operation, _scan.src.info.data_type());
     options.define_token("ENCODE", encoder_of(_scan.dst.info.data_type()));
-    options.define("CHUNK", _tile.piece).define("EXCLUSIVE", _scan.exclusive).define("WRITES", _writes);
+    options.define("EXCLUSIVE", _scan.exclusive).define("WRITES", _writes);
     const int64_t items = define_line_tile(options, _tile, lines, _scan.src.axes[_scan.axis].size);
     return {"layers/scan.cl", "scan", options, items, _tile.group};
 }

@@ -3,23 +3,21 @@
 //
 // A TEAM holds a piece in its registers, BATCH runs each, as *keys*: an element's rank among all values of its type,
 // above its place in the piece, counted backward. So no two are equal, and the next best is the largest below the last.
-#include "layers/team.h"
+#include "layers/pieces.h"
 #include "layers/view.h"
 
 // For each tensor, the view that leads to a line, and the step along it.
 #pragma parameter token DST, DST_INDICES, SRC
-#pragma parameter int DST_STEP, DST_INDICES_STEP, SRC_STEP, LINES, LENGTH, KEPT, BATCH, RUN
+#pragma parameter int DST_STEP, DST_INDICES_STEP, SRC_STEP, KEPT, BATCH, RUN
 #pragma parameter bool LARGEST, IS_SIGNED
-#pragma parameter bool SIDE_BY_SIDE  // Whether neighbouring teams take neighbouring lines, not pieces
 #pragma parameter bool IS_FLOAT
 #pragma parameter token DECODE
 
-#define PIECE (TEAM * BATCH * RUN)
-#define PIECES CEIL_DIV(LENGTH, (index_t)PIECE)
 #define TOP_BIT 0x80000000u
 // The low bits of a key. They are zero in the F32 that a 16-bit float becomes.
 #define PLACES 0x1fffu
 
+STATIC_ASSERT(PIECE == TEAM * BATCH * RUN, a_team_holds_a_whole_piece);
 STATIC_ASSERT(PIECE <= PLACES, a_key_has_room_for_its_place);
 
 INLINE FIELD key_of(word bits, uint place) {
@@ -51,12 +49,10 @@ ALWAYS_INLINE FIELD largest_in_team(FIELD key, local FIELD *shared) {
 
 kernel WORK_GROUP(GROUP) void best(TENSOR(uchar, dst), TENSOR(uchar, dst_indices), TENSOR(const uchar, src)) {
     local FIELD shared[TEAM > 1 ? GROUP : 1];
-    const index_t team = get_group_id(0) * (GROUP / TEAM) + item_in_group() / TEAM, member = item_in_group() % TEAM;
-    // A team without a piece repeats the first, so that it takes part in the exchanges, but writes nothing.
-    const bool has_piece = team < LINES * PIECES;
+    index_t line, piece;
+    const bool has_piece = claim_piece(&line, &piece);
     if (TEAM == 1 && !has_piece) return;
-    const index_t job = has_piece ? team : 0;
-    const index_t line = SIDE_BY_SIDE ? job % LINES : job / PIECES, piece = SIDE_BY_SIDE ? job / LINES : job % PIECES;
+    const index_t member = item_in_group() % TEAM;
     src += (src_offset + offset_of(SRC, line) + (offset_t)(piece * PIECE) * SRC_STEP) * SRC.bytes;
     dst += (dst_offset + offset_of(DST, line)) * DST.bytes;
     dst_indices += (dst_indices_offset + offset_of(DST_INDICES, line)) * DST_INDICES.bytes;

@@ -1,19 +1,16 @@
-// Running sums or products along LINES of LENGTH elements. A TEAM of work-items walks one CHUNK of a line. Each takes
-// BATCH runs at a time, and learns from the others what comes before each. If a line has several chunks, a first launch
-// leaves each one's total in `partials`, and the second starts from those of the chunks before.
+// Running sums or products along LINES of LENGTH elements. A TEAM of work-items walks one PIECE of a line. Each takes
+// BATCH runs at a time, and learns from the others what comes before each. If a line has several pieces, a first launch
+// leaves each one's total in `partials`, and the second starts from those of the pieces before.
 #include "layers/combine.h"
-#include "layers/team.h"
+#include "layers/pieces.h"
 #include "layers/view.h"
 
 #pragma parameter token DST, SRC        // The views that lead to a line
 #pragma parameter token DECODE, ENCODE  // For both
-#pragma parameter int DST_STEP, SRC_STEP, LINES, LENGTH, CHUNK, BATCH
-#pragma parameter int RUN            // The elements of one access
-#pragma parameter bool SIDE_BY_SIDE  // Whether neighbouring teams take neighbouring lines, not chunks
-#pragma parameter bool EXCLUSIVE     // Whether a result leaves out its own element
-#pragma parameter bool WRITES        // False in the first of two launches
-
-#define CHUNKS CEIL_DIV(LENGTH, (index_t)CHUNK)
+#pragma parameter int DST_STEP, SRC_STEP, BATCH
+#pragma parameter int RUN         // The elements of one access
+#pragma parameter bool EXCLUSIVE  // Whether a result leaves out its own element
+#pragma parameter bool WRITES     // False in the first of two launches
 
 // Turns BATCH totals of each member into those of the team, and gives those of the members before in `earlier`.
 ALWAYS_INLINE void share_totals(Number *totals, Number *earlier, local FIELD *shared) {
@@ -33,27 +30,25 @@ ALWAYS_INLINE void share_totals(Number *totals, Number *earlier, local FIELD *sh
 
 kernel WORK_GROUP(GROUP) void scan(TENSOR(uchar, dst), TENSOR(const uchar, src), TENSOR(uchar, workspace)) {
     local FIELD shared[TEAM > 1 ? BATCH * GROUP : 1];
-    const index_t team = get_group_id(0) * (GROUP / TEAM) + item_in_group() / TEAM, member = item_in_group() % TEAM;
-    // A team without a chunk repeats the first, so that it takes part in the exchanges, but writes nothing.
-    const bool has_chunk = team < LINES * CHUNKS;
-    if (TEAM == 1 && !has_chunk) return;
-    const index_t job = has_chunk ? team : 0;
-    const index_t line = SIDE_BY_SIDE ? job % LINES : job / CHUNKS, chunk = SIDE_BY_SIDE ? job / LINES : job % CHUNKS;
+    index_t line, piece;
+    const bool has_piece = claim_piece(&line, &piece);
+    if (TEAM == 1 && !has_piece) return;
+    const index_t member = item_in_group() % TEAM;
     dst += (dst_offset + offset_of(DST, line)) * DST.bytes;
     src += (src_offset + offset_of(SRC, line)) * SRC.bytes;
     global Number *partials = (global Number *)(workspace + workspace_offset);
 
     Number so_far = neutral(), totals[BATCH], earlier[BATCH];
-    if (WRITES && CHUNKS > 1) {
+    if (WRITES && PIECES > 1) {
         UNROLL for (int step = 0; step < BATCH; ++step)
             totals[step] = neutral();
-        for (index_t other = member; other < chunk; other += TEAM)
+        for (index_t other = member; other < piece; other += TEAM)
             totals[0] = combine(totals[0], partials[other * LINES + line]);
         share_totals(totals, earlier, shared);
         so_far = totals[0];
     }
-    NO_UNROLL for (index_t done = 0; done < CHUNK; done += BATCH * TEAM * RUN) {
-        const index_t first = chunk * CHUNK + done + member * RUN;
+    NO_UNROLL for (index_t done = 0; done < PIECE; done += BATCH * TEAM * RUN) {
+        const index_t first = piece * PIECE + done + member * RUN;
         word bits[BATCH][16];
         UNROLL for (int step = 0; step < BATCH; ++step) {
             // Past the end any element will do: only results that are not stored depend on it.
@@ -72,10 +67,10 @@ kernel WORK_GROUP(GROUP) void scan(TENSOR(uchar, dst), TENSOR(const uchar, src),
                 bits[step][i] = ENCODE(result, DST.bytes);
                 total = next;
             }
-            if (WRITES && has_chunk && place < LENGTH)
+            if (WRITES && has_piece && place < LENGTH)
                 store_bits(dst, (offset_t)place * DST_STEP, bits[step], DST.bytes, RUN);
             so_far = combine(so_far, totals[step]);
         }
     }
-    if (!WRITES && has_chunk && member == 0) partials[chunk * LINES + line] = so_far;
+    if (!WRITES && has_piece && member == 0) partials[piece * LINES + line] = so_far;
 }
