@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "src/graph/Folding.h"
+#include "src/graph/FoldingMemo.h"
 
 namespace arm_like::graph {
 namespace {
@@ -20,9 +21,12 @@ Array coarsened(const Array &weights, const QuantizationInfo &info, const std::v
     std::vector<float> zeros(factors.size());
     for (size_t filter = 0; filter < zeros.size(); ++filter) zeros[filter] = float(info.at(filter).offset);
     const Array zero = Array::of(along_filters, zeros);
-    const Array centred = combined(SUBTRACT, {weights, zero}, DataType::F32);
-    const Array divided = combined(DIVIDE, {centred, Array::of(along_filters, factors)}, DataType::F32);
-    return combined(ADD, {combined(ROUND, {divided}, DataType::F32), zero}, DataType::F32).cast(weights.type);
+    const Array divisors = Array::of(along_filters, factors);
+    return FoldingMemo::recall("coarsened", {weights, zero, divisors}, [&] {
+        const Array centred = combined(SUBTRACT, {weights, zero}, DataType::F32);
+        const Array divided = combined(DIVIDE, {centred, divisors}, DataType::F32);
+        return combined(ADD, {combined(ROUND, {divided}, DataType::F32), zero}, DataType::F32).cast(weights.type);
+    });
 }
 
 }  // namespace
@@ -46,7 +50,7 @@ bool quantize_bias(Program &program, Node &convolution) {
         weights = program.add_folded(fine->shape, [&] { return coarsened(*fine, info, factors); });
         info = {scales, info.offset()};
     }
-    bias = program.add_given({{std::ssize(steps)}, DataType::S32, steps});
+    bias = program.add_given(Array::of({std::ssize(steps)}, steps).cast(DataType::S32));
     return true;
 }
 

@@ -165,6 +165,20 @@ Array joined(const std::vector<Array> &parts, size_t axis, const Shape &shape) {
     });
 }
 
+Array column_sums(const Array &matrix) {
+    return FoldingMemo::recall("column sums", {matrix}, [&] {
+        std::vector<uint32_t> sums(matrix.shape[1]);
+        size_t column = 0;
+        for_each_piece(matrix, [&](const Array &piece, int64_t) {
+            for (const int32_t value : piece.values<int32_t>()) {
+                sums[column] += value;
+                if (++column == sums.size()) column = 0;
+            }
+        });
+        return Array::of({matrix.shape[1]}, sums).cast(DataType::S32, ConvertPolicy::WRAP);
+    });
+}
+
 std::vector<float> largest_magnitudes(const Array &array, int64_t rows) {
     const auto find = [&] { return Array::of({rows}, find_magnitudes(array, rows)); };
     return FoldingMemo::recall("m" + std::to_string(rows), {array}, find).values<float>();

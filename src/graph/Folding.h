@@ -15,5 +15,7 @@ Array joined(const std::vector<Array> &parts, size_t axis, const Shape &shape);
 
 /// The largest magnitude in each of `rows` equal parts of the elements, as F32. A NaN counts as larger than infinity.
 std::vector<float> largest_magnitudes(const Array &array, int64_t rows = 1);
+/// Of integers, in S32, which wraps.
+Array column_sums(const Array &matrix);
 
 }  // namespace arm_like::graph

@@ -164,6 +164,15 @@ def test_integer_sums_are_exact_with_any_zero_points(tool, changing):
     assert np.array_equal(result, padded_conv(x - xz, w - wz.reshape(-1, 1, 1, 1), 2))
 
 
+@pytest.mark.parametrize("given", ["xz", "xz,wz"])
+def test_an_integer_product_takes_a_zero_point_for_each_column(tool, given):
+    arrays = {"x": some_bytes(np.uint8, 2, 3, 70), "xz": np.uint8(201)}
+    arrays |= {"w": some_bytes(np.uint8, 70, 5), "wz": np.uint8([0, 255, 7, 128, 90])}
+    x, xz, w, wz = (array.astype(int) for array in arrays.values())
+    inputs = {name: arrays.pop(name) for name in ["x", *given.split(",")]}
+    assert np.array_equal(infer(tool, [node("MatMulInteger", "x,w,xz,wz", "y")], inputs, arrays), (x - xz) @ (w - wz))
+
+
 def test_dynamic_quantisation(tool):
     x, w = noise(2, 3, 3000) + 5, np.full((3000, 4), -128, np.int8)
     x[0, 0, 0] = -1

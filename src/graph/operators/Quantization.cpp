@@ -1,6 +1,7 @@
 // The graph's operators between floats and integers, and its exact products of bytes.
 #include <cmath>
 
+#include "src/graph/Folding.h"
 #include "src/graph/Program.h"
 
 namespace arm_like::graph {
@@ -38,12 +39,16 @@ void require_bytes(const Graph &graph, const Quantized &operand, const char *rol
 
 /// Makes the sums of bytes and weights whose zero points the host knows.
 using ByteProduct = std::function<Value(Value x, Value weights, const Node::Quantization &)>;
+/// The same for an input of ones.
+using WeightSums = std::function<Value(Value weights, const QuantizationInfo &)>;
 
-/// The sums of (x - its zero point) * (w - its zero point). A zero point that no kernel takes is multiplied out, with
-/// the same product on ones. `one_x` is the least shape whose sums broadcast to those of x, and the weights' zero
-/// points broadcast to the sums. A product that `has_filters` takes one for each.
-Value centred_sums(Graph &graph, Quantized x, Quantized w, const Shape &one_x, bool has_filters,
-                   const ByteProduct &product) {
+Value ones(Graph &graph, const Shape &shape) { return graph.broadcast(graph.constant({{}, DataType::S8, {1}}), shape); }
+
+/// The sums of (x - its zero point) * (w - its zero point). A zero point that no kernel takes is multiplied out.
+/// The sums of weights and their zero points broadcast to the result. A product that `has_filters` takes a zero point
+/// for each.
+Value centred_sums(Graph &graph, Quantized x, Quantized w, bool has_filters, const ByteProduct &product,
+                   const WeightSums &weight_sums) {
     const auto take_known = [&](Value &zero, bool may_be_many) {
         const auto known = zero ? graph.known(zero) : nullptr;
         if (!known || (known->size() > 1 && !may_be_many)) return QuantizationInfo(1);
@@ -51,18 +56,15 @@ Value centred_sums(Graph &graph, Quantized x, Quantized w, const Shape &one_x, b
         return QuantizationInfo({1}, known->values<int32_t>());
     };
     const QuantizationInfo x_known = take_known(x.zero, false), w_known = take_known(w.zero, has_filters);
-    const auto ones = [&](const Shape &shape) {
-        return graph.broadcast(graph.constant({{}, DataType::S8, {1}}), shape);
-    };
     const auto less = [&](Value sums, Value zero, Value counts) {
         return graph.arithmetic(Arithmetic::SUBTRACT, sums, graph.multiply(graph.cast(zero, DataType::S32), counts));
     };
     const auto with = [&](Value weights, const QuantizationInfo &known) {
         const Value sums = product(x.bytes, weights, {x_known, known});
-        return x.zero ? less(sums, x.zero, product(ones(one_x), weights, {1, known})) : sums;
+        return x.zero ? less(sums, x.zero, weight_sums(weights, known)) : sums;
     };
     const Value sums = with(w.bytes, w_known);
-    return w.zero ? less(sums, w.zero, with(ones(graph.shape(w.bytes)), 1)) : sums;
+    return w.zero ? less(sums, w.zero, with(ones(graph, graph.shape(w.bytes)), 1)) : sums;
 }
 
 Value emit_sums(Program &program, const Node::Op &operation, Value x, Value weights, const Shape &shape,
@@ -119,12 +121,14 @@ Value Graph::integer_convolution(Quantized x, Quantized weights, const Conv3dInf
     }
     Shape one_image = shape(x.bytes);
     one_image[0] = 1;
-    return centred_sums(*this, x, weights, one_image, true,
-                        [&](Value images, Value filters, const Node::Quantization &known) {
-                            Shape sums = result;
-                            sums[0] = shape(images)[0];
-                            return emit_sums(*_program, op::Convolution{info}, images, filters, sums, known);
-                        });
+    const auto product = [&](Value images, Value filters, const Node::Quantization &zeros) {
+        Shape sums = result;
+        sums[0] = shape(images)[0];
+        return emit_sums(*_program, op::Convolution{info}, images, filters, sums, zeros);
+    };
+    return centred_sums(*this, x, weights, true, product, [&](Value filters, const QuantizationInfo &zeros) {
+        return product(ones(*this, one_image), filters, {1, zeros});
+    });
 }
 
 Value Graph::integer_matmul(Quantized a, Quantized b) {
@@ -154,7 +158,15 @@ Value Graph::integer_matmul(Quantized a, Quantized b) {
         if (!has_filters) return emit_sums(*_program, op::MatMul{}, rows, matrix, sums, zeros);
         return emit_sums(*_program, op::Convolution{.dense = true}, rows, transpose(matrix, {1, 0}), sums, zeros);
     };
-    return centred_sums(*this, a, b, {1, left.back()}, has_filters, product);
+    // The host adds up constant weights, which spares building and running a network for each product.
+    return centred_sums(*this, a, b, has_filters, product, [&](Value matrix, const QuantizationInfo &zeros) {
+        if (!has_filters) return product(ones(*this, {1, left.back()}), matrix, {1, zeros});
+        const Value sums = constant(column_sums(*known(matrix)));
+        if (zeros.offset().empty()) return sums;
+        const Value offsets = constant(Array::of({std::ssize(zeros.offset())}, zeros.offset()));
+        const Value terms = constant({{}, DataType::S32, {double(left.back())}});
+        return arithmetic(Arithmetic::SUBTRACT, sums, multiply(offsets, terms));
+    });
 }
 
 }  // namespace arm_like::graph
