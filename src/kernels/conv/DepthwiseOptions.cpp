@@ -46,7 +46,7 @@ int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
 
 ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile, bool flips) {
     ConvPlan plan = depthwise_plan(p, "conv/depthwise.cl", {tile.x, tile.y, 1}, tile.run, flips);
-    plan.options.define("INPUT_RUN", depthwise_input_run(p, tile))
+    plan.options.define("SRC_RUN", depthwise_input_run(p, tile))
         .define("STREAMS", tile.streams)
         .define("DST_RUN", p.dst_run(0))
         .define("VECTOR_ALIGNMENT", tile.vector_alignment);
@@ -152,7 +152,8 @@ ConvPlan depthwise_plan(const ConvProblem &p, std::string file, const Xyz &box, 
     plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);
     define_products(plan, flips);
     define_axes(plan.options, "BOX", *plan.box);
-    plan.options.define("RUN", run).define("COLUMNS", plan.columns);
+    plan.options.define("RUN", run).define("RUNS", plan.columns).define("MULTIPLIER", p.filters());
+    plan.options.define("COLUMNS", plan.columns);
     return plan;
 }
 

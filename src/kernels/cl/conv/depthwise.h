@@ -10,7 +10,8 @@
 // Packed weights are such operands, or floats: [row of the kernel][ROW_WEIGHTS][run][channel].
 #pragma once
 
-#pragma parameter int RUN
+#pragma parameter int RUN, RUNS   // The channels of a run, and the runs of a pixel
+#pragma parameter int MULTIPLIER  // The outputs of one input channel
 
 #include "conv/box.h"
 #include "conv/bytes.h"
@@ -33,26 +34,13 @@ INLINE Operand operand_of(Run run, int i, Operand before) {
 #endif
 }
 
-#define add_product add_dot
-
-// One part of the weights of the product that ends at `tap`.
-INLINE Operand packed_weight(global const element *weights, int channel, int4 tap, int part) {
-    uint word = 0;
-    for (int i = 0; i < 4 && tap.x >= 0; ++i, --tap.x)
-        word |= (uint)(uchar)(int)weight_part(weight_at(weights, channel / FILTERS, channel % FILTERS, tap, 0), part)
-                << 8 * i;
-    return word;
-}
+#define add_operands add_dot
 #else
 typedef float Operand;
 #define as_operand as_float
 
 INLINE Operand operand_of(Run run, int i, Operand before) { return run_at(run, i); }
-INLINE float add_product(float sum, float input, float weight) { return sum + input * weight; }
-
-INLINE Operand packed_weight(global const element *weights, int channel, int4 tap, int part) {
-    return weight_at(weights, channel / FILTERS, channel % FILTERS, tap, 0);
-}
+INLINE float add_operands(float sum, float input, float weight) { return sum + input * weight; }
 #endif
 
 // Pixel x's operand for channel c of the run, which is element i of `run`. The pixels before it must have theirs.
@@ -68,7 +56,7 @@ INLINE Run fetch_inputs(global const element *from, int count, bool present) {
 }
 
 INLINE global const float *under_row(global const void *packed, int row) {
-    return (global const float *)packed + (size_t)row * ROW_WEIGHTS * COLUMNS * RUN;
+    return (global const float *)packed + (size_t)row * ROW_WEIGHTS * RUNS * RUN;
 }
 
 INLINE void begin_row(accumulator sums[BOX_X][RUN], const accumulator biases[RUN]) {
@@ -85,7 +73,7 @@ INLINE void load_operands(Operand operands[RUN], global const float *from) {
 
 // The weights of one row of the kernel.
 INLINE void load_filters(Operand filters[ROW_WEIGHTS][RUN], global const float *row) {
-#define LOAD_TAP(i) load_operands(filters[i], row + (size_t)i * COLUMNS * RUN)
+#define LOAD_TAP(i) load_operands(filters[i], row + (size_t)i * RUNS * RUN)
     UNROLLED(ROW_WEIGHTS, LOAD_TAP);
 }
 
@@ -94,33 +82,25 @@ INLINE void add_products(accumulator sums[RUN], const Operand values[RUN], Opera
     const int first = MAX(tap, 0) / PER_PRODUCT * WEIGHT_PARTS;
     UNROLL for (int i = 0; i < WEIGHT_PARTS * RUN; ++i)
         if (tap >= 0 && tap % PER_PRODUCT == FIRST_LAST_TAP)
-            sums[i % RUN] = add_product(sums[i % RUN], values[i % RUN], filters[first + i / RUN][i % RUN]);
+            sums[i % RUN] = add_operands(sums[i % RUN], values[i % RUN], filters[first + i / RUN][i % RUN]);
 }
 
 // Adds pixel x of a row to each output of a row whose window holds it.
-LARGE_INLINE void add_pixel(accumulator sums[BOX_X][RUN], const Operand values[RUN], Operand filters[ROW_WEIGHTS][RUN],
+LARGE_INLINE void spread_pixel(accumulator sums[BOX_X][RUN], const Operand values[RUN], Operand filters[ROW_WEIGHTS][RUN],
                             int x) {
 #define ADD_TO(output) add_products(sums[output], values, filters, TAP_ON(X, x, output))
     LIST(BOX_X, ADD_TO);
 }
 
 // The same for a whole row of inputs.
-LARGE_INLINE void add_pixels(accumulator sums[BOX_X][RUN], Operand values[ROW_SPAN][RUN],
+LARGE_INLINE void spread_row(accumulator sums[BOX_X][RUN], Operand values[ROW_SPAN][RUN],
                              Operand filters[ROW_WEIGHTS][RUN]) {
-#define ADD_PIXEL(x) add_pixel(sums, values[x], filters, x)
-    UNROLLED(ROW_SPAN, ADD_PIXEL);
+#define SPREAD_PIXEL(x) spread_pixel(sums, values[x], filters, x)
+    UNROLLED(ROW_SPAN, SPREAD_PIXEL);
 }
 
 // A row's sums as the epilogue takes them. Only bytes have `scales`, from load_run_scales.
 INLINE void scale_row(float results[BOX_X][RUN], accumulator sums[BOX_X][RUN], const float scales[RUN]) {
     UNROLL for (int i = 0; i < BOX_X * RUN; ++i)
         results[i / RUN][i % RUN] = scaled(sums[i / RUN][i % RUN], scales[i % RUN]);
-}
-
-kernel void pack_weights(TENSOR(const element, weights), TENSOR(Operand, packed)) {
-    if (get_global_id(0) >= (size_t)KERNEL_Z * KERNEL_Y * ROW_WEIGHTS * COLUMNS * RUN) return;
-    const int4 at = unravel(get_global_id(0), (int4)(RUN, COLUMNS, WEIGHT_PARTS, 1));
-    int4 tap = unravel(at.w, (int4)(ROW_WEIGHTS / WEIGHT_PARTS, KERNEL_Y, KERNEL_Z, 1));
-    tap.x = tap.x * PER_PRODUCT + FIRST_LAST_TAP;
-    packed[get_global_id(0)] = packed_weight(weights + weights_offset, run_start(at.y, RUN, DST_C) + at.x, tap, at.z);
 }

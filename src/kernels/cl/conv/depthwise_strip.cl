@@ -5,7 +5,7 @@
 #pragma parameter int PIXEL_RUN
 #pragma parameter int AHEAD  // See look_ahead; 0 for none
 
-#include "conv/depthwise.h"
+#include "conv/depthwise_packing.h"
 #include "ptx/prefetch.h"
 
 #define LIVE CEIL_DIV(KERNEL_Y, STRIDE_Y)
@@ -58,7 +58,7 @@ LARGE_INLINE void convert_row(Operand values[ROW_SPAN][RUN], const Run runs[ROW_
 // Adds an input row to an output row, under one row of the kernel if that exists.
 LARGE_INLINE void add_under(accumulator sums[BOX_X][RUN], Operand values[ROW_SPAN][RUN],
                             Operand filters[KERNEL_Z * KERNEL_Y][ROW_WEIGHTS][RUN], int z, int tap_y) {
-    if (tap_y < KERNEL_Y) add_pixels(sums, values, filters[z * KERNEL_Y + tap_y]);
+    if (tap_y < KERNEL_Y) spread_row(sums, values, filters[z * KERNEL_Y + tap_y]);
 }
 
 LARGE_INLINE void add_row(accumulator sums[LIVE][BOX_X][RUN], Operand values[ROW_SPAN][RUN],

@@ -7,20 +7,17 @@
 #pragma once
 
 #include "conv/addressing.h"
-#include "conv/launch.h"
-#include "conv/register_products.h"
+#include "conv/register_tile.h"
 
-#pragma parameter axes BOX
-#pragma parameter bool BOXED  // Whether a tile is a box of outputs along one axis, and not a run of them
+// What load_pixel needs of a step: where the first channel lies.
+#define SOURCE_PARAMETERS global const char *base
+#define SOURCE base
 
 // x is the shift in bytes from the visit's base to the pixel's first channel, and y whether the pixel is padding.
 typedef VECTOR_OF(index_t, 2) Input;
 INLINE Input input_of(offset_t shift, bool padding) { return (Input)((index_t)shift * ELEMENT_BYTES, padding); }
 
 #if BOXED
-// The m-th pixel of a box, from its corner.
-INLINE int4 in_box(int m) { return unravel(m, XYZN(BOX)); }
-
 // For the outputs at place i along axis A of their boxes: whether one lies beyond dst, and whether one that does not
 // has padding under a tap from `first` to `last`. Where the size varies, finding out would cost more than assuming so.
 #define OVERHANGS(A, i) ((i) > (VARIES(DST_##A) ? 0 : (DST_##A - 1) % BOX_##A))
@@ -119,23 +116,10 @@ INLINE Run fetch_inputs(global const element *from, int first, int count) {
 }
 
 // Loads the first `count` channels of a step, a constant.
-INLINE void load_pixel(Run runs[INPUT_RUNS], global const char *base, Input pixel, int count) {
+INLINE void load_pixel(Run runs[INPUT_RUNS], SOURCE_PARAMETERS, Input pixel, int count) {
     global const element *from = (global const element *)(base + pixel.x);
     UNROLL for (int i = 0; i < INPUT_RUNS; ++i) {
         const Run run = flipped(fetch_inputs(from, i * HELD_RUN, count));
         runs[i] = pixel.y ? PADDING_WORD : run;
     }
-}
-
-INLINE void copy_pixel(Run to[INPUT_RUNS], const Run from[INPUT_RUNS]) {
-    UNROLL for (int i = 0; i < INPUT_RUNS; ++i)
-        to[i] = from[i];
-}
-
-// The same for all the pixels. If they slide, all but the last are in registers already.
-LARGE_INLINE void load_inputs(Run inputs[M0][INPUT_RUNS], global const char *base, const Input pixels[M0], bool slide,
-                              int count) {
-#define LOAD_PIXEL(m) \
-    (slide && m < M0 - 1 ? copy_pixel(inputs[m], inputs[(m + 1) % M0]) : load_pixel(inputs[m], base, pixels[m], count))
-    LIST(M0, LOAD_PIXEL);
 }

@@ -1,0 +1,82 @@
+// Which outputs a register tile has, what its sums start as, and how they are stored. register.cl has the order of tiles.
+#pragma once
+
+#pragma parameter int PATCH, SWEEP
+#pragma parameter axes BOX
+#pragma parameter bool BOXED  // Whether a tile is a box of outputs along one axis, and not a run of them
+
+#include "conv/epilogue.h"
+#include "conv/register_weights.h"
+#include "digits.h"
+
+// Columns are finished SWEEP at a time, for all tiles. The last few may only fill up the LANES.
+INLINE void place_item(const Launch *launch, index_t item, offset_t *tile, int *column) {
+    const index_t tiles = launch->tiles, lane = take_digit(&item, LANES);
+    const index_t sweep = SWEEP == COLUMNS ? 0 : item / (tiles * (SWEEP / LANES));
+    item -= sweep * tiles * (SWEEP / LANES);
+    index_t place = take_digit(&item, PATCH * (SWEEP / LANES));
+    *tile = launch->first_tile + item * PATCH + take_digit(&place, MIN(PATCH, tiles - item * PATCH));
+    *column = sweep * SWEEP + place * LANES + lane;
+}
+
+// The m-th pixel of a box, from its corner.
+INLINE int4 in_box(int m) { return unravel(m, XYZN(BOX)); }
+
+INLINE offset_t find_output(const Launch *launch, offset_t tile, int m) {
+#if BOXED
+    return output_offset(launch, BOX_CORNER(tile) + in_box(m));
+#else
+    return nth_output_offset(launch, tile * M0 + m);
+#endif
+}
+
+#define BIAS_RUN MIN(N0, VECTOR)
+
+INLINE Sums column_biases(const Launch *launch, int group, int first_filter) {
+    accumulator biases[N0];
+    UNROLL for (int f = 0; f < N0; f += BIAS_RUN)
+        initial_sums(biases + f, launch, group, first_filter + f, BIAS_RUN);
+#define BIAS(f) biases[f]
+    return (Sums)(LIST(N0, BIAS));
+}
+
+// One pixel's sums as the epilogue takes them.
+LARGE_INLINE Floats scale_pixel(const Launch *launch, int group, int first_filter, Sums sums, int window) {
+#if QUANTIZED
+    float scales[N0];
+    int totals[N0];
+    load_scales(scales, launch, group, first_filter, N0);
+    SPREAD(N0, totals, sums);
+#define SCALE(f) scaled(totals[f] + (uint)window * weight_offset(group * FILTERS + first_filter + f), scales[f])
+    return (Floats)(LIST(N0, SCALE));
+#else
+    return sums;
+#endif
+}
+
+// One pass of the epilogue, for one pixel.
+LARGE_INLINE Floats finish_pixel(const Launch *launch, int pass, Outputs place, Floats sums) {
+    float values[N0];
+    SPREAD(N0, values, sums);
+    finish_sums(launch, pass, place, values);
+#define VALUE(f) values[f]
+    return (Floats)(LIST(N0, VALUE));
+}
+
+LARGE_INLINE void finish_tile(const Launch *launch, int pass, offset_t tile, int group, int first_filter,
+                              Floats sums[M0]) {
+#define FINISH(m)                                                                                              \
+    sums[m] = finish_pixel(                                                                                    \
+        launch, pass,                                                                                          \
+        (Outputs){find_output(launch, tile, m), group * FILTERS + first_filter, (group + 1) * FILTERS, N0, 0}, \
+        sums[m])
+    LIST(M0, FINISH);
+}
+
+LARGE_INLINE void store_tile(const Launch *launch, offset_t tile, int group, int first_filter, const Sums sums[M0], const int windows[M0]) {
+    Floats results[M0];
+#define SCALE_PIXEL(m) results[m] = scale_pixel(launch, group, first_filter, sums[m], windows[m])
+    LIST(M0, SCALE_PIXEL);
+    if (HAS_BLENDING_PASS) finish_tile(launch, 0, tile, group, first_filter, results);
+    finish_tile(launch, STORING_PASS, tile, group, first_filter, results);
+}
