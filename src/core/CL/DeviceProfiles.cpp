@@ -68,6 +68,7 @@ DeviceFacts profile_facts(const std::string &name) {
     const int ptx = profile->compute_capability >= 80 ? profile->compute_capability : 0;
     // The other drivers have few extensions of any kind.
     const bool extended = profile->native_half && profile->target != GPUTarget::POWERVR;
+    const bool panfrost = profile->mesa && DeviceFacts{.target = profile->target}.is_mali();
     return {.name = profile->name,
             .target = profile->target,
             .profile = profile->name,
@@ -83,7 +84,7 @@ DeviceFacts profile_facts(const std::string &name) {
             .native_half = profile->native_half,
             .int64 = profile->int64,
             .dot_products = extended && profile->target != GPUTarget::APPLE,
-            .sub_groups = extended,
+            .sub_groups = extended && !panfrost,  // It offers no shuffles
             .forced_inlining = !profile->mesa,
             .compute_capability = profile->compute_capability,
             .ptx = ptx,
