@@ -19,6 +19,7 @@ struct ConvImplementation {
     const char *kernel;
     Addressing addressing;
     std::vector<ConvOption> (*options)(const ConvRequest &);
+    bool has_prologues = false;
 };
 
 /// Of two equal predictions, the earlier wins.
@@ -26,8 +27,8 @@ constexpr ConvImplementation conv_implementations[] = {
     {ConvolutionMethod::DIRECT, "depthwise", Addressing::HALO, depthwise_options},
     {ConvolutionMethod::DIRECT, "strips", Addressing::HALO, strip_options},
     {ConvolutionMethod::DIRECT, "tiles", Addressing::HALO, tiled_options},
-    {ConvolutionMethod::DIRECT, "registers", Addressing::HALO, register_options},
-    {ConvolutionMethod::DIRECT, "image", Addressing::HALO, image_options},
+    {ConvolutionMethod::DIRECT, "registers", Addressing::HALO, register_options, true},
+    {ConvolutionMethod::DIRECT, "image", Addressing::HALO, image_options, true},
     {ConvolutionMethod::INDIRECT, "tiles", Addressing::TABLE, tiled_options},
     {ConvolutionMethod::INDIRECT, "registers", Addressing::TABLE, register_options},
     {ConvolutionMethod::INDIRECT, "image", Addressing::TABLE, image_options},
@@ -78,11 +79,12 @@ Selection select_conv(const ConvProblem &problem, const DeviceFacts &facts, std:
     const auto shared = std::make_shared<const ConvProblem>(problem);
     selection.again = [=](const DeviceFacts &other) { return select_conv(*shared, other, only); };
     for (const ConvImplementation &implementation : implementations_in_scope()) {
-        if (only && implementation.method != only) continue;
+        if ((only && implementation.method != only) || (problem.factors && !implementation.has_prologues)) continue;
         selection.consider(
             fmt::format("{} {}", conv_method_names.at(size_t(implementation.method)), implementation.kernel),
             [&] { propose_conv(implementation, shared, facts, selection.candidates); });
     }
+    if (problem.factors) return selection;
     if (only ? only == ConvolutionMethod::WINOGRAD : problem.taps() > 1 && !on_tensor_cores(problem, facts))
         selection.consider("winograd", [&] {
             require(!problem.is_quantized(), "its sums would not be exact");

@@ -111,7 +111,8 @@ void ClConvKernel::configure(const CLCompileContext &compile_context, const Conv
         _packer = _own_packer.get();
     }
 
-    if (plan.addressing != Addressing::MATRIX) expect(p.src.role, &p.src.info);
+    if (plan.addressing != Addressing::MATRIX) expect(p.source().role, &p.source().info);
+    if (p.factors) expect(p.factors->role, &p.factors->info);
     if (plan.addressing == Addressing::TABLE) {
         const TensorInfo table = p.table_info();
         expect(plan.role(ConvPlan::TABLE), &table);
@@ -161,7 +162,7 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
 
     const auto workspace = [&](ConvPlan::Role role) { return argument(tensors, plan.role(role)); };
     const auto user = [&](const ConvTensor &tensor) { return tensor.shifted(argument(tensors, tensor.role)); };
-    const TensorArgument src = plan.addressing == Addressing::MATRIX ? workspace(ConvPlan::MATRIX) : user(p.src);
+    const TensorArgument src = plan.addressing == Addressing::MATRIX ? workspace(ConvPlan::MATRIX) : user(p.source());
     const TensorArgument weights = plan.weights == WeightSource::RAW     ? user(p.weights)
                                    : plan.weights == WeightSource::IMAGE ? TensorArgument{_packer->image().bias()}
                                                                          : workspace(ConvPlan::PACKED_WEIGHTS);
@@ -171,20 +172,23 @@ void ClConvKernel::enqueue(const ITensorPack &tensors, const Window &window, cl:
     const auto blend = std::bit_cast<cl_ulong>(p.blend ? *p.blend : std::array{1.F, 1.F});
     const cl_ulong8 numbers{{src.offset, weights.offset, dst.offset, residual.offset, blend, cl_ulong(first_tile),
                              cl_ulong(end_tile - first_tile), cl_ulong(_first_pixel)}};
+    const cl_mem src_buffer = p.depthwise ? src.buffer : src.beside(dst).buffer;  // See register_separable.cl
     const auto bind = [&](CLEntryPoint &function, const auto &...extra) -> CLEntryPoint & {
         if (whole && !plan.has_more_parameters())
-            return function(src.beside(dst).buffer, weights.buffer, dst.buffer, numbers, extra...);
-        return function(src.beside(dst).buffer, weights.buffer, dst.buffer, numbers, bias.buffer,
-                        residual.beside(dst).buffer, table.buffer, workspace(ConvPlan::PARTIALS).buffer,
-                        cl_ulong2{{bias.offset, table.offset}},
+            return function(src_buffer, weights.buffer, dst.buffer, numbers, extra...);
+        return function(src_buffer, weights.buffer, dst.buffer, numbers, bias.buffer, residual.beside(dst).buffer,
+                        table.buffer, workspace(ConvPlan::PARTIALS).buffer, cl_ulong2{{bias.offset, table.offset}},
                         std::array{pixel_and_channel(bounds[0]), pixel_and_channel(bounds[1])}, extra...);
     };
     CLEntryPoint &main = whole ? _main : _windowed;
-    plan.weights == WeightSource::IMAGE ? bind(main, _packer->image().texels) : bind(main);
+    const auto bind_main = [&](const auto &...factors) {
+        plan.weights == WeightSource::IMAGE ? bind(main, factors..., _packer->image().texels) : bind(main, factors...);
+    };
+    p.factors ? bind_main(user(*p.factors)) : bind_main();
 
     const int64_t jobs = (end_tile - first_tile) * plan.columns;
     if (plan.group_size == 0) return launch_items(queue, main, jobs);
-    launch_groups(queue, main, std::min(jobs, plan.max_groups), plan.group_size);
+    launch_groups(queue, main, std::min(ceil_div(jobs, plan.group_jobs), plan.max_groups), plan.group_size);
     if (plan.second_launch)
         launch_groups(queue, bind(whole ? _finish : _windowed_finish), jobs / plan.splits, plan.group_size);
 }

@@ -90,7 +90,8 @@ int64_t ConvRequest::src_run() const {
 
 double ConvRequest::bytes() const {
     const auto bytes_of = [](const Volume &volume) { return double(volume.elements() * volume.element_bytes()); };
-    return (bytes_of(problem.src) + bytes_of(problem.dst)) * pixels / problem.pixels() + bytes_of(problem.weights);
+    return (bytes_of(problem.source()) + bytes_of(problem.dst)) * pixels / problem.pixels() +
+           bytes_of(problem.weights) + (problem.factors ? bytes_of(*problem.factors) : 0);
 }
 
 ConvProblem standalone_problem(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,

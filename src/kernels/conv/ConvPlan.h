@@ -27,10 +27,11 @@ struct ConvPlan {
     CLBuildOptions options;
     std::array<int, NUM_ROLES> roles{};  ///< Where a pack holds the workspace
 
-    std::optional<Axes> box;  ///< A tile's outputs, if they are a box
-    int64_t tile_pixels = 1;  ///< Else, the length of their run
-    int64_t columns = 1;      ///< The jobs of one tile
-    int64_t group_size = 0;   ///< The work-items of one job; zero if a job is one work-item in a group of any size
+    std::optional<Axes> box;         ///< A tile's outputs, if they are a box
+    int64_t tile_pixels = 1;         ///< Else, the length of their run
+    int64_t columns = 1;             ///< The jobs of one tile
+    int64_t group_size = 0;          ///< Of a work-group; zero if a job is one work-item in a group of any size
+    int64_t group_jobs = 1;          ///< The jobs of one work-group, if that has a size
     int64_t max_groups = INT64_MAX;  ///< Beyond this many, work-groups take several jobs each
 
     TensorInfo packed;                                      ///< The packed weights

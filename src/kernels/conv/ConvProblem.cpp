@@ -76,6 +76,11 @@ std::string describe_types(const ConvProblem &p) {
     return p.weight_parts() > 1 ? text + fmt::format(" weight-parts={}", p.weight_parts()) : text;
 }
 
+std::string describe_prologue(const ConvProblem &p) {
+    if (!p.factors) return "";
+    return (p.depthwise ? p.depthwise->describe() : "gates " + describe_strides(*p.factors)) + " then ";
+}
+
 }  // namespace
 
 ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
@@ -125,6 +130,20 @@ ConvProblem ConvProblem::of(const TensorInfo *src, const TensorInfo *weights, co
     }
     if (quantized) p.scales();  // For its checks.
     return p;
+}
+
+ConvProblem ConvProblem::with_gates(const TensorInfo &gates) const {
+    ConvProblem problem = *this;
+    problem.factors = {Volume(gates, DataLayout::NDHWC, "gates"), gates, ACL_SRC_4};
+    return problem;
+}
+
+ConvProblem ConvProblem::after_depthwise(const ConvProblem &first) const {
+    const TensorInfo rows = TensorInfo::vector((first.taps() + 1) * first.groups, DataType::F32);
+    ConvProblem problem = *this;
+    problem.factors = {Volume(rows, DataLayout::NHWC, "depthwise weights"), rows, ACL_SRC_4};
+    problem.depthwise = std::make_shared<const ConvProblem>(first);
+    return problem;
 }
 
 ConvProblem ConvProblem::with_merged_groups(int64_t count) const {
@@ -189,14 +208,17 @@ CLBuildOptions ConvProblem::options() const {
     require(!residual || (residual->size == dst.size && residual->stride == dst.stride) ||
                 (residual->size == Axes{{1, 1, 1}, dst.size.channel, 1} && residual->stride.channel == 1),
             "the residual must have the shape and strides of dst, or be a packed vector with a value for each filter");
+    const ConvProblem &reader = depthwise ? *depthwise : *this;
     CLBuildOptions options;
     // Tiles overhang the output, so a launch can count more work-items than there are elements.
-    define_elements(options, src.type, {padded_span(), weights.span(), dst.span(), 4 * dst.elements()});
+    define_elements(
+        options, src.type,
+        {reader.padded_span(), factors ? factors->span() : 0, weights.span(), dst.span(), 4 * dst.elements()});
     define_output(options, dst.type);
-    define_volume(options, "SRC", src);
+    define_volume(options, "SRC", reader.src);
     define_volume(options, "DST", dst);
     define_axes(options, "WEIGHT_STEP", weights.stride);
-    define_geometry(options, geometry);
+    define_geometry(options, reader.geometry);
     define_epilogue(options, epilogue(), residual.has_value(), blend != nullptr);
     if (is_quantized()) define_weight_zeros(options, weights.info);
     options.define("GROUPS", groups)
@@ -211,7 +233,8 @@ CLBuildOptions ConvProblem::options() const {
 }
 
 std::string ConvProblem::describe() const {
-    return fmt::format("conv {}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
+    return describe_prologue(*this) +
+           fmt::format("conv {}{} batch={} channels={} size={} filters={} groups={} {} output={} {}{}{} src={} dst={}",
                        describe_types(*this), fast_math ? " fast-math" : "", src.size.batch, src.size.channel,
                        arm_like::describe(src.size.space), dst.size.channel, groups, geometry.describe(),
                        arm_like::describe(dst.size.space),

@@ -59,12 +59,27 @@ struct ConvProblem {
     /// Takes the place of adding the residual. Source 0 is the sum with its bias, and source 1 the residual, as F32.
     std::optional<Expression> combination;
 
+    /// @name A *prologue* makes the inputs of a pointwise convolution of floats, without groups, on their way in
+    /// @{
+    /// What it multiplies by. Without `depthwise` these are gates, of any type of float: one pixel for each image.
+    std::optional<ConvTensor> factors;
+    /// A convolution with a filter for each channel, whose result `src` only describes. The factors are its weights in
+    /// F32, with a row of channels for each tap, then one for the bias.
+    std::shared_ptr<const ConvProblem> depthwise;
+    bool is_gated() const { return factors && !depthwise; }
+    /// The tensor that kernels read.
+    const ConvTensor &source() const { return depthwise ? depthwise->src : src; }
+    /// @}
+
     /// Checks a user's tensors and options, and throws what is wrong. `dst` may be empty. It and the bias have the
     /// type of src, unless `dst_type` says otherwise.
     static ConvProblem of(const TensorInfo *src, const TensorInfo *weights, const TensorInfo *bias,
                           const TensorInfo *dst, const Conv3dInfo &info, Weights order = Weights::FILTERS,
                           std::optional<DataType> dst_type = {});
 
+    /// The same convolution with a prologue, whose factors have the role ACL_SRC_4. `gates` are in NDHWC.
+    ConvProblem with_gates(const TensorInfo &gates) const;
+    ConvProblem after_depthwise(const ConvProblem &first) const;
     /// The same convolution with `count` groups taken as one.
     ConvProblem with_merged_groups(int64_t count) const;
 

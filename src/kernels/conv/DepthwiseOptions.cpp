@@ -10,46 +10,15 @@
 namespace arm_like {
 namespace {
 
-/// A work-item's outputs, and what follows from them.
-struct DepthwiseTile {
-    int x, y, run;
-    int64_t vector_alignment;  ///< See ChannelRun
-    bool streams;              ///< See depthwise.cl
-    int64_t weights;           ///< See row_weights
-
-    /// The inputs along an axis that some output uses.
-    int64_t inputs(const Geometry &window, int axis) const {
-        const int64_t outputs = axis == 0 ? x : y;
-        return std::min(outputs * window.kernel[axis], window.extent(axis, outputs));
-    }
-    /// The least that it runs in: its sums, and the inputs under one tap or the weights that a later output row
-    /// needs again.
-    int64_t least_registers(const Geometry &window) const {
-        const int64_t kept_rows = y == 1 ? 0 : std::min<int64_t>(y, window.kernel[1]);
-        return run * (x * y + std::max<int64_t>(x, kept_rows * weights) + 1) + 12;
-    }
-    /// Its sums, one row of weights and one input.
-    int64_t streaming_registers(const Geometry &window) const {
-        return run * (x + weights + 1) + window.kernel[0] + 16;
-    }
-    /// Weights stay in registers from the first output row that uses them to the last.
-    int64_t registers(const Geometry &window) const {
-        const int64_t live_rows = std::min<int64_t>(y, window.kernel[1]);
-        return run * (x * y + inputs(window, 0) + live_rows * weights) + 20;
-    }
-};
-
-int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
-    if (p.filters() > 1) return 1;
-    return tile.vector_alignment < 16 ? tile.run : std::gcd(tile.run, p.src.channel_run());
+/// For depthwise.h.
+void define_runs(CLBuildOptions &options, const ConvProblem &p, int64_t run) {
+    options.define("RUN", run).define("RUNS", ceil_div(p.dst.size.channel, run)).define("MULTIPLIER", p.filters());
 }
 
 ConvPlan depthwise_tile_plan(const ConvProblem &p, const DepthwiseTile &tile, bool flips) {
     ConvPlan plan = depthwise_plan(p, "conv/depthwise.cl", {tile.x, tile.y, 1}, tile.run, flips);
-    plan.options.define("SRC_RUN", depthwise_input_run(p, tile))
-        .define("STREAMS", tile.streams)
-        .define("DST_RUN", p.dst_run(0))
-        .define("VECTOR_ALIGNMENT", tile.vector_alignment);
+    define_depthwise_box(plan.options, p, tile);
+    plan.options.define("DST_RUN", p.dst_run(0)).define("VECTOR_ALIGNMENT", tile.vector_alignment);
     return plan;
 }
 
@@ -93,6 +62,36 @@ bool spills(const DepthwiseTile &tile, const ConvRequest &request) {
 
 double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) {
     const ConvProblem &p = request.problem;
+    const bool converts = p.src.element_bytes() < 4;
+    // Compilers keep a large tile's bounds and addresses in registers too, and then spill.
+    const double crowding = 1 + std::pow(1. * tile.x * tile.y * std::max(tile.run, 2) *
+                                             (p.geometry.kernel[2] > 1 && converts ? 2 : 1) / (converts ? 200 : 400),
+                                         2);
+    return (tile.streams ? 1 : crowding) * (spills(tile, request) ? 3 : 1) *
+           predict_items(depthwise_work(request, tile, true), request.bytes(), request.facts);
+}
+
+}  // namespace
+
+void require_depthwise(const ConvProblem &p) {
+    require(p.channels() == 1 && p.groups > 1, "it needs one channel in each of several groups");
+    require(!p.weights_in_image, "it reads its weights from a buffer");
+}
+
+int64_t row_weights(const ConvProblem &p) { return ceil_div(p.geometry.kernel[0], per_product(p)) * p.weight_parts(); }
+
+double output_instructions(const ConvRequest &request) {
+    const ConvProblem &p = request.problem;
+    return channel_weights(p) * product_instructions(p, request.facts) + (p.is_quantized() ? 5 : 1);
+}
+
+int64_t depthwise_input_run(const ConvProblem &p, const DepthwiseTile &tile) {
+    if (p.filters() > 1) return 1;
+    return tile.vector_alignment < 16 ? tile.run : std::gcd(tile.run, p.src.channel_run());
+}
+
+ItemWork depthwise_work(const ConvRequest &request, const DepthwiseTile &tile, bool stores) {
+    const ConvProblem &p = request.problem;
     const Geometry &window = p.geometry;
     const Axes &size = p.dst.size;
     const double planes = window.kernel[2], outputs = tile.x * tile.y;
@@ -110,38 +109,23 @@ double predict_depthwise(const ConvRequest &request, const DepthwiseTile &tile) 
     const double fetching = request.facts.is_mobile() ? 0 : inputs * tile.run * p.src.element_bytes() / 3;
     // Panfrost also takes long to divide a work-item's number into coordinates.
     const double addressing =
-        is_panfrost(request.facts) ? panfrost_address_instructions * (loads + weight_loads) + 200 : 0;
-    const ItemWork work{.items = double(ceil_div(size.channel, tile.run) * ceil_div(size.space[0], tile.x) *
-                                        ceil_div(size.space[1], tile.y) * size.space[2] * size.batch),
-                        .instructions = stalls * (outputs * (tile.run * output_instructions(request) + 6) + loads * 4 +
-                                                  inputs * tile.run / 2 + conversions + weight_loads + addressing + 60),
-                        .cache_cycles = (loads + outputs) * per_load + fetching +
-                                        (p.src.stride.channel > 1 ? weight_loads : channel_weights(p) * tile.run),
-                        .round_trips = planes * tile.inputs(window, 1) *
-                                       (!request.facts.is_mobile() ? 1.5
-                                        : tile.streams             ? 1
-                                                                   : 0.5),
-                        .registers = request.facts.is_mobile() ? mobile_registers : int(tile.registers(window))};
-    // Compilers keep a large tile's bounds and addresses in registers too, and then spill.
-    const double crowding = 1 + std::pow(outputs * std::max(tile.run, 2) * (planes > 1 && conversions > 0 ? 2 : 1) /
-                                             (conversions > 0 ? 200 : 400),
-                                         2);
-    return (tile.streams ? 1 : crowding) * (spills(tile, request) ? 3 : 1) *
-           predict_items(work, request.bytes(), request.facts);
+        is_panfrost(request.facts) ? panfrost_address_instructions * (loads + weight_loads) + 200 * stores : 0;
+    return {.items = double(ceil_div(size.channel, tile.run) * ceil_div(size.space[0], tile.x) *
+                            ceil_div(size.space[1], tile.y) * size.space[2] * size.batch),
+            .instructions = stalls * (outputs * (tile.run * output_instructions(request) + 6 * stores) + loads * 4 +
+                                      inputs * tile.run / 2 + conversions + weight_loads + addressing + 60),
+            .cache_cycles = (loads + outputs * stores) * per_load + fetching +
+                            (p.src.stride.channel > 1 ? weight_loads : channel_weights(p) * tile.run),
+            .round_trips = planes * tile.inputs(window, 1) *
+                           (!request.facts.is_mobile() ? 1.5
+                            : tile.streams             ? 1
+                                                       : 0.5),
+            .registers = request.facts.is_mobile() ? mobile_registers : int(tile.registers(window))};
 }
 
-}  // namespace
-
-void require_depthwise(const ConvProblem &p) {
-    require(p.channels() == 1 && p.groups > 1, "it needs one channel in each of several groups");
-    require(!p.weights_in_image, "it reads its weights from a buffer");
-}
-
-int64_t row_weights(const ConvProblem &p) { return ceil_div(p.geometry.kernel[0], per_product(p)) * p.weight_parts(); }
-
-double output_instructions(const ConvRequest &request) {
-    const ConvProblem &p = request.problem;
-    return channel_weights(p) * product_instructions(p, request.facts) + (p.is_quantized() ? 5 : 1);
+void define_depthwise_box(CLBuildOptions &options, const ConvProblem &p, const DepthwiseTile &tile) {
+    define_runs(options, p, tile.run);
+    options.define("SRC_RUN", depthwise_input_run(p, tile)).define("STREAMS", tile.streams);
 }
 
 ConvPlan depthwise_plan(const ConvProblem &p, std::string file, const Xyz &box, int64_t run, bool flips) {
@@ -152,7 +136,7 @@ ConvPlan depthwise_plan(const ConvProblem &p, std::string file, const Xyz &box, 
     plan.packed = TensorInfo::vector(plan.packing_items, DataType::F32);
     define_products(plan, flips);
     define_axes(plan.options, "BOX", *plan.box);
-    plan.options.define("RUN", run).define("RUNS", plan.columns).define("MULTIPLIER", p.filters());
+    define_runs(plan.options, p, run);
     plan.options.define("COLUMNS", plan.columns);
     return plan;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "src/core/DataTypes.h"
 #include "src/kernels/Defines.h"
 #include "src/kernels/conv/Compilers.h"
 #include "src/kernels/conv/Products.h"
@@ -22,8 +23,9 @@ int64_t boxes_over(const Axes &size, const Axes &box) {
 
 /// The box of `pixels` outputs, along one axis, that covers dst with the least overhang. Neighbouring work-items of a
 /// channels-first tensor should lie side by side, so there x comes last.
-Axes register_box(const Volume &dst, int64_t pixels) {
+Axes register_box(const Volume &dst, int64_t pixels, bool within_image) {
     std::vector<Axes> boxes{{{pixels, 1, 1}}, {{1, pixels, 1}}, {{1, 1, pixels}}, {{1, 1, 1}, 1, pixels}};
+    if (within_image) boxes.pop_back();
     if (dst.stride.channel > 1) std::ranges::rotate(boxes, boxes.begin() + 1);
     return std::ranges::min(boxes, {}, [&](const Axes &box) { return boxes_over(dst.size, box); });
 }
@@ -50,18 +52,39 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     flat = request.addressing == Addressing::MATRIX && !raw;
     terms = flat ? p.matrix_depth() : p.channels();
     input_run = std::gcd(k0, std::gcd(request.src_run(), terms));
+    if (p.is_gated()) gates = {std::gcd(k0, p.factors->channel_run()), ceil_div(k0 * p.factors->element_bytes(), 4)};
+    if (p.depthwise) {
+        depthwise = {.x = m0,
+                     .y = 1,
+                     .run = k0 / passes,
+                     .vector_alignment = 16,
+                     .streams = true,
+                     .weights = row_weights(*p.depthwise)};
+        flat = true;
+        terms = round_up(terms, int64_t{k0} * team);
+        input_run = k0;
+        const Geometry &window = p.depthwise->geometry;
+        pass_registers =
+            sum_registers() + m0 * step_words() * (passes - 1) / passes + depthwise->streaming_registers(window);
+        mesa_pass_registers = pass_registers + 2 * (m0 + window.stride[0]);
+    }
     weight_run = std::gcd(k0, std::gcd(p.weights.channel_run(), terms));
     simd = facts.is_cpu() && n0 == 16;
-    half_products =
-        p.src.type == DataType::F16 && p.fast_math && facts.native_half && !facts.is_cpu() && n0 % 4 == 0 && k0 > 1;
+    half_products = p.src.type == DataType::F16 && p.fast_math && facts.native_half && !facts.is_cpu() && n0 % 4 == 0 &&
+                    k0 > 1 && !gates;
     tabled = request.addressing == Addressing::TABLE;
 
-    if (request.addressing == Addressing::HALO && (!channels_last || p.src_pixel_step() == 0))
-        box = register_box(p.dst, m0);
+    const bool mixes_gates = gates && p.dst.size.batch > 1 && p.image_pixels() % m0 != 0;
+    if (depthwise)
+        box = {{m0, 1, 1}};
+    else if (request.addressing == Addressing::HALO && (!channels_last || p.src_pixel_step() == 0 || mixes_gates))
+        box = register_box(p.dst, m0, p.is_gated());
     tiles = box ? boxes_over(p.dst.size, *box) : ceil_div(request.pixels, m0);
     overhang = box ? 0 : tiles * m0 - request.pixels;
     filter_tiles = ceil_div(p.filters(), n0);
     lanes = channels_last && !facts.is_cpu() ? register_lanes(p.groups * filter_tiles) : 1;
+    // Here a column without filters works as long as any other, so there are only those that fill up a team.
+    if (depthwise) lanes = std::max<int64_t>(team, std::gcd(round_up(filter_tiles, team), 8));
     columns = round_up(p.groups * filter_tiles, lanes);
 
     // A step takes a row of taps if its inputs slide, or if one tap is too little to keep loads under way.
@@ -76,12 +99,12 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     }
     // On an Adreno, a loop around the steps leaves room for only two to four waves.
     if (half_products && facts.target != GPUTarget::ADRENO)
-        sum_steps = std::clamp<int64_t>(terms / k0, 1, half_terms / (step_taps * k0));
+        sum_steps = std::clamp<int64_t>(depthwise ? team : terms / k0, 1, half_terms / (step_taps * k0));
     visits = flat ? 1 : p.taps() / step_taps;
 }
 
 int64_t RegisterLayout::adreno_registers() const {
-    return sum_registers() + step_taps * step_products() * n0 + step_pixels() * step_words() +
+    return sum_registers() + prologue_registers() + step_taps * step_products() * n0 + step_pixels() * step_words() +
            (box || tabled ? 20 : 13);
 }
 
@@ -104,7 +127,8 @@ int64_t RegisterLayout::panfrost_registers() const {
     const int64_t products = half_products ? m0 * n0 / 2 + (sum_steps > 1 ? 2 * n0 : 0) : 0;
     // The loops' state and the addresses, of which wide columns have more.
     const int64_t state = step_taps > 3 ? 36 : step_taps > 1 ? 32 : box || tabled ? 26 : 19 + overhang;
-    return m0 * n0 + weights + inputs + converted + products + state + ((box || tabled) && n0 > 4 ? 8 : 0);
+    return m0 * n0 + prologue_registers() + weights + inputs + converted + products + state +
+           ((box || tabled) && n0 > 4 ? 8 : 0);
 }
 
 std::array<size_t, 2> RegisterLayout::fold_into_image(const DeviceFacts &facts) const {
@@ -129,7 +153,7 @@ ConvPlan RegisterLayout::plan(const ConvRequest &request) const {
                                  : request.standalone ? WeightSource::RAW
                                                       : WeightSource::PACKED;
     ConvPlan plan(p, request.addressing == Addressing::HALO ? Addressing::GATHER : request.addressing, weights,
-                  "conv/register.cl");
+                  depthwise ? "conv/register_separable.cl" : "conv/register.cl");
     plan.box = box;
     plan.tile_pixels = box ? 1 : m0;
     plan.columns = columns;
@@ -151,6 +175,8 @@ ConvPlan RegisterLayout::plan(const ConvRequest &request) const {
         .define("BOXED", box.has_value())
         .define("COLUMNS", columns)
         .define("LANES", lanes)
+        .define("TEAM", team)
+        .define("GATED", p.is_gated())
         .define("PATCH", 128 / lanes)
         .define("SWEEP", group_by_group ? filter_tiles : columns)
         .define("STEP_TAPS", step_taps)
@@ -164,6 +190,17 @@ ConvPlan RegisterLayout::plan(const ConvRequest &request) const {
         .define("DST_RUN", std::gcd(n0, p.dst_run(p.filters())))
         .define("IMAGE_WIDTH", plan.image_size[0])
         .define("IMAGE_IS_VIEW", request.facts.image_pitch > 0);
+    if (gates) {
+        define_axes(plan.options, "GATES_STEP", p.factors->stride);
+        plan.options.define_token("GATE", traits_of(p.factors->type).header).define("GATES_RUN", gates->run);
+    }
+    if (depthwise) {
+        plan.group_size = plan.group_jobs = separable_group(request.facts);
+        define_depthwise_box(plan.options, *p.depthwise, *depthwise);
+        define_activation(plan.options, p.depthwise->activation, "INNER_ACTIVATION");
+        define_xyz(plan.options, "FOLD", {0, 0, 0});  // Its taps are no part of the tile's reduction.
+        plan.options.define("MATRIX_DEPTH", terms).define("GROUP", plan.group_size);
+    }
     return plan;
 }
 

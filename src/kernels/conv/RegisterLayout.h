@@ -1,16 +1,18 @@
 #pragma once
 
 #include "src/core/Arithmetic.h"
-#include "src/kernels/conv/ConvPlan.h"
+#include "src/kernels/BoxKernel.h"
+#include "src/kernels/conv/Depthwise.h"
 
 namespace arm_like {
 
 /// A work-item's pixels and filters, and the channels of one step.
 struct RegisterTile {
     int m0, n0, k0;
+    int team = 1, passes = 1;  ///< See register_separable.cl
 };
 
-/// One configuration of register.cl, and all that follows from it.
+/// One configuration of register.cl or register_separable.cl, and all that follows from it.
 struct RegisterLayout : RegisterTile {
     RegisterLayout(const ConvRequest &request, const RegisterTile &tile);
 
@@ -28,7 +30,11 @@ struct RegisterLayout : RegisterTile {
     int64_t step_products() const { return k0 / product_terms; }
     int64_t sum_registers() const { return m0 * (n0 + sums_windows); }
     /// The sums, the loops' state and where the inputs lie. These counts are what NVIDIA's compiler needs.
-    int64_t fixed_registers() const { return sum_registers() + (tabled ? 20 + 4 * m0 : box ? 22 : 18); }
+    int64_t fixed_registers() const {
+        return sum_registers() + prologue_registers() + (tabled ? 20 + 4 * m0 : box && !depthwise ? 22 : 18);
+    }
+    /// What a prologue holds during a step: the gates and their address, or the depthwise outputs.
+    int64_t prologue_registers() const { return gates ? gates->words + 2 : depthwise ? m0 * step_words() : 0; }
     /// With the weights that it holds; or with a step's inputs and the weights in use, which are the whole step's or
     /// the vectors of two terms.
     int64_t least_registers() const {
@@ -64,7 +70,18 @@ struct RegisterLayout : RegisterTile {
     bool sums_windows;  ///< See weight_offset in register_weights.h
     bool unpacks;       ///< Whether bytes are multiplied one by one
     std::optional<Axes> box;
+
+    struct Gates {
+        int64_t run, words;  ///< Those of one load, and the registers for those of a step
+    };
+    std::optional<Gates> gates;
+    std::optional<DepthwiseTile> depthwise;  ///< What one pass computes
+    /// The registers that are live during a pass; and with those in which Mesa keeps where its pixels lie.
+    int64_t pass_registers = 0, mesa_pass_registers = 0;
 };
+
+/// The work-items of a group of register_separable.cl.
+inline int64_t separable_group(const DeviceFacts &facts) { return fitting_group_size(facts, 64); }
 
 inline int64_t register_budget(const DeviceFacts &facts) {
     return facts.is_cpu() ? 512 : facts.is_mobile() ? mobile_registers : 144;

@@ -32,6 +32,32 @@ std::vector<RegisterLayout> register_layouts(const ConvRequest &request) {
     return layouts;
 }
 
+/// As many work-items as are sure to share a sub-group. Arm's have 4 or 8 on Bifrost, and 16 on later GPUs.
+int largest_team(const DeviceFacts &facts) {
+    if (!facts.sub_groups || facts.target == GPUTarget::MIDGARD) return 1;
+    return int(std::min<int64_t>(facts.target == GPUTarget::BIFROST ? 4 : 16, separable_group(facts)));
+}
+
+/// The tiles of register_separable.cl that fit in the registers.
+std::vector<RegisterLayout> separable_layouts(const ConvRequest &request) {
+    const ConvProblem &p = request.problem;
+    const int64_t max_n0 = std::bit_ceil(size_t(p.filters())), vector = 16 / p.src.element_bytes();
+    std::vector<RegisterLayout> layouts;
+    for (int m0 = 1; m0 <= std::min<int64_t>(p.dst.size.space[0], 5); ++m0)
+        for (int n0 = int(std::min<int64_t>(max_n0, 4)); n0 <= std::min<int64_t>(max_n0, 16); n0 *= 2)
+            for (int team = 1; team <= largest_team(request.facts) && team * n0 <= max_n0; team *= 2)
+                for (int run = 1; run <= vector && p.channels() % run == 0; run *= 2)
+                    for (const int passes : {1, 2})  // They fill whole words of one vector.
+                        if (passes == 1 || (4 * run >= vector && passes * run <= vector))
+                            layouts.emplace_back(request, RegisterTile{m0, n0, passes * run, team, passes});
+    std::erase_if(layouts, [&](const RegisterLayout &t) {
+        return p.depthwise->geometry.extent(0, t.m0) > 64 ||  // A row of inputs is unrolled.
+               std::max(t.least_registers(), t.pass_registers) > register_budget(request.facts);
+    });
+    require(!layouts.empty(), "a row of the depthwise kernel does not fit in registers");
+    return layouts;
+}
+
 }  // namespace
 
 std::vector<ConvOption> register_options(const ConvRequest &request) {
@@ -39,7 +65,7 @@ std::vector<ConvOption> register_options(const ConvRequest &request) {
     const auto facts = std::make_shared<const DeviceFacts>(request.facts);
     std::vector<ConvOption> options;
     Status status;
-    for (const RegisterLayout &layout : register_layouts(request)) {
+    for (const RegisterLayout &layout : (request.problem.depthwise ? separable_layouts : register_layouts)(request)) {
         if (in_image) status = Status::of([&] { layout.fold_into_image(*facts); });
         if (!status) continue;
         const auto plan = [facts, tile = RegisterTile(layout), addressing = request.addressing,
@@ -47,12 +73,18 @@ std::vector<ConvOption> register_options(const ConvRequest &request) {
             const ConvRequest actual{problem, *facts, addressing, standalone};
             return RegisterLayout(actual, tile).plan(actual);
         };
+        const std::string team = layout.depthwise ? fmt::format(" team={} passes={}", layout.team, layout.passes) : "";
         options.push_back(
-            {fmt::format("registers {}x{}x{}{}", layout.m0, layout.n0, layout.k0, in_image ? " image" : ""),
+            {fmt::format("registers {}x{}x{}{}{}", layout.m0, layout.n0, layout.k0, team, in_image ? " image" : ""),
              layout.predict_us(request),
              plan,
              {"registers",
-              {{"pixels", layout.m0}, {"filters", layout.n0}, {"terms", layout.k0}, {"image", in_image}}}});
+              {{"pixels", layout.m0},
+               {"filters", layout.n0},
+               {"terms", layout.k0},
+               {"image", in_image},
+               {"team", layout.team},
+               {"passes", layout.passes}}}});
     }
     if (options.empty()) status.throw_if_error();
     return options;

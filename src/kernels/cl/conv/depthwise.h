@@ -86,8 +86,8 @@ INLINE void add_products(accumulator sums[RUN], const Operand values[RUN], Opera
 }
 
 // Adds pixel x of a row to each output of a row whose window holds it.
-LARGE_INLINE void spread_pixel(accumulator sums[BOX_X][RUN], const Operand values[RUN], Operand filters[ROW_WEIGHTS][RUN],
-                            int x) {
+LARGE_INLINE void spread_pixel(accumulator sums[BOX_X][RUN], const Operand values[RUN],
+                               Operand filters[ROW_WEIGHTS][RUN], int x) {
 #define ADD_TO(output) add_products(sums[output], values, filters, TAP_ON(X, x, output))
     LIST(BOX_X, ADD_TO);
 }

@@ -1,12 +1,12 @@
 // The sums of a box of BOX_X x BOX_Y depthwise outputs, for one run of channels.
 //
 // A work-item reads each row of their inputs once, and adds it to every output row that it reaches. Loading a whole row
-// first makes one wait for memory of it. Where registers are too few for that, the inputs stream past one row of weights
-// instead.
+// first makes one wait for memory of it. Where registers are too few for that, the inputs stream past one row of
+// weights instead.
 #pragma once
 
-#pragma parameter int SRC_RUN  // The channels of a run that one load takes
-#pragma parameter bool STREAMS   // Whether each input is used as soon as it is loaded, which needs BOX_Y to be 1
+#pragma parameter int SRC_RUN   // The channels of a run that one load takes
+#pragma parameter bool STREAMS  // Whether each input is used as soon as it is loaded, which needs BOX_Y to be 1
 
 #include "conv/depthwise.h"
 
@@ -37,10 +37,11 @@ INLINE Run fetch_pixel(global const element *row, int first, int x, bool real) {
 
 // The operands of pixel x, for the output channels from `channel` on. `row` points at the first one's input.
 INLINE void load_values(Operand values[ROW_SPAN][RUN], global const element *row, int first, int x, int channel,
-                       bool real) {
+                        bool real) {
     UNROLL for (int i = 0; i < RUN; i += SRC_RUN) {
         const Run run = fetch_pixel(
-            row + (offset_t)(MULTIPLIER == 1 ? i : ((uint)channel % MULTIPLIER + i) / MULTIPLIER) * SRC_STEP_C, first, x, real);
+            row + (offset_t)(MULTIPLIER == 1 ? i : ((uint)channel % MULTIPLIER + i) / MULTIPLIER) * SRC_STEP_C, first,
+            x, real);
         UNROLL for (int c = 0; c < SRC_RUN; ++c)
             set_operand(values, x, i + c, run, c);
     }
@@ -59,14 +60,14 @@ LARGE_INLINE void add_under(accumulator sums[BOX_X][RUN], Operand values[ROW_SPA
 LARGE_INLINE void add_row(accumulator sums[BOX_Y][BOX_X][RUN], global const element *src, int4 corner, int y, bool real,
                           int channel, global const float *plane) {
     Operand values[ROW_SPAN][RUN];
-#define LOAD_PIXEL(i) load_values(values, src + (offset_t)y * SRC_STEP_Y, corner.x, i, channel, real)
+#define LOAD_VALUES(i) load_values(values, src + (offset_t)y * SRC_STEP_Y, corner.x, i, channel, real)
 #if STREAMS
     Operand filters[ROW_WEIGHTS][RUN];
     load_filters(filters, plane);
-#define STREAM_PIXEL(x) LOAD_PIXEL(x), spread_pixel(sums[0], values[x], filters, x)
+#define STREAM_PIXEL(x) LOAD_VALUES(x), spread_pixel(sums[0], values[x], filters, x)
     UNROLLED(ROW_SPAN, STREAM_PIXEL);
 #else
-    UNROLLED(ROW_SPAN, LOAD_PIXEL);
+    UNROLLED(ROW_SPAN, LOAD_VALUES);
 #define ADD_TO_ROW(output) add_under(sums[output], values, plane, TAP_ON(Y, y, output))
     LIST(BOX_Y, ADD_TO_ROW);
 #endif
@@ -93,7 +94,8 @@ INLINE void add_left_out(accumulator biases[RUN], global const float *packed, in
 }
 
 // Adds all the taps. `packed` points at the weights of the run that starts at `channel`.
-LARGE_INLINE void add_windows(accumulator sums[BOX_Y][BOX_X][RUN], global const element *src, global const float *packed, int4 first_output, int channel) {
+LARGE_INLINE void add_windows(accumulator sums[BOX_Y][BOX_X][RUN], global const element *src,
+                              global const float *packed, int4 first_output, int channel) {
     NO_UNROLL for (int z = 0; z < KERNEL_Z; ++z) {
         const int4 corner = first_input(first_output) + (int4)(0, 0, z * DILATION_Z, 0);
         if (!within(corner.z, SRC_Z)) continue;

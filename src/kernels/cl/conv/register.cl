@@ -16,13 +16,11 @@
 #include "conv/register_inputs.h"
 #include "conv/register_step.h"
 
-kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
+kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS GATES_PARAMETER IMAGE_PARAMETER) {
     const Launch launch = LAUNCH;
-    if (get_global_id(0) >= (size_t)launch.tiles * COLUMNS) return;
     offset_t tile;
     int column;
-    place_item(&launch, get_global_id(0), &tile, &column);
-    if (column >= GROUPS * FILTER_TILES) return;
+    if (!claim_tile(&launch, get_global_id(0), &tile, &column)) return;
     const int group = GROUPS == 1 ? 0 : column / FILTER_TILES, first_filter = (column - group * FILTER_TILES) * N0;
 
     Sums sums[M0];
@@ -31,6 +29,9 @@ kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
     const Sums biases = column_biases(&launch, group, first_filter);
     UNROLL for (int m = 0; m < M0; ++m)
         sums[m] = biases, windows[m] = 0;
+#if GATED
+    global const gate *next_gates = seek_gates(gates + gates_offset, tile);  // There is only one visit
+#endif
 
     NO_UNROLL for (int z = 0; z < VISITS.z; ++z) {
         NO_UNROLL for (int y = 0; y < VISITS.y; ++y) {
@@ -41,10 +42,10 @@ kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS IMAGE_PARAMETER) {
 #define FIND_INPUTS(turn) find_inputs(pixels[turn], &launch, tile, group, visit, tap_at(turn))
                 LIST(STEP_TAPS, FIND_INPUTS);
                 global const char *base = (global const char *)(launch.src + find_base(&launch, tile, group, visit));
-                global const element *weights = seek_weights(launch.weights, column, visit);
+                global const element *next_weights = seek_weights(launch.weights, column, visit);
                 // Mesa would unroll a loop that starts at a constant, and run out of registers.
                 uint step = first_step(column, visit);
-                ADD_STEPS(TERMS / K0, base += (ptrdiff_t)K0 * CHANNEL_STEP * ELEMENT_BYTES)
+                ADD_STEPS(TERMS / K0)
 #if TERMS % K0
                 const int count = TERMS % K0;
                 LIST(M0, BEGIN_PRODUCTS);

@@ -9,9 +9,26 @@
 #include "conv/addressing.h"
 #include "conv/register_tile.h"
 
-// What load_pixel needs of a step: where the first channel lies.
+#pragma parameter bool GATED
+
+// For register_step.h. `base` points at a step's first channel.
+#if GATED
+#include "conv/register_gates.h"
+
+#define GATES_PARAMETER , TENSOR(const gate, gates)
+#define SOURCE_PARAMETERS global const char *base, const Run step_gates[GATE_RUNS]
+#define SOURCE base, step_gates
+#define WEIGHTS_OF(filters, k) (weights_of(filters, k) * gate_of(step_gates, k))
+#define BEGIN_STEP             \
+    Run step_gates[GATE_RUNS]; \
+    load_gates(step_gates, next_gates, count), next_gates += (offset_t)K0 * GATES_STEP_C
+#else
+#define GATES_PARAMETER
 #define SOURCE_PARAMETERS global const char *base
 #define SOURCE base
+#define BEGIN_STEP
+#endif
+#define END_STEP base += (ptrdiff_t)K0 * CHANNEL_STEP * ELEMENT_BYTES
 
 // x is the shift in bytes from the visit's base to the pixel's first channel, and y whether the pixel is padding.
 typedef VECTOR_OF(index_t, 2) Input;

@@ -1,4 +1,5 @@
-// Which outputs a register tile has, what its sums start as, and how they are stored. register.cl has the order of tiles.
+// Which outputs a register tile has, what its sums start as, and how they are stored. register.cl has the order of
+// tiles.
 #pragma once
 
 #pragma parameter int PATCH, SWEEP
@@ -9,14 +10,17 @@
 #include "conv/register_weights.h"
 #include "digits.h"
 
-// Columns are finished SWEEP at a time, for all tiles. The last few may only fill up the LANES.
-INLINE void place_item(const Launch *launch, index_t item, offset_t *tile, int *column) {
+// Columns are finished SWEEP at a time, for all tiles. Returns false for a work-item that has no outputs.
+INLINE bool claim_tile(const Launch *launch, size_t number, offset_t *tile, int *column) {
+    if (number >= (size_t)launch->tiles * COLUMNS) return false;
+    index_t item = number;
     const index_t tiles = launch->tiles, lane = take_digit(&item, LANES);
     const index_t sweep = SWEEP == COLUMNS ? 0 : item / (tiles * (SWEEP / LANES));
     item -= sweep * tiles * (SWEEP / LANES);
     index_t place = take_digit(&item, PATCH * (SWEEP / LANES));
     *tile = launch->first_tile + item * PATCH + take_digit(&place, MIN(PATCH, tiles - item * PATCH));
     *column = sweep * SWEEP + place * LANES + lane;
+    return *column < GROUPS * FILTER_TILES;
 }
 
 // The m-th pixel of a box, from its corner.
@@ -73,7 +77,8 @@ LARGE_INLINE void finish_tile(const Launch *launch, int pass, offset_t tile, int
     LIST(M0, FINISH);
 }
 
-LARGE_INLINE void store_tile(const Launch *launch, offset_t tile, int group, int first_filter, const Sums sums[M0], const int windows[M0]) {
+LARGE_INLINE void store_tile(const Launch *launch, offset_t tile, int group, int first_filter, const Sums sums[M0],
+                             const int windows[M0]) {
     Floats results[M0];
 #define SCALE_PIXEL(m) results[m] = scale_pixel(launch, group, first_filter, sums[m], windows[m])
     LIST(M0, SCALE_PIXEL);

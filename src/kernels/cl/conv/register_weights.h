@@ -11,7 +11,8 @@
 #include "conv/register_products.h"
 
 #pragma parameter int LANES
-#pragma parameter bool FLAT           // Whether a row of an im2col matrix is one visit, instead of one for each tap
+#pragma parameter int TEAM   // A column takes its steps in the order step ^ column % TEAM; see register_separable.cl
+#pragma parameter bool FLAT  // Whether all MATRIX_DEPTH terms are one visit, instead of one for each tap
 #pragma parameter int WEIGHT_RUN      // The neighbouring channels of the user's weights that one load can take
 #pragma parameter int IMAGE_WIDTH     // In texels
 #pragma parameter bool IMAGE_IS_VIEW  // Of a buffer
@@ -137,7 +138,7 @@ kernel void pack_weights(TENSOR(const element, weights), PACKED_PARAMETER) {
     if (row >= (size_t)COLUMNS / LANES * COLUMN_STEPS) return;
     const int lane = item % LANES, c = item / LANES % STEP_VECTORS;
     const int column = row / COLUMN_STEPS * LANES + lane, step = row % COLUMN_STEPS;
-#define WEIGHT(i) step_weight(weights + weights_offset, column, step, c * VECTOR + i)
+#define WEIGHT(i) step_weight(weights + weights_offset, column, step ^ (lane & (TEAM - 1)), c * VECTOR + i)
     const uint4 vector = as_uint4((VECTOR_OF(ELEMENT_SCALAR, VECTOR))(LIST(VECTOR, WEIGHT)));
 #if WRITES_IMAGE
     write_imageui(packed, texel_of(row, c, lane), vector);
