@@ -5,26 +5,65 @@
 namespace arm_like {
 namespace {
 
-double predict_gate(const GateProblem &p, const GateTile &tile, const GateLayout &layout, const DeviceFacts &facts) {
-    // In cycles: a load from the last cache, a barrier with the work around it, and adding one slice's share.
-    constexpr double round_trip = 600, stage = 150, share = 6;
-    // In bytes a cycle: what one core can draw from that cache, and what each gets when all do.
+/// In cycles: a load from the last cache, a barrier with the work around it, and adding one slice's share.
+constexpr double round_trip = 600, stage = 150, share = 6;
+
+/// What one work-group does.
+struct GateWork {
+    GateWork(const GateProblem &p, const GateTile &tile, const GateLayout &layout) {
+        const double element = p.src.element_size(), scaled = p.scaled ? tile.gates * tile.pixels : 0;
+        // What is exchanged through global memory makes a trip there after each barrier.
+        const double barrier = stage + (layout.scratch_floats > 0 ? round_trip : 0);
+        bytes = 2 * scaled * element;
+        latency = round_trip * std::ceil(scaled / layout.dst_run / tile.group / layout.scale_batch);
+        for (const GateLayout::Product &product : {layout.mean, layout.first, layout.second}) {
+            const int64_t turns = ceil_div(product.columns / product.run * product.slices, tile.group);
+            bytes += element * product.rows * product.columns;
+            if (layout.scratch_floats > 0) bytes += 2 * 4 * product.columns * product.slices;
+            latency += round_trip * turns * ceil_div(product.rows, product.slices * layout.batch) + 2 * barrier +
+                       share * product.slices * ceil_div(product.columns, tile.group);
+        }
+    }
+
+    double bytes, latency;
+};
+
+double desktop_gate_cycles(const GateProblem &p, const GateTile &tile, const GateLayout &layout,
+                           const DeviceFacts &facts) {
+    // In bytes a cycle: what one core can draw from the last cache, and what each gets when all do.
     constexpr double alone = 50, together = 25;
     const DeviceModel machine(facts);
-    const double element = p.src.element_size(), scaled = p.scaled ? tile.gates * tile.pixels : 0;
-    double bytes = 2 * scaled * element;
-    double latency = round_trip * std::ceil(scaled / layout.dst_run / tile.group / GateLayout::scale_batch);
-    for (const GateLayout::Product &product : {layout.mean, layout.first, layout.second}) {
-        const int64_t turns = ceil_div(product.columns / product.run * product.slices, tile.group);
-        bytes += element * product.rows * product.columns;
-        latency += round_trip * turns * ceil_div(product.rows, product.slices * GateLayout::batch) + 2 * stage +
-                   share * product.slices * ceil_div(product.columns, tile.group);
-    }
+    const auto [bytes, latency] = GateWork(p, tile, layout);
     const double per_core = ceil_div(layout.groups, machine.cores), waves = std::ceil(per_core * tile.group / 1024);
     const double moving = std::max(per_core * bytes / alone, layout.groups * bytes / machine.cores / together);
     const double tensors = p.src.total_size() + (p.scaled ? 2 : 1) * p.dst.total_size();
+    return overlapped(moving + waves * latency, machine.memory_cycles(tensors));
+}
+
+/// A work-group has one compute unit, which may be a small part of a core, and is given only that part's share of the
+/// last cache's rate. Memory is slow enough here for the weights to count.
+double mobile_gate_cycles(const GateProblem &p, const GateTile &tile, const GateLayout &layout,
+                          const DeviceFacts &facts) {
+    const DeviceModel machine(facts);
+    const auto [bytes, latency] = GateWork(p, tile, layout);
+    const double part = facts.lanes_per_unit / 128., per_unit = ceil_div(layout.groups, facts.compute_units);
+    const double resident = std::max(1., std::floor(part * machine.core_registers / mobile_registers / tile.group));
+    const double tensors = p.src.total_size() + (p.scaled ? 2 : 1) * p.dst.total_size() + p.parameters().total_size();
+    return overlapped(
+        overlapped(per_unit * bytes / (part * machine.cached_rate), std::ceil(per_unit / resident) * latency),
+        machine.memory_cycles(tensors));
+}
+
+double predict_gate(const GateProblem &p, const GateTile &tile, const GateLayout &layout, const DeviceFacts &facts) {
+    const DeviceModel machine(facts);
     return machine.launch_us +
-           machine.microseconds(overlapped(moving + waves * latency, machine.memory_cycles(tensors)));
+           machine.microseconds((facts.is_mobile() ? mobile_gate_cycles : desktop_gate_cycles)(p, tile, layout, facts));
+}
+
+/// Scratch is for vectors that stay in a cache.
+bool has_room(const GateLayout &layout, const DeviceFacts &facts) {
+    if (layout.scratch_floats == 0) return size_t(layout.exchanged_bytes) <= facts.local_bytes;
+    return layout.exchanged_bytes <= 32 << 10 && layout.scratch().total_size() <= facts.max_allocation;
 }
 
 /// All the gates, and the equal shares of them whose weights are aligned.
@@ -44,15 +83,18 @@ Selection select_gate(const GateProblem &problem, const DeviceFacts &facts) {
     const int64_t pixels = product(GateProblem::volume(problem.dst).size.space);
     if (std::max(pixels, product(GateProblem::volume(problem.src).size.space)) > 1 << 24) return selection;
 
-    for (int64_t group = fitting_group_size(facts, 256); group <= fitting_group_size(facts, 1024); group *= 2)
+    // A mobile GPU may have too few registers for a larger work-group.
+    const int64_t largest = fitting_group_size(facts, facts.is_mobile() ? 256 : 1024);
+    for (int64_t group = fitting_group_size(facts, 256); group <= largest; group *= 2)
         for (const int64_t gates : gate_counts(problem.gates()))
             for (int64_t parts = 1; parts == 1 || (parts <= pixels && 2 * pixels * gates >= 8 * parts * group);
                  parts *= 2) {
                 const GateTile tile{gates, ceil_div(pixels, parts), group};
-                const GateLayout layout(problem, tile);
-                if (size_t(layout.local_bytes) > facts.local_bytes || tile.gates * tile.pixels > 1 << 30) continue;
-                const auto make = [shared, tile](const CLCompileContext &context) {
+                const GateLayout layout(problem, tile, facts);
+                if (!has_room(layout, facts) || tile.gates * tile.pixels > 1 << 30) continue;
+                const auto make = [shared, tile, layout](const CLCompileContext &context) {
                     auto op = std::make_unique<ClOperator>();
+                    if (layout.scratch_floats > 0) op->reserve(ACL_INT_0, layout.scratch(), Workspace::Lifetime::RUN);
                     op->add<GateKernel>(ClOperator::Stage::RUN, context, *shared, tile);
                     return op;
                 };

@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// Has no candidates if the vectors do not fit in local memory.
+/// Has no candidates if the vectors are too large for a work-group to exchange.
 Selection select_gate(const GateProblem &problem, const DeviceFacts &facts);
 
 }  // namespace arm_like

@@ -15,22 +15,26 @@ std::string GateProblem::describe() const {
                        scaled ? " times " + with_strides(*scaled) : "", with_strides(dst));
 }
 
-GateLayout::Product::Product(int64_t row_count, int64_t column_count, int64_t run_length, int64_t group)
+GateLayout::Product::Product(int64_t row_count, int64_t column_count, int64_t run_length, int64_t group, int64_t batch)
     : rows(row_count), columns(round_up(column_count, run_length)), run(run_length) {
     // One work-item adds up all the slices of a column, so many would be slow.
     slices = even_part(rows, std::clamp<int64_t>(group / (columns / run), 1, 64));
     if (rows <= batch) slices = 1;
 }
 
-GateLayout::GateLayout(const GateProblem &p, const GateTile &tile)
-    : mean(product(GateProblem::volume(p.src).size.space), p.channels(), GateProblem::volume(p.src).channel_run(),
-           tile.group),
-      first(p.channels() + 1, p.hidden_pitch(), 16 / p.src.element_size(), tile.group),
-      second(p.hidden + 1, tile.gates, first.run, tile.group) {
+GateLayout::GateLayout(const GateProblem &p, const GateTile &tile, const DeviceFacts &facts)
+    : batch(facts.is_mobile() ? 4 : 8),
+      scale_batch(batch / 2),
+      mean(product(GateProblem::volume(p.src).size.space), p.channels(), GateProblem::volume(p.src).channel_run(),
+           tile.group, batch),
+      first(p.channels() + 1, p.hidden_pitch(), 16 / p.src.element_size(), tile.group, batch),
+      second(p.hidden + 1, tile.gates, first.run, tile.group, batch) {
     const Volume dst = GateProblem::volume(p.dst);
     dst_run = p.scaled ? std::min(dst.channel_run(), GateProblem::volume(*p.scaled).channel_run()) : 1;
     shares = std::max({mean.columns * mean.slices, first.columns * first.slices, second.columns * second.slices});
-    local_bytes = 4 * (shares + round_up(first.rows, 4) + round_up(second.rows, 4) + second.columns) + 16;
+    exchanged_bytes = 4 * (shares + round_up(first.rows, 4) + round_up(second.rows, 4) + second.columns) + 16;
+    // Work-groups must not share a cache line.
+    scratch_floats = facts.is_mobile() ? round_up(exchanged_bytes, 64) / 4 : 0;
     groups = dst.size.batch * (p.gates() / tile.gates) * ceil_div(product(dst.size.space), tile.pixels);
 }
 
@@ -43,12 +47,18 @@ void GateKernel::configure(const CLCompileContext &context, const GateProblem &p
     expect(ACL_SRC_1, &parameters);
     expect(ACL_SRC_2, problem.scaled ? &*problem.scaled : nullptr);
     expect(ACL_DST, &problem.dst);
+    const GateLayout layout(problem, tile, context.facts());
+    _has_scratch = layout.scratch_floats > 0;
+    if (_has_scratch) {
+        const TensorInfo scratch = layout.scratch();
+        expect(ACL_INT_0, &scratch);
+    }
 }
 
 BoxKernel::Launch GateKernel::plan(const Window &box) const {
     const GateProblem &p = _problem;
     require(box == Window(p.dst.tensor_shape()), "a gate runs only its whole window");
-    const GateLayout layout(p, _tile);
+    const GateLayout layout(p, _tile, _context.facts());
     const Volume src = GateProblem::volume(p.src), scaled = GateProblem::volume(p.scaled.value_or(p.dst)),
                  dst = GateProblem::volume(p.dst);
     CLBuildOptions options;
@@ -74,8 +84,9 @@ BoxKernel::Launch GateKernel::plan(const Window &box) const {
         .define("FIRST_SLICES", layout.first.slices)
         .define("SECOND_SLICES", layout.second.slices)
         .define("SHARES", layout.shares)
-        .define("BATCH", GateLayout::batch)
-        .define("SCALE_BATCH", GateLayout::scale_batch);
+        .define("BATCH", layout.batch)
+        .define("SCRATCH", layout.scratch_floats)
+        .define("SCALE_BATCH", layout.scale_batch);
     // Unless it is told that it may use them all, NVIDIA's assembler saves registers by waiting for each load in turn.
     if (_context.facts().ptx > 0) options.define("MAX_REGISTERS", 64);
     return {"layers/gate.cl", "gate", options, layout.groups * _tile.group, _tile.group};
@@ -83,8 +94,11 @@ BoxKernel::Launch GateKernel::plan(const Window &box) const {
 
 void GateKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {
     const TensorArgument dst = argument(tensors, ACL_DST);
-    function(argument(tensors, ACL_SRC_0).beside(dst), argument(tensors, ACL_SRC_1),
-             argument(tensors, ACL_SRC_2).beside(dst), dst);
+    const auto pass = [&](const auto &...scratch) {
+        function(argument(tensors, ACL_SRC_0).beside(dst), argument(tensors, ACL_SRC_1),
+                 argument(tensors, ACL_SRC_2).beside(dst), dst, scratch...);
+    };
+    _has_scratch ? pass(argument(tensors, ACL_INT_0)) : pass();
 }
 
 }  // namespace arm_like

@@ -41,19 +41,24 @@ struct GateTile {
 struct GateLayout {
     /// A vector times a matrix.
     struct Product {
-        Product(int64_t row_count, int64_t column_count, int64_t run_length, int64_t group);
+        Product(int64_t row_count, int64_t column_count, int64_t run_length, int64_t group, int64_t batch);
 
         int64_t rows, columns;
         int64_t run;     ///< The columns that a work-item loads at once
         int64_t slices;  ///< The work-items that share those columns' rows
     };
+
+    GateLayout(const GateProblem &problem, const GateTile &tile, const DeviceFacts &facts);
+
+    /// In role ACL_INT_0.
+    TensorInfo scratch() const { return TensorInfo::matrix(groups, scratch_floats, DataType::F32); }
+
     /// How many loads a work-item has in flight while it multiplies, and while it scales.
-    static constexpr int64_t batch = 8, scale_batch = 4;
-
-    GateLayout(const GateProblem &problem, const GateTile &tile);
-
+    int64_t batch, scale_batch;
     Product mean, first, second;
-    int64_t dst_run, shares, local_bytes, groups;
+    int64_t dst_run, shares, groups;
+    int64_t exchanged_bytes;  ///< What the items of a work-group hand each other
+    int64_t scratch_floats;   ///< Its room in global memory, or zero if it is in local memory
 };
 
 class GateKernel : public BoxKernel {
@@ -67,6 +72,7 @@ private:
 
     GateProblem _problem{};
     GateTile _tile{};
+    bool _has_scratch = false;
 };
 
 }  // namespace arm_like

@@ -8,6 +8,9 @@
 // A work-group writes TILE_GATES channels of TILE_PIXELS pixels of one image. It computes the whole mean and the whole
 // first product for itself, so work-groups never wait for each other. That pays while those are small.
 //
+// Its work-items exchange only those vectors, and their shares of them. Where local memory is not fast, these lie in
+// the work-group's own SCRATCH floats of global memory.
+//
 // The parameters are two matrices, each with its bias as a last row: [CHANNELS + 1][HIDDEN_PITCH], then
 // [HIDDEN + 1][GATE_PITCH].
 #include "activation.h"
@@ -20,7 +23,17 @@
 #pragma parameter bool SCALES
 #pragma parameter int CHANNELS, HIDDEN, HIDDEN_PITCH, GATES, GATE_PITCH, TILE_GATES, TILE_PIXELS, GROUP
 #pragma parameter int SRC_RUN, DST_RUN, SRC_SLICES, FIRST_SLICES, SECOND_SLICES, SHARES  // See GateLayout
-#pragma parameter int BATCH, SCALE_BATCH
+#pragma parameter int BATCH, SCALE_BATCH, SCRATCH
+
+#if SCRATCH
+#define SCRATCH_PARAMETER , TENSOR(float, scratch)
+#define EXCHANGED global
+#define EXCHANGE() barrier(CLK_GLOBAL_MEM_FENCE)
+#else
+#define SCRATCH_PARAMETER
+#define EXCHANGED local
+#define EXCHANGE() barrier(CLK_LOCAL_MEM_FENCE)
+#endif
 
 #define PIXELS(T) ((offset_t)T##_X * T##_Y * T##_Z)
 #define EVENLY_SPACED(T)                                         \
@@ -33,6 +46,11 @@
                             (offset_t)((index) / T##_X / T##_Y) * T##_STEP_Z)
 
 #define WEIGHT_RUN (16 / ELEMENT_BYTES)
+STATIC_ASSERT(!SCRATCH || SHARES + CHANNELS + HIDDEN + 2 + ROUND_UP(TILE_GATES, WEIGHT_RUN) <= SCRATCH,
+              the_vectors_fit);
+
+// Mesa would unroll a loop whose length it can tell, start all of its loads, and run out of registers.
+#define OPAQUE_ZERO (MOBILE ? (int)get_group_id(1) : 0)
 
 // The mean and both products multiply a vector by a matrix. A work-item takes `run` neighbouring columns of every
 // `slices`-th row. A pitch of zero stands for an image of src, whose rows are its pixels, and a vector of ones.
@@ -45,12 +63,18 @@ typedef struct {
 #define SECOND ((Matrix){HIDDEN + 1, ROUND_UP(TILE_GATES, WEIGHT_RUN), GATE_PITCH, WEIGHT_RUN, SECOND_SLICES})
 
 // Leaves each slice's sums in `shares`, as [column within its run][slice][run], so that no two accesses share a bank.
-INLINE void multiply(local float *shares, local const float *vector, global const element *elements, Matrix m) {
+INLINE void multiply(EXCHANGED float *shares, EXCHANGED const float *vector, global const element *elements, Matrix m) {
     const uint runs = m.columns / m.run, jobs = runs * m.slices;
     NO_UNROLL for (uint job = get_local_id(0); job < jobs; job += GROUP) {
         global const element *column = elements + (offset_t)(job % runs * m.run) * (m.pitch ? 1 : SRC_STEP_C);
+#if FORCED_INLINING
         float sums[WEIGHT_RUN] = {0};
-        NO_UNROLL for (uint first = job / runs; first < m.rows; first += BATCH * m.slices) {
+#else  // Mesa would keep that in memory
+        float sums[WEIGHT_RUN];
+        UNROLL for (int c = 0; c < WEIGHT_RUN; ++c)
+            sums[c] = 0;
+#endif
+        NO_UNROLL for (uint first = job / runs + OPAQUE_ZERO; first < m.rows; first += BATCH * m.slices) {
             Run batch[BATCH];
             UNROLL for (uint i = 0; i < BATCH; ++i) {
                 const uint row = first + i * m.slices;
@@ -68,7 +92,6 @@ INLINE void multiply(local float *shares, local const float *vector, global cons
         UNROLL for (int c = 0; c < WEIGHT_RUN; ++c)
             if (c < m.run) shares[c * jobs + job] = sums[c];
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // The column that the index-th total belongs to.
@@ -77,10 +100,10 @@ INLINE uint column_of(uint index, Matrix m) {
 }
 
 // Adds up its shares, in a fixed order.
-INLINE float total_of(local const float *shares, uint index, Matrix m) {
+INLINE float total_of(EXCHANGED const float *shares, uint index, Matrix m) {
     const uint runs = m.columns / m.run;
     float total = 0;
-    _Pragma("unroll 16") for (int slice = 0; slice < m.slices; ++slice) total +=
+    _Pragma("unroll 16") for (int slice = OPAQUE_ZERO; slice < m.slices; ++slice) total +=
         shares[(index / runs * m.slices + slice) * runs + index % runs];
     return total;
 }
@@ -88,7 +111,8 @@ INLINE float total_of(local const float *shares, uint index, Matrix m) {
 #define FOR_EACH_TOTAL(index, m) for (uint index = get_local_id(0); index < (m).columns; index += GROUP)
 
 // Multiplies this work-group's pixels, from `first_pixel` on, by its gates.
-INLINE void scale(global element *dst, global const element *scaled, local const float *gates, offset_t first_pixel) {
+INLINE void scale(global element *dst, global const element *scaled, EXCHANGED const float *gates,
+                  offset_t first_pixel) {
     const uint runs = TILE_GATES / DST_RUN;
     NO_UNROLL for (uint first = get_local_id(0); first < runs * TILE_PIXELS; first += SCALE_BATCH * GROUP) {
         Run batch[SCALE_BATCH];
@@ -111,9 +135,14 @@ INLINE void scale(global element *dst, global const element *scaled, local const
 }
 
 kernel WORK_GROUP(GROUP) void gate(TENSOR(const element, src), TENSOR(const element, parameters),
-                                   TENSOR(const element, scaled), TENSOR(output, dst)) {
+                                   TENSOR(const element, scaled), TENSOR(output, dst) SCRATCH_PARAMETER) {
+#if SCRATCH
+    global float *shares = scratch + scratch_offset + get_group_id(0) * SCRATCH, *means = shares + SHARES,
+                 *hidden = means + CHANNELS + 1, *gates = hidden + HIDDEN + 1;
+#else
     local float shares[SHARES], means[CHANNELS + 1], hidden[HIDDEN + 1],
         gates[ROUND_UP(TILE_GATES, WEIGHT_RUN)] ALIGNED(16);
+#endif
     const uint gate_tiles = GATES / TILE_GATES, pixel_tiles = CEIL_DIV(PIXELS(DST), TILE_PIXELS),
                tile = get_group_id(0);
     const offset_t first_gate = tile % gate_tiles * TILE_GATES, image = tile / gate_tiles / pixel_tiles;
@@ -124,19 +153,22 @@ kernel WORK_GROUP(GROUP) void gate(TENSOR(const element, src), TENSOR(const elem
 
     if (get_local_id(0) == 0) means[CHANNELS] = hidden[HIDDEN] = 1;
     multiply(shares, 0, src, IMAGE);
+    EXCHANGE();
     FOR_EACH_TOTAL(i, IMAGE) means[column_of(i, IMAGE)] = total_of(shares, i, IMAGE) * (1.0f / PIXELS(SRC));
-    barrier(CLK_LOCAL_MEM_FENCE);
+    EXCHANGE();
 
     multiply(shares, means, parameters, FIRST);
+    EXCHANGE();
     FOR_EACH_TOTAL(i, FIRST)
     if (column_of(i, FIRST) < HIDDEN)
         hidden[column_of(i, FIRST)] =
             INNER_ACTIVATION(total_of(shares, i, FIRST), INNER_ACTIVATION_A, INNER_ACTIVATION_B);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    EXCHANGE();
 
     multiply(shares, hidden, parameters + (CHANNELS + 1) * HIDDEN_PITCH + first_gate, SECOND);
+    EXCHANGE();
     FOR_EACH_TOTAL(i, SECOND) gates[column_of(i, SECOND)] = activate(total_of(shares, i, SECOND));
-    barrier(CLK_LOCAL_MEM_FENCE);
+    EXCHANGE();
 
 #if SCALES
     scale(dst, scaled, gates, (offset_t)(tile / gate_tiles % pixel_tiles) * TILE_PIXELS);
