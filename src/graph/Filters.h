@@ -5,11 +5,19 @@
 /// For passes that give a convolution's work to a kernel that does more.
 namespace arm_like::graph {
 
-/// Whether a node is a convolution or a matrix product of floats whose weights and bias are constants.
+/// Whether a node is a convolution or a matrix product of floats whose weights and bias are constants, and that has no
+/// prologue.
 inline bool has_constant_filters(const Program &program, const Node &node) {
     if (node.outputs.empty() || !node.as<op::Convolution>() || node.quantization) return false;
     const Value bias = node.inputs[op::Convolution::BIAS];
-    return program[node.inputs[op::Convolution::WEIGHTS]].constant && (!bias || program[bias].constant);
+    return program[node.inputs[op::Convolution::WEIGHTS]].constant && (!bias || program[bias].constant) &&
+           !node.inputs[op::Convolution::FACTORS];
+}
+
+/// For a `src` in NDHWC. Its weights and its result are only descriptions.
+inline ConvProblem depthwise_problem(const op::Depthwise &depthwise, const TensorInfo &src) {
+    const TensorInfo weights = packed_volume(depthwise.weights, src.data_type()), unknown;
+    return ConvProblem::of(&src, &weights, nullptr, &unknown, depthwise.info);
 }
 
 /// Whether it is a constant with one value for each filter, such as the slopes of a PReLU. That of a result of one

@@ -88,7 +88,7 @@ private:
     Node *sole_producer(Value value) const { return _reads[value.index] == 1 ? _producers[value.index] : nullptr; }
 
     void take_padding(Node &node) {
-        auto &[info, dense, combination] = *node.as<op::Convolution>();
+        auto &[info, dense, combination, depthwise] = *node.as<op::Convolution>();
         const Node *producer = sole_producer(node.inputs[Filtering::SRC]);
         const op::Resample *pad = producer ? producer->as<op::Resample>() : nullptr;
         const int zero = node.quantization ? node.quantization->src.uniform().offset : 0;

@@ -2,8 +2,9 @@
 
 #include <ranges>
 
-#include "src/device/DeviceModel.h"
 #include "src/graph/Filters.h"
+#include "src/graph/Prices.h"
+#include "src/graph/PrologueFusion.h"
 #include "src/operators/GateSelection.h"
 
 namespace arm_like::graph {
@@ -62,7 +63,7 @@ private:
         if (!node || !has_constant_filters(_program, *node) || node->inputs[RESIDUAL] || node->inputs[ALPHA])
             return false;
         const Value src = node->inputs[SRC], dst = node->outputs[0];
-        const auto &[info, dense, combination] = *node->as<op::Convolution>();
+        const auto &[info, dense, combination, depthwise] = *node->as<op::Convolution>();
         return !combination && is_vectors(src) && is_vectors(dst) && (!dense || shape(src).size() == 2) &&
                info.num_groups == 1 && info.padding.left + info.padding.top + info.padding.front == 0 &&
                count_of(shape(node->inputs[WEIGHTS])) == shape(src)[1] * shape(dst)[1];
@@ -80,29 +81,20 @@ private:
         if (!multiplies_vectors(whole.first) || whole.first->precision != whole.second->precision) return;
         if (Node *before = sole_producer(whole.first->inputs[0]); is_global_mean(before)) whole.mean = before;
 
-        double least = apart_us(whole.mean) + apart_us(whole.first) + apart_us(whole.second) + apart_us(whole.scaling);
+        const double scaling_us =
+            whole.scaling ? std::min(apart_us(whole.scaling), prologue_us(_program, *whole.scaling, _facts)) : 0;
+        double least = apart_us(whole.mean) + apart_us(whole.first) + apart_us(whole.second) + scaling_us;
         std::optional<Chain> best;
         for (Node *scaling : {static_cast<Node *>(nullptr), whole.scaling})
             for (Node *mean : {static_cast<Node *>(nullptr), whole.mean}) {
                 const Chain chain{mean, whole.first, whole.second, scaling, scaling ? whole.scaled : Value{}};
-                const double us =
-                    fused_us(chain) + (mean ? 0 : apart_us(whole.mean)) + (scaling ? 0 : apart_us(whole.scaling));
+                const double us = fused_us(chain) + (mean ? 0 : apart_us(whole.mean)) + (scaling ? 0 : scaling_us);
                 if (us < least) least = us, best = chain;
             }
         if (best && best->scaling == whole.scaling) fuse(*best);
     }
 
-    /// As a launch of its own, each of these nodes takes the time to move its tensors.
-    double apart_us(const Node *node) const {
-        if (!node) return 0;
-        const auto bytes = [&](Value value) {
-            return value ? count_of(shape(value)) * data_size_from_type(node->precision) : 0;
-        };
-        double moved = bytes(node->outputs[0]);
-        for (const Value input : node->inputs) moved += bytes(input);
-        const DeviceModel machine(_facts);
-        return machine.paced(1, machine.launch_us + machine.microseconds(machine.memory_cycles(moved)));
-    }
+    double apart_us(const Node *node) const { return node ? moving_us(_program, *node, _facts) : 0; }
 
     GateProblem problem_of(const Chain &chain) const {
         const auto volume = [&](Value value) {
@@ -121,10 +113,7 @@ private:
     double fused_us(const Chain &chain) const {
         for (const Value value : {chain.src(), chain.scaled})
             if (value && (_program[value].type != chain.first->precision || _program[value].constant)) return INFINITY;
-        Selection selection = select_gate(problem_of(chain), _facts);
-        if (selection.candidates.empty()) return INFINITY;
-        selection.rank();
-        return DeviceModel(_facts).paced(1, selection.candidates.front().predicted_us);
+        return stream_us(select_gate(problem_of(chain), _facts), _facts);
     }
 
     void fuse(const Chain &chain) {
@@ -156,7 +145,7 @@ private:
 }  // namespace
 
 void fuse_gates(Program &program, const DeviceFacts &facts) {
-    if (!facts.has_fast_local_memory()) return;
+    if (facts.is_cpu()) return;
     GateFuser fuser(program, facts);
     for (Node &node : std::views::reverse(program.nodes)) fuser.visit(node);
     program.prune();

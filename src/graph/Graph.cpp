@@ -9,6 +9,8 @@
 #include "src/graph/Idioms.h"
 #include "src/graph/MapFusion.h"
 #include "src/graph/Precision.h"
+#include "src/graph/Prices.h"
+#include "src/graph/PrologueFusion.h"
 
 namespace arm_like::graph {
 namespace {
@@ -162,7 +164,11 @@ Network Graph::compile(Program program, const BuildOptions &options) {
         fuse_into_layers(program, CLScheduler::get().facts(), joins_layers);
         insert_conversions(program);
         merge_maps(program);
-        if (joins_layers) fuse_gates(program, CLScheduler::get().facts());
+        if (joins_layers) {
+            const DeviceFacts facts = pricing_facts(CLScheduler::get().facts());
+            fuse_gates(program, facts);
+            fuse_prologues(program, facts);
+        }
     }
     return {std::move(program), options};
 }

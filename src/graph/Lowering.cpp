@@ -2,6 +2,7 @@
 
 #include "arm_like/runtime/CL/functions/CLRecurrentLayer.h"
 #include "src/core/ThreadPool.h"
+#include "src/graph/Filters.h"
 #include "src/graph/ViewLowering.h"
 #include "src/operators/ConvSelection.h"
 #include "src/operators/GateSelection.h"
@@ -61,10 +62,21 @@ public:
                                         : quantized(tensor(second, order, DataLayout::NDHWC), &Part::residual);
         ICLTensor *dst = quantized(tensor(result(), order, DataLayout::NDHWC), &Part::dst);
 
-        ConvProblem problem = ConvProblem::of(src->info(), weights->info(), info_of(bias), dst->info(),
-                                              convolution.info, ConvProblem::Weights::FILTERS, type());
+        const std::optional<ConvProblem> first =
+            convolution.depthwise ? std::optional(depthwise_problem(*convolution.depthwise, *src->info()))
+                                  : std::nullopt;
+        ConvProblem problem = ConvProblem::of(first ? &first->dst.info : src->info(), weights->info(), info_of(bias),
+                                              dst->info(), convolution.info, ConvProblem::Weights::FILTERS, type());
         problem.residual = as_residual(residual);
         problem.combination = convolution.combination;
+        const ICLTensor *factors = nullptr;
+        if (first) {
+            problem = problem.after_depthwise(*first);
+            factors = &step.constants.emplace_back(problem.factors->info, *program[node.inputs[FACTORS]].constant);
+        } else if (node.inputs[FACTORS]) {
+            factors = volume(node.inputs[FACTORS], DataLayout::NDHWC);
+            problem = problem.with_gates(*factors->info());
+        }
         if (node.inputs[ALPHA]) {
             step.alpha = scalar(node.inputs[ALPHA]);
             step.beta = scalar(node.inputs[BETA]);
@@ -76,7 +88,12 @@ public:
                       selection.rank();
                       return selection;
                   }),
-                  {{ACL_SRC_0, src}, {ACL_SRC_1, weights}, {ACL_SRC_2, bias}, {ACL_SRC_3, residual}, {ACL_DST, dst}}};
+                  {{ACL_SRC_0, src},
+                   {ACL_SRC_1, weights},
+                   {ACL_SRC_2, bias},
+                   {ACL_SRC_3, residual},
+                   {ACL_SRC_4, factors},
+                   {ACL_DST, dst}}};
     }
 
     void operator()(const op::Separable &separable) {

@@ -13,15 +13,21 @@ namespace arm_like::graph {
 
 namespace op {
 
+struct Depthwise {
+    Conv3dInfo info;
+    Shape weights;
+};
+
 struct Convolution {
-    /// With ALPHA and BETA, the output is its own residual.
-    enum Input { SRC, WEIGHTS, BIAS, RESIDUAL, ALPHA, BETA, INPUTS };
+    /// With ALPHA and BETA, the output is its own residual. FACTORS are those of a prologue, as in ConvProblem.
+    enum Input { SRC, WEIGHTS, BIAS, RESIDUAL, ALPHA, BETA, FACTORS, INPUTS };
 
     Conv3dInfo info;
     /// A matrix product: the channels are the last axis, and the weights have two.
     bool dense = false;
     /// As in ConvProblem. With it, a RESIDUAL that is a constant has one value for each filter.
     std::optional<Expression> combination;
+    std::optional<Depthwise> depthwise;  ///< What SRC goes through first
 };
 
 /// As MatMulProblem, in reading order and with broadcasting.

@@ -1,6 +1,7 @@
 #include "src/operators/Selection.h"
 
 #include "src/core/Require.h"
+#include "src/device/DeviceModel.h"
 
 namespace arm_like {
 
@@ -26,6 +27,12 @@ void Selection::choose_again(const DeviceFacts &facts) {
 const Candidate *Selection::find(const std::string &name) const {
     const auto found = std::ranges::find(candidates, name, &Candidate::name);
     return found == candidates.end() ? nullptr : &*found;
+}
+
+double stream_us(Selection selection, const DeviceFacts &facts) {
+    if (selection.candidates.empty()) return INFINITY;
+    selection.rank();
+    return DeviceModel(facts).paced(1, selection.candidates.front().predicted_us);
 }
 
 }  // namespace arm_like

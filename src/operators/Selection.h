@@ -45,6 +45,9 @@ struct Selection {
     const Candidate *find(const std::string &name) const;
 };
 
+/// What the best candidate is predicted to add to a stream of launches. Infinite if there is none.
+double stream_us(Selection selection, const DeviceFacts &facts);
+
 /// The selection of a layer that has one way to run: one kernel, configured with copies of these arguments after the
 /// compile context.
 template <typename Kernel, typename... Arguments>

@@ -24,11 +24,6 @@ double predict_separable(const SeparableProblem &p, const SeparableTile &tile, c
     return machine.launch_us + machine.microseconds(overlapped(cycles, machine.memory_cycles(moved)));
 }
 
-double stream_us(Selection selection, const DeviceFacts &facts) {
-    selection.rank();
-    return DeviceModel(facts).paced(1, selection.candidates.front().predicted_us);
-}
-
 }  // namespace
 
 Selection select_separable(const SeparableProblem &problem, const DeviceFacts &facts) {

@@ -125,6 +125,20 @@ TEST_CASE("squeeze-and-excite on a small tensor is one launch, with any tile") {
     }
 }
 
+TEST_CASE("on a mobile GPU it is one launch too, whose work-groups have scratch of their own") {
+    const PretendDevice phone = standing_in_for("mali-g610");
+    for (const Excitation &given :
+         {Excitation{{2, 64, 5, 3}, 6, DataType::F16}, {{3, 37, 2, 3}, 9, DataType::F32, false, true}}) {
+        const ExcitationTrial trial(given);
+        graph::Network network = trial.build();
+        INFO(network.describe());
+        REQUIRE(network.layers().size() == 1);
+        CLFunction &gate = *network.layers()[0].function;
+        gate.use_candidate(gate.candidates().back().name);
+        trial.check(network);
+    }
+}
+
 TEST_CASE("a large mean, and a scaling that is part of more arithmetic, keep their own launches") {
     const PretendDevice gpu = large_gpu();
     for (const Excitation &given :
