@@ -66,7 +66,8 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
         const Geometry &window = p.depthwise->geometry;
         pass_registers =
             sum_registers() + m0 * step_words() * (passes - 1) / passes + depthwise->streaming_registers(window);
-        mesa_pass_registers = pass_registers + 2 * (m0 + window.stride[0]);
+        // Without a team no loop parts a step from its passes, and an optimiser loads half of its weights during those.
+        mesa_pass_registers = pass_registers + 2 * (m0 + window.stride[0]) + (team == 1 ? 2 * tap_vectors() : 0);
     }
     weight_run = std::gcd(k0, std::gcd(p.weights.channel_run(), terms));
     simd = facts.is_cpu() && n0 == 16;
@@ -76,7 +77,7 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
 
     const bool mixes_gates = gates && p.dst.size.batch > 1 && p.image_pixels() % m0 != 0;
     if (depthwise)
-        box = {{m0, 1, 1}};
+        box = Axes{.space = {m0, 1, 1}};
     else if (request.addressing == Addressing::HALO && (!channels_last || p.src_pixel_step() == 0 || mixes_gates))
         box = register_box(p.dst, m0, p.is_gated());
     tiles = box ? boxes_over(p.dst.size, *box) : ceil_div(request.pixels, m0);
