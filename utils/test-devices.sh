@@ -67,7 +67,7 @@ test_intel() {
         run_tests on_intel_runtime ""
         run_tests on_intel_runtime mali-g610
     else
-        run_tests on_intel_runtime mali-g610 --test-suite=Mobile,WideLoads,ConvKernels,LstmCell,Reduce
+        run_tests on_intel_runtime mali-g610 --test-suite=Mobile,WideLoads,ConvKernels,LstmCell,Reduce,Prologue
     fi
 }
 
@@ -104,10 +104,10 @@ test_oclgrind() {
     elif $all; then
         for profile in mali-g610 amd; do
             run_tests under_oclgrind $profile --test-case-exclude="$left_out" \
-                '--test-suite=Mobile,WideLoads,Conv*,Pooling,Lstm*,Elementwise,Movement,OnConvolution,Graph'
+                '--test-suite=Mobile,WideLoads,Conv*,Pooling,Lstm*,Elementwise,Movement,OnConvolution,Graph,Prologue'
         done
     else
-        run_tests under_oclgrind mali-g610 --test-case-exclude="$left_out" --test-suite=Mobile,WideLoads,LstmCell
+        run_tests under_oclgrind mali-g610 --test-case-exclude="$left_out" --test-suite=Mobile,WideLoads,LstmCell,Prologue
         run_tests under_oclgrind amd '--test-case=the fma loop*,random geometries*,each method runs*,a cell with every*'
     fi
 }

@@ -179,6 +179,14 @@ std::string fault_of(const CLCompileContext &context) {
 }  // namespace
 
 DeviceFacts checked_facts(const cl::Context &context, const cl::Device &device, const DeviceFacts &usual) {
+    // Without shuffles, the layers that a phone joins would be right but very slow.
+    if (usual.is_mobile() && usual.sub_groups &&
+        !Status::of([&] { CLCompileContext(context, device, usual).program("shuffles.cl", {}).get(); })) {
+        DeviceFacts without = usual;
+        without.sub_groups = false;
+        return checked_facts(context, device, without);
+    }
+
     const std::string fault = fault_of({context, device, usual});
     if (fault.empty()) return usual;
 

@@ -72,6 +72,27 @@ TEST_CASE("a wrong compiler gets plainer kernels, and then its device is refused
     }
 }
 
+TEST_CASE("a phone counts on shuffles only if its compiler offers them") {
+    if (is_nvidia(real_device())) return report_skipped("its compiler processes are out of the spy's sight");
+    const DeviceFacts phone = query_facts(real_device(), {.profile = "mali-g610"});
+    const auto check = [&](const DeviceFacts &facts) {
+        return checked_facts(CLScheduler::get().context(), real_device(), facts);
+    };
+    CHECK(check(phone).sub_groups == phone.sub_groups);
+
+    const FreshCache cache;
+    set_program_cache({.folder = cache.path(), .include_pocl = false});
+    DriverSpy spy;
+    spy.edit_source = [](std::string &source) {
+        source.insert(0, "#undef cl_intel_subgroups\n#undef cl_khr_subgroup_shuffle\n");
+    };
+    DeviceFacts boastful = phone;
+    boastful.sub_groups = true;
+    const DeviceFacts checked = check(boastful);
+    CHECK(!checked.sub_groups);
+    CHECK(checked.dot_products == phone.dot_products);
+}
+
 TEST_CASE("a device that cannot build the kernels is refused by name") {
     const std::vector<std::pair<std::map<cl_device_info, std::string>, const char *>> lacking{
         {{{CL_DEVICE_COMPILER_AVAILABLE, number_answer(cl_bool{CL_FALSE})}}, "no compiler"},
