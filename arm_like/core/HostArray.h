@@ -55,9 +55,9 @@ struct HostArray {
     /// The elements in reading order, cast to T.
     template <typename T>
     std::vector<T> values() const {
-        const HostArray same = cast(data_type_of<T>()).packed();
+        if (type != data_type_of<T>() || !is_packed()) return cast(data_type_of<T>()).packed().template values<T>();
         std::vector<T> list(size());
-        if (!list.empty()) std::memcpy(static_cast<void *>(list.data()), same.data.get(), list.size() * sizeof(T));
+        if (!list.empty()) std::memcpy(static_cast<void *>(list.data()), data.get(), list.size() * sizeof(T));
         return list;
     }
 

@@ -251,6 +251,7 @@ void find_byte_layers(Program &program, const DeviceFacts &facts) {
 }
 
 void dequantize_late(Program &program) {
+    if (!has_conversions(program)) return;
     std::vector<bool> needs_floats(program.tensors.size());
     for (const Node &node : program.nodes)
         for (const Value input : node.inputs)

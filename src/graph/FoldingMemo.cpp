@@ -33,6 +33,7 @@ Array FoldingMemo::recall(std::string recipe, const std::vector<Array> &operands
                           const std::function<Array()> &compute) {
     if (!current_memo) return compute();
     const auto is_large = [](const Array &array) { return array.size() > least_weights; };
+    recipe.reserve(256);
     const bool has_weights = std::ranges::any_of(operands, is_large);
     for (const Array &array : operands) {
         const bool by_elements = has_weights && !is_large(array);

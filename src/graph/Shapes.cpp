@@ -79,12 +79,8 @@ Order reading_order(size_t rank) {
 
 Order volume_order(size_t rank, DataLayout layout) {
     require(rank >= 3 && rank <= 5, "a tensor has {} axes, but needs a batch, channels and one to three more", rank);
-    Order order = reading_order(rank);
-    order.resize(rank - 2);
-    order.resize(3, -1);
-    order.insert(layout == DataLayout::NDHWC ? order.begin() : order.end(), 1);
-    order.push_back(0);
-    return order;
+    const int x = int(rank) - 1, y = rank > 3 ? x - 1 : -1, z = rank > 4 ? x - 2 : -1;
+    return layout == DataLayout::NDHWC ? Order{1, x, y, z, 0} : Order{x, y, z, 1, 0};
 }
 
 TensorInfo info_in(const Order &order, const Shape &shape, const Shape &strides, DataType type, int64_t offset,

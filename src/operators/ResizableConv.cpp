@@ -28,6 +28,7 @@ struct ConvConstants {
     explicit ConvConstants(const ConvProblem &p) {
         static const KernelSpec::Names &varying = *varying_parameters("conv/problem.h");
         const CLBuildOptions options = p.options();
+        kind.reserve(512);
         for (const CLBuildOptions::Option &option : options.all())
             if (varying.contains(option.name))
                 sizes.define(option);

@@ -34,7 +34,7 @@ struct CLFunction::State {
              const std::shared_ptr<IMemoryManager> &manager) {
         bound = std::make_unique<BoundOperator>(std::move(op), tensors, manager, scheduler.queue());
         chosen = {candidate.name, candidate.predicted_us};
-        bound->op().list_programs(programs[candidate.name] = {});
+        if (!serves_range) bound->op().list_programs(programs[candidate.name] = {});
         weights.reset();
     }
 
@@ -72,9 +72,8 @@ void CLFunction::adopt(Selection selection, const ITensorPack &tensors) {
     _state = std::make_unique<State>(State{CLScheduler::get(), compile_context(), std::move(selection), tensors});
     if (RunTimeSizes *sizes = RunTimeSizes::current()) {
         auto [candidate, op] = choose_for_range(_state->selection, _state->context, *sizes);
-        _state->use(*candidate, std::move(op), _memory_manager);
         _state->serves_range = true;
-        return;
+        return _state->use(*candidate, std::move(op), _memory_manager);
     }
     const std::optional<TuningResult> tuned = tuning();
     bind(tuned ? tuned->candidate : _state->selection.candidates.front().name);

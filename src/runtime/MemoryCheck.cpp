@@ -36,6 +36,7 @@ void require_apart(const Located &dst, const Located &other, bool allows_in_plac
 
 void check_placing(const ITensorPack &tensors, const cl::Context &context, bool allows_in_place) {
     std::vector<Located> all;
+    all.reserve(tensors.size());
     for (const ITensorPack::PackElement &element : tensors) {
         const cl::Buffer &buffer = static_cast<const ICLTensor *>(element.ctensor)->cl_buffer();
         if (!buffer()) continue;  // Weights may be freed once they are packed.
@@ -72,6 +73,7 @@ uint64_t MemoryCheck::operator()(const ITensorPack &tensors, const cl::Context &
     if (std::ranges::equal(tensors, _checked, is_as_checked)) return _stamp;
     check_placing(tensors, context, allows_in_place);
     _checked.clear();
+    _checked.reserve(tensors.size());
     for (const ITensorPack::PackElement &element : tensors)
         _checked.emplace_back(element.ctensor->memory_stamp(), *element.ctensor->info());
     return _stamp = new_memory_stamp();

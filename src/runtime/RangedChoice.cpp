@@ -8,23 +8,19 @@ namespace {
 class Built {
 public:
     bool has(const std::string &name) const { return _packers.contains(name); }
-    bool has(const std::string &name, const ClOperator &op) const {
+    bool has(const std::string &name, const std::vector<ICLKernel *> &packers) const {
         const auto [first, end] = _packers.equal_range(name);
-        return std::any_of(first, end, [packers = packers_of(op)](const auto &known) {
-            return std::ranges::equal(known.second, packers, &CLProgram::has_code_of);
+        return std::any_of(first, end, [&](const auto &known) {
+            return std::ranges::equal(known.second, packers, &CLProgram::has_code_of, {}, &ICLKernel::program);
         });
     }
-    void add(const std::string &name, const ClOperator &op) {
-        if (!has(name, op)) _packers.emplace(name, packers_of(op));
+    void add(const std::string &name, const std::vector<ICLKernel *> &packers) {
+        if (has(name, packers)) return;
+        std::vector<CLProgram> &programs = _packers.emplace(name, 0)->second;
+        std::ranges::transform(packers, std::back_inserter(programs), &ICLKernel::program);
     }
 
 private:
-    static std::vector<CLProgram> packers_of(const ClOperator &op) {
-        std::vector<CLProgram> programs;
-        for (const ICLKernel *packer : op.packers()) programs.push_back(packer->program());
-        return programs;
-    }
-
     std::multimap<std::string, std::vector<CLProgram>> _packers;
 };
 
@@ -38,7 +34,8 @@ std::pair<const Candidate *, std::unique_ptr<ClOperator>> choose_for_range(const
     const auto make = [&](const Candidate &candidate) {
         sizes.outcome = {};
         std::unique_ptr<ClOperator> op = candidate.make(context);
-        sizes.outcome.is_new |= !op->packers().empty() && !built.has(candidate.name, *op);
+        const std::vector<ICLKernel *> packers = op->packers();
+        sizes.outcome.is_new |= !packers.empty() && !built.has(candidate.name, packers);
         return std::pair(&candidate, std::move(op));
     };
 
@@ -56,7 +53,7 @@ std::pair<const Candidate *, std::unique_ptr<ClOperator>> choose_for_range(const
             break;
         }
     auto made = make(*best);
-    if (RunTimeSizes::mode() == BUILD && !sizes.outcome.is_fixed) built.add(best->name, *made.second);
+    if (RunTimeSizes::mode() == BUILD && !sizes.outcome.is_fixed) built.add(best->name, made.second->packers());
     return made;
 }
 

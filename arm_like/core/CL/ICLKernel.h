@@ -65,6 +65,9 @@ protected:
     /// Starts to build the main entry point, and sets the window and the id.
     void build(const CLCompileContext &context, const std::string &file, const std::string &function,
                const CLBuildOptions &options, const Window &window);
+    /// The same with a program that another kernel has.
+    void build(const CLCompileContext &context, const CLProgram &program, const std::string &function,
+               const Window &window);
     /// Declares a tensor that every pack must hold. A null `info` declares nothing.
     void expect(int role, const TensorInfo *info);
 

@@ -5,12 +5,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "src/core/Hash.h"
+
 namespace arm_like {
-namespace {
-
-uint32_t hash_of(std::string_view name) { return uint32_t(std::hash<std::string_view>()(name)); }
-
-}  // namespace
 
 CLBuildOptions::Option CLBuildOptions::option_at(const Entry &entry) const {
     const char *name = _characters.data() + entry.at;
@@ -25,7 +22,8 @@ size_t CLBuildOptions::place_of(std::string_view name, uint32_t hash) const {
 CLBuildOptions &CLBuildOptions::define(const Option &option) {
     const auto &[name, text, type] = option;
     if (_entries.empty()) _entries.reserve(128), _characters.reserve(2048);
-    const Entry entry{hash_of(name), uint32_t(_characters.size()), uint32_t(name.size()), uint32_t(text.size()), type};
+    const Entry entry{NameHash()(name), uint32_t(_characters.size()), uint32_t(name.size()), uint32_t(text.size()),
+                      type};
     const size_t place = place_of(name, entry.hash);
     (place < _entries.size() ? _entries[place] : _entries.emplace_back()) = entry;
     _characters.append(name).append(text);
@@ -47,7 +45,7 @@ std::vector<CLBuildOptions::Option> CLBuildOptions::all() const {
 }
 
 std::optional<std::string_view> CLBuildOptions::find(std::string_view name) const {
-    const size_t place = place_of(name, hash_of(name));
+    const size_t place = place_of(name, NameHash()(name));
     if (place == _entries.size()) return std::nullopt;
     return option_at(_entries[place]).text;
 }

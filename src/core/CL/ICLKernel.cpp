@@ -82,16 +82,22 @@ void ICLKernel::set_lws_hint(const cl::NDRange &lws_hint, cl_int wbsm_hint) {
 
 void ICLKernel::build(const CLCompileContext &context, const std::string &file, const std::string &function,
                       const CLBuildOptions &options, const Window &window) {
+    build(context, context.program(file, options), function, window);
+}
+
+void ICLKernel::build(const CLCompileContext &context, const CLProgram &program, const std::string &function,
+                      const Window &window) {
     _context = context;
-    _main = CLEntryPoint(context.program(file, options), function);
+    _main = CLEntryPoint(program, function);
     _window = window;
     _expected.clear();
+    _expected.reserve(4);
     _can_repeat = false;
     if (_target == GPUTarget::UNKNOWN) _target = context.facts().target;
 
     std::array<int64_t, MAX_DIMS> ends{};
     for (size_t d = 0; d < MAX_DIMS; ++d) ends[d] = window[d].end();
-    _config_id = fmt::format("{}_{}_{:016x}", function, fmt::join(ends, "_"), program().hash());
+    _config_id = fmt::format("{}_{}_{:016x}", function, fmt::join(ends, "_"), program.hash());
 }
 
 void ICLKernel::expect(int role, const TensorInfo *info) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arm_like/core/CL/CLBuildOptions.h"
+#include "src/core/Hash.h"
 
 namespace arm_like {
 
@@ -24,10 +25,7 @@ namespace arm_like {
 /// They must stay out of #if lines, static assertions and the sizes of arrays.
 class KernelSpec {
 public:
-    struct Hash : std::hash<std::string_view> {
-        using is_transparent = void;
-    };
-    using Names = std::unordered_set<std::string, Hash, std::equal_to<>>;
+    using Names = std::unordered_set<std::string, NameHash, std::equal_to<>>;
 
     /// Notes a line that declares parameters, and returns the OpenCL C that fails a build without them. That is left to
     /// the driver, since the line may be under an `#if`. Any other line gives nothing.

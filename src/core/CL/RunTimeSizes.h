@@ -90,7 +90,7 @@ private:
     Values _seen;
     std::optional<Values> _steady;
     std::map<std::string, CLProgram> _programs;
-    Answered _last;  ///< The kernels of one program ask for it one after another
+    Answered _last;  ///< Winograd's kernels ask for one program one after another
     std::vector<CLProgram> _unstarted;
     std::map<std::type_index, std::any> _kept;
 };

@@ -72,8 +72,8 @@ std::string Call::text(std::string_view name, const std::string &otherwise) cons
 
 Shape Call::integers(std::string_view name, const Shape &otherwise) const {
     if (!find(name)) return otherwise;
-    Shape list;
-    for (const int64_t value : find(name)->integers) list.push_back(bounded_integer(double(value)));
+    Shape list = find(name)->integers;
+    for (int64_t &value : list) value = bounded_integer(double(value));
     return list;
 }
 

@@ -52,9 +52,9 @@ struct SlidingWindow {
         return *this;
     }
 
-    static Size3D size(Shape values, int64_t neutral = 1) {
-        values.insert(values.begin(), 3 - values.size(), neutral);
-        return {size_t(values[2]), size_t(values[1]), size_t(values[0])};
+    static Size3D size(const Shape &values, int64_t neutral = 1) {
+        const auto from_end = [&](size_t i) { return size_t(i < values.size() ? values.rbegin()[i] : neutral); };
+        return {from_end(0), from_end(1), from_end(2)};
     }
 
     Padding3D padding() const {

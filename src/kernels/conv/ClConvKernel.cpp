@@ -97,7 +97,8 @@ void ClConvKernel::configure(const CLCompileContext &compile_context, const Conv
                              ClPackWeightsKernel *packer) {
     const ConvProblem &p = plan.problem;
     _plan = packer ? packer->plan() : std::make_shared<ConvPlan>(plan);
-    build(compile_context, plan.file, plan.function, plan.all_options(), p.window());
+    build(compile_context, packer ? packer->program() : compile_context.program(plan.file, plan.all_options()),
+          plan.function, p.window());
     _finish = _windowed = _windowed_finish = {};
     if (plan.second_launch) _finish = {program(), "finish_splits"};
     set_pixels(0, p.pixels());

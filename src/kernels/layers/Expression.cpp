@@ -119,7 +119,7 @@ std::optional<UniformQuantizationInfo> Expression::quantization() const {
     if (operation() != Operation::QUANTIZE && operation() != Operation::DEQUANTIZE) return {};
     const Term &scale = *operands()[1]._term, &zero = *operands()[2]._term;
     if (scale.operation != Operation::CONSTANT || zero.operation != Operation::CONSTANT) return {};
-    return {{scale.constant.values<float>()[0], zero.constant.values<int32_t>()[0]}};
+    return {{scale.constant->values<float>()[0], zero.constant->values<int32_t>()[0]}};
 }
 
 bool Expression::is(Operation only) const {
@@ -170,7 +170,7 @@ std::string Expression::formula(const std::vector<std::string> &variables) const
         case Operation::QUANTIZE:
             return fmt::format("convert_{}_sat(quantize({}))", traits_of(type()).opencl, fmt::join(variables, ", "));
         case Operation::DEQUANTIZE: return fmt::format("dequantize({})", fmt::join(variables, ", "));
-        case Operation::CONSTANT: return literal(_term->constant);
+        case Operation::CONSTANT: return literal(*_term->constant);
         case Operation::CAST: return cast_formula(variables[0], operands()[0].type(), type(), policy());
         case Operation::ACTIVATE:
             return fmt::format("activation_{}({}, {}, {})", string_from_activation_func(activation().activation()),

@@ -106,7 +106,7 @@ private:
         DataType type;
         std::vector<Expression> operands;
         size_t source = 0;
-        HostArray constant;
+        std::optional<HostArray> constant;
         ActivationLayerInfo activation;
         ConvertPolicy policy = ConvertPolicy::SATURATE;
     };
