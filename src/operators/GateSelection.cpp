@@ -5,23 +5,23 @@
 namespace arm_like {
 namespace {
 
-/// In cycles: a load from the last cache, a barrier with the work around it, and adding one slice's share.
-constexpr double round_trip = 600, stage = 150, share = 6;
+/// A load from the last cache, a barrier with the work around it, and adding one slice's share.
+constexpr double trip_cycles = 600, barrier_cycles = 150, share_cycles = 6;
 
 /// What one work-group does.
 struct GateWork {
     GateWork(const GateProblem &p, const GateTile &tile, const GateLayout &layout) {
         const double element = p.src.element_size(), scaled = p.scaled ? tile.gates * tile.pixels : 0;
         // What is exchanged through global memory makes a trip there after each barrier.
-        const double barrier = stage + (layout.scratch_floats > 0 ? round_trip : 0);
+        const double barrier = barrier_cycles + (layout.scratch_floats > 0 ? trip_cycles : 0);
         bytes = 2 * scaled * element;
-        latency = round_trip * std::ceil(scaled / layout.dst_run / tile.group / layout.scale_batch);
+        latency = trip_cycles * std::ceil(scaled / layout.dst_run / tile.group / layout.scale_batch);
         for (const GateLayout::Product &product : {layout.mean, layout.first, layout.second}) {
             const int64_t turns = ceil_div(product.columns / product.run * product.slices, tile.group);
             bytes += element * product.rows * product.columns;
             if (layout.scratch_floats > 0) bytes += 2 * 4 * product.columns * product.slices;
-            latency += round_trip * turns * ceil_div(product.rows, product.slices * layout.batch) + 2 * barrier +
-                       share * product.slices * ceil_div(product.columns, tile.group);
+            latency += trip_cycles * turns * ceil_div(product.rows, product.slices * layout.batch) + 2 * barrier +
+                       share_cycles * product.slices * ceil_div(product.columns, tile.group);
         }
     }
 
