@@ -298,6 +298,22 @@ TEST_CASE("a write beside the weights, in the same buffer, packs nothing again")
     CHECK(spy.launches == 2 * usual);
 }
 
+TEST_CASE("weights in a buffer over the host's memory are packed again after a write") {
+    CLTensor src(TensorInfo::matrix(1, 4, DataType::F32)), dst(*src.info());
+    const FencedMemory memory(16 * sizeof(float));
+    CLTensor weights;
+    weights.allocator()->init(TensorInfo::matrix(4, 4, DataType::F32));
+    REQUIRE(weights.allocator()->import_memory(memory.buffer));
+    write_tensor(src, std::vector<float>(4, 1));
+    CLFullyConnectedLayer layer;
+    layer.configure(&src, &weights, nullptr, &dst);
+    for (const float value : {1.F, 2.F}) {
+        write_tensor(weights, std::vector<float>(16, value));
+        layer.run();
+        CHECK(read_tensor(dst) == std::vector<float>(4, 4 * value));
+    }
+}
+
 TEST_CASE("weights that are not constant are read by every run") {
     for_each_specimen(small_specimens(), [](Specimen specimen) {
         if (specimen.weights.empty()) return;

@@ -8,7 +8,7 @@ namespace {
 
 struct Watches {
     std::mutex mutex;
-    std::multimap<cl_mem, WriteWatch *> by_root;
+    std::multimap<cl_mem, WriteWatch *> by_root;  ///< All buffers over the host's memory are under the null root
 };
 
 Watches &all_watches() {
@@ -19,14 +19,12 @@ Watches &all_watches() {
 }  // namespace
 
 WriteWatch::WriteWatch(const MemoryRange &range) : _range(range) {
-    if (!range.root) return;
     auto &[mutex, by_root] = all_watches();
     const std::scoped_lock lock(mutex);
     by_root.emplace(range.root, this);
 }
 
 WriteWatch::~WriteWatch() {
-    if (!_range.root) return;
     auto &[mutex, by_root] = all_watches();
     const std::scoped_lock lock(mutex);
     auto entry = by_root.lower_bound(_range.root);
