@@ -27,9 +27,26 @@ struct Layout {
 /// Whether the elements can move by plain reads and writes, which unlike a map copy them only one way.
 bool is_one_block(const ICLTensor &tensor) { return tensor.info()->is_dense() && !tensor.buffer(); }
 
-std::byte *map_first_element(ICLTensor &tensor) {
-    tensor.map(CLScheduler::get().queue());
-    return reinterpret_cast<std::byte *>(tensor.ptr_to_element({}));
+/// Calls `visit` with the host's address of a tensor's first element. ICLTensor::map() would count as a write to a
+/// sub-tensor's whole parent, which may hold weights, so this maps only the tensor's own bytes.
+template <typename Visit>
+void while_mapped(ICLTensor &tensor, cl_map_flags access, const Visit &visit) {
+    cl::CommandQueue &queue = CLScheduler::get().queue();
+    if (tensor.buffer()) {
+        tensor.map(queue);  // The caller's own map may not have waited.
+        visit(reinterpret_cast<std::byte *>(tensor.ptr_to_element({})));
+        return tensor.unmap(queue);
+    }
+    const cl::Buffer &buffer = tensor.cl_buffer();
+    require_reachable(buffer, *tensor.info(), queue);
+    const MemoryRange range(buffer, *tensor.info());
+    cl_int code = CL_SUCCESS;
+    void *first = queue.enqueueMapBuffer(buffer, CL_TRUE, access, range.begin - range.buffer_start,
+                                         range.end - range.begin, nullptr, nullptr, &code);
+    check_cl(code, "mapping a tensor");
+    if (access & CL_MAP_WRITE) WriteWatch::report(range);
+    visit(static_cast<std::byte *>(first));
+    check_cl(queue.enqueueUnmapMemObject(buffer, first), "unmapping a tensor");
 }
 
 }  // namespace
@@ -39,13 +56,13 @@ void write_array(ICLTensor &tensor, const HostArray &array) {
     const Layout layout(info);
     require(array.size() == count_of(layout.shape), "{} values were given for {}", array.size(), info.describe());
     if (array.size() == 0) return;
-    cl::CommandQueue &queue = CLScheduler::get().queue();
     if (!is_one_block(tensor)) {
         const HostArray elements =
             view_of(array.cast(info.data_type()).packed(), layout.shape, packed_strides(layout.shape));
-        copy_elements(elements, map_first_element(tensor), layout.strides);
-        return tensor.unmap(queue);
+        return while_mapped(tensor, CL_MAP_READ | CL_MAP_WRITE,
+                            [&](std::byte *first) { copy_elements(elements, first, layout.strides); });
     }
+    cl::CommandQueue &queue = CLScheduler::get().queue();
     require_reachable(tensor.cl_buffer(), info, queue);
     WriteWatch::report({tensor.cl_buffer(), info});
     for_each_piece(array, [&](const HostArray &piece, int64_t first) {
@@ -60,14 +77,13 @@ HostArray read_array(ICLTensor &tensor) {
     const TensorInfo &info = *tensor.info();
     const Layout layout(info);
     return make_array(layout.shape, info.data_type(), [&](std::byte *to) {
-        cl::CommandQueue &queue = CLScheduler::get().queue();
         const size_t bytes = count_of(layout.shape) * info.element_size();
-        if (!is_one_block(tensor)) {
-            const HostArray mapped =
-                HostArray::over(layout.shape, info.data_type(), unowned(map_first_element(tensor)), bytes);
-            copy_elements(view_of(mapped, layout.shape, layout.strides), to, mapped.strides);
-            return tensor.unmap(queue);
-        }
+        if (!is_one_block(tensor))
+            return while_mapped(tensor, CL_MAP_READ, [&](const std::byte *first) {
+                const HostArray mapped = HostArray::over(layout.shape, info.data_type(), unowned(first), bytes);
+                copy_elements(view_of(mapped, layout.shape, layout.strides), to, mapped.strides);
+            });
+        cl::CommandQueue &queue = CLScheduler::get().queue();
         require_reachable(tensor.cl_buffer(), info, queue);
         check_cl(queue.enqueueReadBuffer(tensor.cl_buffer(), CL_TRUE, info.offset_first_element_in_bytes(), bytes, to),
                  "reading a tensor");

@@ -298,6 +298,26 @@ TEST_CASE("a write beside the weights, in the same buffer, packs nothing again")
     CHECK(spy.launches == 2 * usual);
 }
 
+TEST_CASE("copying a strided view to or from the host leaves the weights beside it packed") {
+    CLTensor memory(TensorInfo::matrix(6, 4, DataType::F32)), bias(TensorInfo::vector(4, DataType::F32));
+    CLTensor src(TensorInfo::matrix(1, 4, DataType::F32)), dst(*src.info());
+    write_tensor(memory, std::vector<float>(24, 1));
+    for (CLTensor *tensor : {&src, &bias}) write_tensor(*tensor, std::vector<float>(4, 1));
+    CLSubTensor weights(&memory, {4, 4}, {0, 0}), beside(&memory, {2, 2}, {1, 4}), within(&memory, {2, 2}, {1, 1});
+    CLFullyConnectedLayer layer;
+    layer.configure(&src, &weights, &bias, &dst);
+    layer.run();
+    bias.allocator()->free();  // From now on, packing throws.
+    const std::vector<float> values{2, 3, 4, 5};
+    write_tensor(beside, values);
+    CHECK(read_tensor(beside) == values);
+    CHECK(read_tensor(within) == std::vector<float>(4, 1));
+    layer.run();
+    CHECK(read_tensor(dst) == std::vector<float>(4, 5));
+    write_tensor(within, values);
+    CHECK_FAILS(layer.run(), "were freed");
+}
+
 TEST_CASE("weights in a buffer over the host's memory are packed again after a write") {
     CLTensor src(TensorInfo::matrix(1, 4, DataType::F32)), dst(*src.info());
     const FencedMemory memory(16 * sizeof(float));
