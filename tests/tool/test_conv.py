@@ -56,6 +56,7 @@ def signal(tool):
         (f"{RUN} --layout channels-first --stride 2x2", "--stride has 2 sizes"),
         (f"{RUN}/inside --layout channels-first", "cannot write"),
         ("check conv --size 4x4 --kernel 5", "the kernel spans 5"),
+        ("check conv --size 4x4 --kernel 3x0", "--kernel has a size of zero"),
         ("check conv --size 4x-4", "--size"),
         ("check conv --size 8 --stride 0", "stride along the width is zero"),
         ("check conv --size 8 --channels 3 --groups 2", "--groups 2"),

@@ -24,3 +24,8 @@ def test_a_failure_is_recorded_and_the_rest_still_runs(tool):
     assert "no device matches" in tool.refusal("report --device no-such-device --output r.txt")
     assert "FAILED: no device matches" in (tool.folder / "r.txt").read_text()
     assert "cannot write absent/r.txt" in tool.refusal("report --output absent/r.txt")
+
+
+def test_a_missing_tuning_file_fails_every_case_that_names_it(tool):
+    (tool.folder / "cases").write_text("tuned conv --size 4 --tuning absent.json\n")
+    assert "0 right, 2 failed" in tool.refusal("report --cases cases --output r.txt")

@@ -188,6 +188,7 @@ public:
         const size_t rank = _size.values.size();
         if (_channels % _groups != 0)
             throw Error(fmt::format("--channels {} does not divide into --groups {}", _channels, _groups));
+        if (std::ranges::count(_kernel.values, 0U) > 0) throw Error("--kernel has a size of zero");
         return std::make_unique<ConvWorkload>(
             VolumeShape{rank, _channels_last, _batch, _channels, _size.for_rank(rank, 1)},
             VolumeShape{rank, _channels_last, _filters, _channels / _groups, _kernel.for_rank(rank, 1)}, _random_bias,

@@ -64,11 +64,15 @@ CLScheduler &Settings::scheduler() const {
 }
 
 CLTuner *Settings::tuner() const {
-    static std::map<std::string, CLTuner> tuners;
+    static std::map<std::string, std::unique_ptr<CLTuner>> tuners;
     if (tuning_file.empty()) return nullptr;
-    const auto [found, is_new] = tuners.try_emplace(tuning_file, false);
-    if (is_new) found->second.load_from_file(tuning_file);
-    return &found->second;
+    std::unique_ptr<CLTuner> &found = tuners[tuning_file];
+    if (!found) {
+        auto loaded = std::make_unique<CLTuner>(false);
+        loaded->load_from_file(tuning_file);
+        found = std::move(loaded);
+    }
+    return found.get();
 }
 
 }  // namespace arm_like::tool
