@@ -135,7 +135,9 @@ arm_like_status arm_like_device_count(size_t *count) {
 arm_like_status arm_like_device_name(size_t index, const char **name) {
     return guarded([&] {
         thread_local std::string text;
-        text = find_device(std::to_string(index)).getInfo<CL_DEVICE_NAME>();
+        const std::vector<cl::Device> devices = list_devices();
+        if (index >= devices.size()) throw Error(fmt::format("there is no device {} among {}", index, devices.size()));
+        text = devices[index].getInfo<CL_DEVICE_NAME>();
         *given(name, "name") = text.c_str();
     });
 }

@@ -57,12 +57,16 @@ std::optional<graph::Array> try_to_view(nb::handle object) {
 }  // namespace
 
 Device::Device(const DeviceName &name) {
+    const std::vector<cl::Device> all = list_devices();
+    // As a text, a number that is out of range could match a part of a name.
+    if (const int64_t *number = name ? std::get_if<int64_t>(&*name) : nullptr;
+        number && (*number < 0 || *number >= std::ssize(all)))
+        throw Error(fmt::format("there is no device {} among {}", *number, all.size()));
     {
         const nb::gil_scoped_release unlocked;
         const auto as_text = [](const auto &given) { return fmt::to_string(given); };
         scheduler = &graph::shared_scheduler(name ? std::visit(as_text, *name) : "");
     }
-    const std::vector<cl::Device> all = list_devices();
     index = std::ranges::find(all, scheduler->compile_context().get_device()) - all.begin();
     used_schedulers.insert(scheduler);
 }

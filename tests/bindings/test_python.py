@@ -136,6 +136,7 @@ def test_bad_models():
         (unknown, {}, r"not supported: operator Gu\\xffss"),
         (CONVOLUTION, {"type": "f8"}, 'the type is "f8"'),
         (CONVOLUTION, {"device": "abacus"}, 'no device matches "abacus"'),
+        (CONVOLUTION, {"device": 512}, "there is no device 512"),
     ]:
         with pytest.raises(arm_like.Error, match=cause):
             arm_like.Model(source, **options)

@@ -124,6 +124,7 @@ int main(void) {
     OK(arm_like_device_count(&count));
     OK(arm_like_device_name(count - 1, &name));
     EXPECT(*name);
+    REFUSED(arm_like_device_name(512, &name), "there is no device 512");
     arm_like_device *opened, *device;
     REFUSED(arm_like_device_open("abacus", &opened), "no device matches");
     OK(arm_like_device_open(NULL, &opened));
