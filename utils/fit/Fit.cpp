@@ -1,9 +1,9 @@
 // Fits TileRates by coordinate descent, and says what each rate is worth on layers that the fit has not seen.
 #include <deque>
-#include <fstream>
 #include <map>
 #include <regex>
 
+#include "src/core/Files.h"
 #include "src/core/Require.h"
 #include "src/kernels/conv/TiledLayout.h"
 #include "utils/fit/Samples.h"
@@ -11,8 +11,14 @@
 namespace arm_like::fit {
 namespace {
 
+/// One row of tile_rates.inc. That file has no column for a rate's kind, so its names follow these two rules.
 struct Rate {
-    const char *name;
+    /// Whether only layers of bytes pay it. It is fitted to their samples, and all the others to those of floats.
+    bool is_for_int8() const { return name.starts_with("int8_"); }
+    /// The value with which it adds nothing to a prediction. A rate in bytes a cycle is a divisor, any other a factor.
+    double free_value() const { return name.ends_with("_bytes") ? 1e9 : 0; }
+
+    std::string_view name;
     double TileRates::*member;
 };
 
@@ -62,7 +68,8 @@ public:
 
     size_t size() const { return _points.size(); }
 
-    /// The squares of the logarithmic errors. What all of a layer's share counts less, as it changes no choice.
+    /// The sum of the squared errors in log time. An error that all of a layer's candidates have in common changes no
+    /// choice, so it counts only a fifth.
     double loss(const TileRates &rates) const {
         double sum = 0, squares = 0;
         for (const Point &point : _points) {
@@ -72,8 +79,9 @@ public:
         return squares - 0.8 * sum * sum / std::max<size_t>(size(), 1);
     }
 
-    /// The logarithm of how much longer the best predicted takes than the fastest timed. One that was not timed is
-    /// taken to be as far from the present rates' prediction as the others are, but never the fastest.
+    /// The logarithm of how much slower the candidate that `rates` choose is than the fastest that was timed. If the
+    /// choice was not timed, its time is estimated as its present prediction times the layer's mean ratio of time to
+    /// prediction.
     double regret(const TileRates &rates) const {
         if (_points.empty()) return 0;
         std::pair<double, double> chosen{INFINITY, 0};  // Its prediction, and its time
@@ -127,7 +135,7 @@ TileRates fitted(const Layers &layers) {
     for (const double stride : {1.5, 1.3, 1.2, 1.2, 1.1, 1.1, 1.05, 1.05, 1.02, 1.02})
         for (const Rate &rate : all_rates)
             for (const double factor : {stride, 1 / stride}) {
-                if (std::string_view(rate.name).starts_with("int8_") != layers.front()->is_int8) continue;
+                if (rate.is_for_int8() != layers.front()->is_int8) continue;
                 TileRates other = best;
                 other.*rate.member *= factor;
                 if (const double value = cost(other); value < least) least = value, best = other;
@@ -136,13 +144,11 @@ TileRates fitted(const Layers &layers) {
 }
 
 void rewrite(const std::string &path, const TileRates &rates) {
-    std::ostringstream old;
-    old << std::ifstream(path).rdbuf();
-    std::string text = old.str();
+    std::string text = read_file(path);
     for (const Rate &rate : all_rates)
         text = std::regex_replace(text, std::regex(fmt::format(R"(RATE\({}, [^)]*\) *)", rate.name)),
                                   fmt::format("{:34}", fmt::format("RATE({}, {:.4g})", rate.name, rates.*rate.member)));
-    std::ofstream(path) << text;
+    save_file(path, text);
 }
 
 }  // namespace
@@ -158,6 +164,8 @@ void fit_rates(const std::vector<Samples> &samples, const std::string &rates_pat
         points += layer.size();
     }
     require(all.size() >= 2, "there must be at least two layers");
+    require(std::ranges::all_of(all, [&](const Measured *layer) { return layer->is_int8 == all.front()->is_int8; }),
+            "the samples mix int8 layers with others, but each kind has its own rates: fit them apart");
     fmt::print("{} layers, {} times. The present rates choose {:.2f}% slower than the fastest timed\n", all.size(),
                points, regret_percent(all, fitted_rates));
 
@@ -165,7 +173,7 @@ void fit_rates(const std::vector<Samples> &samples, const std::string &rates_pat
     const double regret = regret_percent(all, fitted_rates);
     for (const Rate &rate : all_rates) {
         TileRates rates;
-        rates.*rate.member = std::string_view(rate.name).ends_with("_bytes") ? 1e9 : 0;  // Those are divisors.
+        rates.*rate.member = rate.free_value();
         fmt::print("  {:20} {:+.2f}%\n", rate.name, regret_percent(all, rates) - regret);
     }
     const double crossed =
