@@ -38,7 +38,7 @@ size_t data_size_from_type(DataType type);
 bool is_data_type_float(DataType type);
 /// Whether it is QASYMM8, QASYMM8_SIGNED or QSYMM8_PER_CHANNEL.
 bool is_data_type_quantized(DataType type);
-/// Whether it is one of the first two.
+/// Whether it is QASYMM8 or QASYMM8_SIGNED.
 bool is_data_type_quantized_asymmetric(DataType type);
 /// The enumerator's name, such as "F16".
 std::string string_from_data_type(DataType type);

@@ -5,7 +5,11 @@
 
 namespace arm_like {
 
-/// A pointer into a mapped tensor that follows execute_window_loop.
+/// A pointer into a mapped tensor that follows execute_window_loop. This clears a tensor of floats:
+///
+///     const Window window(tensor.info()->tensor_shape());
+///     Iterator it(&tensor, window);
+///     execute_window_loop(window, [&](const Coordinates &) { *reinterpret_cast<float *>(it.ptr()) = 0; }, it);
 class Iterator {
 public:
     Iterator() = default;

@@ -19,8 +19,9 @@ public:
     virtual TensorInfo *info() const = 0;
     /// The start of the buffer on the host, or null while it is not mapped.
     virtual uint8_t *buffer() const = 0;
-    /// What new_memory_stamp() returned when the tensor got its present memory. A handle cannot tell that, since a new
-    /// buffer may get the handle of a released one. By default the memory counts as new on every run, which is slower.
+    /// Identifies the tensor's present memory: it is what new_memory_stamp() returned when the tensor got it. While it
+    /// stays the same, a function need not check the tensor or pass it to the driver again. A buffer's handle would not
+    /// do, since a new buffer may get that of a released one. By default the memory counts as new on every run.
     virtual uint64_t memory_stamp() const { return new_memory_stamp(); }
 
     /// The address of an element. Throws unless the tensor is mapped.

@@ -22,7 +22,7 @@ struct NpyArray {
     std::vector<int64_t> integers;  ///< In place of `values`, for an integer type. They are saved as int64.
 };
 
-/// Whether read_npy also takes integers. It calls uint8 U8, and all the others S32.
+/// Whether read_npy also takes integers. Their NpyArray::type is U8 for uint8, and S32 for any other.
 enum class NpyIntegers { REFUSED, ALLOWED };
 
 /// As read_npy_array, for an array that is not empty. F64 becomes F32, unless a value would overflow.

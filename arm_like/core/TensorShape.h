@@ -4,7 +4,8 @@
 
 namespace arm_like {
 
-/// A tensor's sizes, fastest dimension first. Trailing ones do not count as dimensions.
+/// A tensor's sizes, fastest dimension first, which is the reverse of NumPy's and PyTorch's *reading order*: their [N,
+/// H, W, C] is TensorShape(C, W, H, N). Trailing ones do not count as dimensions.
 class TensorShape : public Dimensions<size_t, 1> {
 public:
     template <std::convertible_to<size_t>... Sizes>

@@ -29,8 +29,8 @@ enum class ReductionOperation { ARG_IDX_MAX, ARG_IDX_MIN, MEAN_SUM, PROD, SUM_SQ
 /// Where local response normalisation finds its neighbours: along the width, in a square, or along the channels.
 enum class NormType { IN_MAP_1D, IN_MAP_2D, CROSS_MAP };
 
-/// The options of CLNormalizationLayer, which gives x / (kappa + scale_coeff * the sum of the neighbours'
-/// squares)^beta.
+/// The options of CLNormalizationLayer, which gives x / (kappa + scale_coeff() * S)^beta. S is the sum of the squares
+/// of x's neighbours.
 class NormalizationLayerInfo {
 public:
     /// `norm_size` is odd, and counts x itself.

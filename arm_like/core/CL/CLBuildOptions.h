@@ -33,7 +33,7 @@ public:
     CLBuildOptions &define(std::string_view name, float value);
     /// An identifier or expression of the library's own.
     CLBuildOptions &define_token(std::string_view name, std::string_view token);
-    /// One that other options hold.
+    /// Copies an option of another CLBuildOptions.
     CLBuildOptions &define(const Option &option);
 
     /// The `#define` lines, in order of name.

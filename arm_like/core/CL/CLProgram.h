@@ -28,9 +28,9 @@ public:
     std::string source() const { return _build->source(); }
     /// The bytes of the sizes that its kernels read at run time. A program for fixed shapes has none.
     const std::string &sizes() const { return _sizes; }
-    /// Stands for its constants and those sizes, and may be stored.
+    /// A hash of its constants and its sizes(). It is the same in every process, so it may be stored.
     uint64_t hash() const;
-    /// Whether the two differ at most in those.
+    /// Whether the two share one compiled program, and so differ at most in their sizes().
     bool has_code_of(const CLProgram &other) const { return _build == other._build; }
 
 private:

@@ -17,7 +17,7 @@ struct ProgramCacheSettings {
 };
 
 /// The settings of this process. The folder starts as ARM_LIKE_CACHE_DIR if that is set, even to nothing; else as
-/// `arm_like` under XDG_CACHE_HOME or ~/.cache.
+/// `arm_like` under XDG_CACHE_HOME or ~/.cache, or on Windows under LOCALAPPDATA.
 ProgramCacheSettings program_cache();
 /// Applies to the builds that start from now on.
 void set_program_cache(const ProgramCacheSettings &settings);

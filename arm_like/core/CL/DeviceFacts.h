@@ -15,7 +15,7 @@ enum class TensorCores {
     WGMMA  ///< wgmma: Hopper
 };
 
-/// Those of other vendors.
+/// Intel's and AMD's matrix instructions.
 enum class MatrixUnit {
     NONE,
     XMX_8,       ///< Intel Arc A-series
@@ -56,7 +56,7 @@ struct DeviceFacts {
 
     int compute_capability = 0;  ///< Of an NVIDIA GPU, such as 90
     int ptx = 0;                 ///< The compute capability that inline PTX may assume; zero for no inline PTX
-    /// Where `ptx` is zero these stand for the slow portable twins of the instructions.
+    /// Where `ptx` is zero, kernels run slow portable code in place of these instructions. Tests on a CPU use that.
     TensorCores tensor_cores = TensorCores::NONE;
     bool tensor_maps = false;  ///< Whether kernels can set up Hopper's tensor copy engine
     MatrixUnit matrix_unit = MatrixUnit::NONE;
@@ -97,7 +97,7 @@ struct DeviceOptions {
 /// The GPUs that any device can stand in for, such as "mali-g610".
 std::vector<std::string> profile_names();
 
-/// Those of the named GPU itself, which need not be present. Throws if there is no such profile.
+/// The facts of the named GPU itself, which need not be present. Throws if there is no such profile.
 DeviceFacts profile_facts(const std::string &name);
 
 /// The facts with the family of the named GPU, and within its limits. The device keeps its own size and clock, and

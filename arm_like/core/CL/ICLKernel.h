@@ -33,9 +33,10 @@ public:
     const CLProgram &program() const { return _main.program(); }
     /// Whether every pack must hold a tensor in this role.
     bool uses(int role) const;
-    /// Whether this one would compute from equal tensors what `other` has, though their layers may differ in size.
+    /// Whether this kernel would compute from equal tensors just what `other` already has. Layers that differ only in
+    /// the size of their input can then share the weights that one of them has packed.
     bool would_repeat(const ICLKernel &other) const;
-    /// If so, takes whatever results `other` holds itself, and not in tensors.
+    /// Takes over the results that such a kernel keeps outside its tensors, such as an image of the weights.
     virtual void share_results(const ICLKernel & /*other*/) {}
 
     /// All of the kernel's output, in the destination's coordinates.

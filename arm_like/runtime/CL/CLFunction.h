@@ -19,15 +19,22 @@ struct CandidateInfo {
     double predicted_us;
 };
 
-/// What every function object shares: it holds the tensors it was configured with, the chosen kernels and their
-/// workspace. The tensors must outlive it, and need memory only from prepare() on.
+/// The base of every function object, or layer. It holds the tensors that it was configured with, the chosen kernels
+/// and their workspace. The tensors must outlive it, and need memory only from prepare() on.
 ///
-/// prepare() packs the weights and biases, which may then be freed. A run packs them again if the library has seen them
-/// written since: mapped, given other memory, or as the destination of write_tensor or of another function.
+///     CLConvolutionLayer conv;
+///     conv.configure(&src, &weights, &biases, &dst, PadStrideInfo(1, 1, 1, 1));  // Checks, and starts to compile
+///     dst.allocator()->allocate();                                               // `configure` has described it
+///     conv.run();                                                                // Enqueues, and does not wait
+///     const std::vector<float> result = read_tensor(dst);                        // Waits
+///
+/// prepare(), or the first run(), *packs* the weights and biases: it copies them in the order that the kernels read
+/// them. They may then be freed. A run packs them again if the library has seen them written since: mapped, given other
+/// memory, or as the destination of write_tensor or of another function.
 ///
 /// Each layer has a `configure`, which fills in an empty destination, and a static `validate`, which takes the same
-/// arguments as descriptions and returns what `configure` would throw about them. After any Error, a function may be
-/// run or configured again.
+/// arguments as descriptions and returns what `configure` would throw about them. An `axis` counts from the fastest
+/// dimension, as in TensorShape. After any Error, a function may be run or configured again.
 class CLFunction : public IFunction {
 public:
     /// Functions that are given one manager share their temporary workspace.
@@ -68,7 +75,7 @@ protected:
     void adopt(Selection selection, const ITensorPack &tensors);
     /// The compile context that `configure` was given, else the current scheduler's.
     const CLCompileContext &compile_context() const;
-    /// The one that was current at `configure`, whose queue runs the function.
+    /// The scheduler that was current at `configure`, whose queue runs the function.
     CLScheduler &scheduler() const;
 
     CLCompileContext _given_context;
@@ -87,7 +94,7 @@ private:
     std::unique_ptr<State> _state;
 };
 
-/// Gives each `configure` of a layer its twin that takes a compile context first.
+/// Gives each `configure` of a layer an overload that takes a compile context first.
 template <typename Layer, typename Base = CLFunction>
 class CLLayer : public Base {
 public:
@@ -96,8 +103,8 @@ public:
     template <typename... Arguments>
     void configure(const CLCompileContext &compile_context, Arguments &&...arguments) {
         struct Lend {
-            CLCompileContext &slot;
-            ~Lend() { slot = {}; }
+            CLCompileContext &given;
+            ~Lend() { given = {}; }
         } const for_this_call{this->_given_context = compile_context};
         static_cast<Layer *>(this)->configure(std::forward<Arguments>(arguments)...);
     }

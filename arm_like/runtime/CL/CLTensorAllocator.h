@@ -17,10 +17,12 @@ public:
 
     /// Sets the description. Memory that the tensor has must be large enough for it.
     void init(const TensorInfo &info, size_t alignment = 0);
-    /// Allocates `info().total_size()` bytes in the current scheduler's context, before or after `configure`.
-    /// Where the device shares the host's memory, mapping them copies nothing.
+    /// Allocates `info().total_size()` bytes in the current scheduler's context, before or after `configure`. A tensor
+    /// that has enough memory keeps it, and one that a MemoryGroup manages gets it from the group. Where the device
+    /// shares the host's memory, mapping the tensor copies nothing.
     void allocate();
-    /// Uses the caller's buffer, which needs no more than `info().total_size()` bytes.
+    /// Uses the caller's buffer, which must belong to the current scheduler's context and hold at least
+    /// `info().total_size()` bytes. If it lies over the host's memory, that must be aligned to 16 bytes.
     Status import_memory(const cl::Buffer &buffer);
     /// Lets go of the memory. Work that is already enqueued keeps it until it ends.
     void free();

@@ -47,7 +47,7 @@ public:
 
     /// Gives a kernel the hints that are known for it on the current scheduler's device.
     void tune_kernel_static(ICLKernel &kernel) const;
-    /// Does so too, after tuning the kernel if it is new. CLScheduler::enqueue_op calls this.
+    /// As tune_kernel_static(), after tuning the kernel if it is new. CLScheduler::enqueue_op calls this.
     void tune_kernel_dynamic(ICLKernel &kernel, ITensorPack &tensors);
 
 private:

@@ -4,7 +4,8 @@
 
 namespace arm_like {
 
-/// One kernel's launch hints: a local work size, and a work-group batch size modifier. Zeros leave the defaults.
+/// One kernel's launch hints: a local work size (lws), and a work-group batch size modifier (wbsm), which tells a Mali
+/// GPU to hand its cores more or fewer work-groups at a time. Zeros leave the defaults.
 class CLTuningParams {
 public:
     CLTuningParams(unsigned lws_x = 0, unsigned lws_y = 0, unsigned lws_z = 0, int wbsm = 0)

@@ -11,7 +11,7 @@ public:
     using CLLayer::CLLayer;
     using CLLayer::configure;
 
-    /// A null `dst` stands for `src`. The parameters are F16 or F32 vectors, and are read on every run.
+    /// A null `dst` stands for `src`. The parameters are vectors of floats, and are read on every run.
     void configure(ICLTensor *src, ICLTensor *dst, const ICLTensor *mean, const ICLTensor *var,
                    const ICLTensor *beta = nullptr, const ICLTensor *gamma = nullptr, float epsilon = 0.001F,
                    const ActivationLayerInfo &activation = {});

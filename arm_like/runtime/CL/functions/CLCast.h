@@ -5,7 +5,8 @@
 
 namespace arm_like {
 
-/// Converts between U8, U32, S32, F16 and F32. A float becomes an integer by rounding toward zero, and saturates.
+/// Converts between any two types but F64. A float becomes an integer by rounding toward zero, and saturates. Quantised
+/// elements count as plain integers; CLQuantizationLayer and CLDequantizationLayer apply their scales.
 class CLCast : public CLLayer<CLCast> {
 public:
     using CLLayer::CLLayer;

@@ -17,6 +17,7 @@ namespace arm_like {
 /// | NDHWC  | [IFM, W, H, D, N]    | [OFM, IFM / groups, x, y, z]         |
 /// | NCDHW  | [W, H, D, IFM, N]    | [x, y, z, IFM / groups, OFM]         |
 ///
+/// IFM and OFM count the input and output channels, and x, y and z the taps of a filter.
 /// Biases are [OFM], or null. An empty `dst` is filled in.
 class CLConvolutionFunction : public CLFunction {
 public:
@@ -30,7 +31,7 @@ protected:
 
     void configure_with(Method method, const ICLTensor *src, const ICLTensor *weights, const ICLTensor *biases,
                         ICLTensor *dst, const Conv3dInfo &info);
-    /// With a scheduler that has a device, also checks that the method can run there.
+    /// Also checks that the method can run on the current scheduler's device, if it has one.
     static Status validate_with(Method method, const TensorInfo *src, const TensorInfo *weights,
                                 const TensorInfo *biases, const TensorInfo *dst, const Conv3dInfo &info);
     static Conv3dInfo planar(const PadStrideInfo &conv_info, const WeightsInfo &weights_info, const Size2D &dilation,

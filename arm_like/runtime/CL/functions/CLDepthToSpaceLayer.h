@@ -5,8 +5,8 @@
 
 namespace arm_like {
 
-/// Spreads the channels of each pixel over a square of pixels: channel (y * block + x) * C + c becomes channel c at (x,
-/// y) of the square.
+/// Spreads the channels of each pixel over a square of `block` x `block` pixels. With C channels in the result, channel
+/// (y * block + x) * C + c becomes channel c of the pixel at (x, y) in the square.
 class CLDepthToSpaceLayer : public CLLayer<CLDepthToSpaceLayer> {
 public:
     using CLLayer::CLLayer;

@@ -11,7 +11,7 @@ public:
     using CLLayer::CLLayer;
     using CLLayer::configure;
 
-    /// A negative axis counts back from dimension 3, whatever the rank.
+    /// A negative axis counts back from 3, whatever the rank: -1 is dimension 2.
     void configure(const ICLTensor *src, ICLTensor *dst, int axis, float epsilon = 1e-12F);
     /// Says why `configure` would refuse these arguments, if it would.
     static Status validate(const TensorInfo *src, const TensorInfo *dst, int axis, float epsilon = 1e-12F);

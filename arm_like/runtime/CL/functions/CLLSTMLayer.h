@@ -6,7 +6,7 @@
 
 namespace arm_like {
 
-/// One time step of an LSTM, in F32 or F16. For whole sequences CLRecurrentLayer is much faster.
+/// One time step of an LSTM, in F32, F16 or BF16. For whole sequences CLRecurrentLayer is much faster.
 class CLLSTMLayer : public CLLayer<CLLSTMLayer> {
 public:
     using CLLayer::CLLayer;

@@ -5,7 +5,8 @@
 
 namespace arm_like {
 
-/// x if x > 0, else alpha * x, for floats. An axis of size 1 is repeated, and `dst` may be a source.
+/// x if x > 0, else alpha * x, for float or quantised tensors. An axis of size 1 is repeated to match the other
+/// tensor's, and `dst` may be a source.
 class CLPReluLayer : public CLLayer<CLPReluLayer> {
 public:
     using CLLayer::CLLayer;

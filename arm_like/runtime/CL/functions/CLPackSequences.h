@@ -4,7 +4,7 @@
 
 namespace arm_like {
 
-/// Copies padded sequences into the packed layout, on the device. F32 or F16.
+/// Copies padded sequences of floats into SequenceLayout::PACKED, on the device.
 class CLPackSequences : public CLLayer<CLPackSequences, CLSequenceFunction> {
 public:
     using CLLayer::CLLayer;

@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// Surrounds an F16 or F32 tensor with a constant, its edge or its mirror image.
+/// Surrounds a float or quantised tensor with new elements, which PaddingMode describes.
 class CLPadLayer : public CLLayer<CLPadLayer> {
 public:
     using CLLayer::CLLayer;

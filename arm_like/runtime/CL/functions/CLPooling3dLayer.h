@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// Pooling of F16 or F32 volumes in NDHWC or NCDHW, or of images with a window of unit depth.
+/// Pooling of float or quantised volumes in NDHWC or NCDHW, or of images with a window of unit depth.
 class CLPooling3dLayer : public CLLayer<CLPooling3dLayer> {
 public:
     using CLLayer::CLLayer;

@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// Pooling of F16 or F32 images in NHWC or NCHW. A 1D signal is an image of height 1.
+/// Pooling of float or quantised images in NHWC or NCHW. A 1D signal is an image of height 1.
 class CLPoolingLayer : public CLLayer<CLPoolingLayer> {
 public:
     using CLLayer::CLLayer;

@@ -25,8 +25,9 @@ public:
 
     void run() override;
 
-    /// How often a launch was done again, slowly, because its work-groups did not get onto the device together.
-    /// Waits for the queue.
+    /// The fastest kernels need all their work-groups on the device at once, which another program's work can prevent.
+    /// Such a launch is then done again in a slower way, with the same results up to rounding. This counts those
+    /// launches, and waits for the queue.
     size_t recoveries() const;
 
 private:

@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// The mean of floats over some axes.
+/// The mean over some axes, for any type but BOOL.
 class CLReduceMean : public CLLayer<CLReduceMean> {
 public:
     using CLLayer::CLLayer;

@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// Reduces one axis of floats or integers.
+/// Reduces one axis of a tensor of any type but BOOL: to a sum, a mean, a product, an extreme or its place.
 class CLReductionOperation : public CLLayer<CLReductionOperation> {
 public:
     using CLLayer::CLLayer;

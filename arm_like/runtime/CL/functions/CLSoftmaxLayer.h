@@ -4,7 +4,7 @@
 
 namespace arm_like {
 
-/// The softmax of beta * src along one axis, or its logarithm, for F16 or F32.
+/// The softmax of beta * src along one axis, or its logarithm, for float or quantised tensors.
 template <bool Logarithm>
 class CLSoftmaxLayerGeneric : public CLLayer<CLSoftmaxLayerGeneric<Logarithm>> {
 public:
