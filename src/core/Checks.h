@@ -9,10 +9,10 @@ namespace arm_like {
 /// Requires a tensor that is present, described and not empty. `role` names it in the message.
 const TensorInfo &require_tensor(const TensorInfo *info, std::string_view role);
 
-/// Requires that too, and F16 or F32.
+/// As require_tensor, for F32, F16 or BFLOAT16.
 const TensorInfo &require_float_tensor(const TensorInfo *info, std::string_view role);
 
-/// Requires that too, and QASYMM8 or QASYMM8_SIGNED with one scale and at most one zero point. Weights of several
+/// As require_tensor, for QASYMM8 or QASYMM8_SIGNED with one scale and at most one zero point. Weights of several
 /// `filters` may have either for each, and may be QSYMM8_PER_CHANNEL.
 const TensorInfo &require_quantized_tensor(const TensorInfo *info, std::string_view role, size_t filters = 0);
 

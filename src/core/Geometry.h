@@ -67,8 +67,9 @@ struct Geometry {
     int64_t extent(int axis) const { return (kernel[axis] - 1) * dilation[axis] + 1; }
     /// The same for several windows in a row.
     int64_t extent(int axis, int64_t windows) const { return (windows - 1) * stride[axis] + extent(axis); }
-    /// Checks the window and counts its positions. Rounding up adds one that starts in the end padding only if
-    /// `wanted` counts it, as a destination that is described for Arm Compute Library does.
+    /// Checks the window and counts its positions along each axis. Rounding up can add a last window that starts in the
+    /// end padding. PyTorch drops that window and Arm Compute Library keeps it, so it is kept only where the caller's
+    /// destination, whose size is `wanted`, has room for it.
     Xyz output_size(const Xyz &input, DimensionRoundingType rounding, const Xyz &wanted = {}) const;
     std::string describe() const;
 };

@@ -13,8 +13,8 @@ namespace arm_like {
 int64_t element_stride(const TensorInfo &info, size_t dimension);
 /// Requires at most `rank` dimensions, of which the fastest has no gaps.
 TensorInfo require_rows(const TensorInfo &info, size_t rank, std::string_view role);
-/// The most elements, up to 16 bytes of them, that one aligned access can move when it starts at a multiple of itself
-/// in any row and `width` is a multiple too.
+/// How many neighbouring elements of a row one aligned access of up to 16 bytes can move. The result divides `width`,
+/// the offset and every stride.
 int64_t row_run(const TensorInfo &info, int64_t width);
 
 /// A tensor seen as a batch of sequences. Step `time` of `sequence`, which is `row` in a SequenceSchedule, starts at
@@ -39,8 +39,15 @@ std::string_view layout_name(SequenceLayout layout);
 
 /// The lengths of a batch, and the order in which kernels take its steps: see cl/lstm/schedule.h.
 ///
-/// Rows are numbered as in the packed layout. Full sequences that are time-major are in that order already; full ones
-/// that are batch-major can be numbered as they lie instead.
+/// Each step of each sequence has a *row*, numbered as in SequenceLayout::PACKED. For the lengths 2, 3 and 1:
+///
+///                   step 0  step 1  step 2
+///     sequence 1       0       3       5
+///     sequence 0       1       4
+///     sequence 2       2
+///
+/// Full sequences that are time-major lie in that order already. Full ones that are batch-major can be numbered as they
+/// lie instead, which table() does with `batch_major_rows`.
 class SequenceSchedule {
 public:
     /// For sequences that must fit into each of `tensors`. No lengths mean full sequences.

@@ -24,7 +24,8 @@ public:
     void prepare(cl::CommandQueue &queue);
     /// As CLFunction::share_packed. The next prepare() then packs nothing.
     bool share_packed(const BoundOperator &other);
-    /// `stamp` is what new_memory_stamp() gave when the caller's tensors last changed in any way.
+    /// `stamp` identifies the state of the caller's tensors, as MemoryCheck returns it. While it stays the same, the
+    /// launches of the last run are repeated without being worked out again.
     void run(cl::CommandQueue &queue, uint64_t stamp = new_memory_stamp());
     const ClOperator &op() const { return *_op; }
 
@@ -33,7 +34,7 @@ private:
 
     /// Points the temporary tensors at the blobs that the manager has for this queue, and says how large they must be.
     void join_pool(const cl::CommandQueue &queue);
-    /// Allocates those blobs if need be, and keeps them for the caller.
+    /// Allocates those blobs if need be. No other thread can use them while the caller holds the lock that it returns.
     std::unique_lock<std::mutex> borrow(const cl::CommandQueue &queue);
 
     std::unique_ptr<ClOperator> _op;

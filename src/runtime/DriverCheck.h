@@ -5,8 +5,9 @@
 
 namespace arm_like {
 
-/// The facts with which a few small layers give their known answers: the usual ones, or else those for a plainer build
-/// of the kernels. Throws an Error that names the device if neither does. The program cache remembers the verdict.
+/// Runs a few small layers with known answers, and returns `usual` if they are right. Otherwise it gives up abilities
+/// until they are: first the matrix unit, then dot products and sub-groups, then everything but the plainest kernels.
+/// Throws an Error that names the device if even those are wrong. The program cache remembers each verdict.
 DeviceFacts checked_facts(const cl::Context &context, const cl::Device &device, const DeviceFacts &usual);
 
 }  // namespace arm_like

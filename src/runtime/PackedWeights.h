@@ -7,7 +7,7 @@
 
 namespace arm_like {
 
-/// The tensors that an operator reads only when it is prepared, as they were then.
+/// Watches the tensors that an operator reads only when it is prepared, to tell when it must be prepared again.
 class PackedWeights {
 public:
     PackedWeights(const ClOperator &op, const ITensorPack &tensors) {

@@ -3,8 +3,9 @@
 namespace arm_like {
 namespace {
 
-/// The candidates that a layer has built, by name, each with the programs that packed its weights. Winograd's packers
-/// come from two programs, so a size may find each at hand and still need a pair whose results the device lacks.
+/// The candidates that a layer has built, by name, each with the programs that packed its weights. Those are compared
+/// as a set: Winograd packs with two programs, and the layer may have each from another size without ever having packed
+/// weights with both.
 class Built {
 public:
     bool has(const std::string &name) const { return _packers.contains(name); }

@@ -13,7 +13,8 @@
 namespace arm_like::fit {
 namespace {
 
-/// Of each layer: the best predicted, among which the model must choose well, and others, which show why they are not.
+/// The candidates timed for each layer: the best predicted, among which the model must choose well, and random others,
+/// which show the fit what makes a candidate slow.
 constexpr size_t best_timed = 6, others_timed = 6;
 /// So many layers' programs build while an earlier one's are timed.
 constexpr size_t layers_ahead = 3;

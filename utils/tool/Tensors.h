@@ -64,7 +64,7 @@ private:
     bool _channels_last = true;
 };
 
-/// Makes every element of a dense F16 or F32 tensor a NaN.
+/// Makes every element of a dense tensor of floats a NaN.
 void poison(const ICLTensor &tensor);
 
 /// Compares a function's dense output with a reference. A large one is compared at its ends and at seeded random

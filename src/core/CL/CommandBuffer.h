@@ -9,7 +9,7 @@ namespace arm_like {
 /// Launches that the driver has recorded, through cl_khr_command_buffer.
 class CommandBuffer {
 public:
-    /// Whether the device has a revision of the extension from 0.9.0 to before 1.1, which agree in what is used here.
+    /// Whether the device has a revision of the extension from 0.9.0 to 0.9.8, which agree in what is used here.
     static bool is_supported(const cl::Device &device);
 
     /// Records launches in order, for this queue. Throws if the driver refuses.

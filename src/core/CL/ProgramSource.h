@@ -8,13 +8,14 @@
 
 namespace arm_like {
 
-/// The size of every work-group of a launch in one dimension that could have any, or zero if it stays open. On Apple's
-/// GPUs, Mesa would otherwise make room for 1,024 work-items, which leaves each 52 registers.
+/// The size to fix, at compile time, for the work-groups of one-dimensional launches that could take any size; zero to
+/// leave it open. With it open, Mesa compiles for groups of 1,024 on Apple's GPUs, which leaves each work-item only 52
+/// registers.
 inline size_t fixed_item_group(const DeviceFacts &facts) {
     return facts.target == GPUTarget::APPLE && !facts.forced_inlining && facts.max_work_group >= 128 ? 128 : 0;
 }
 
-/// The text that the driver compiles: the options, the device's `PTX` level, and an embedded file with its includes.
+/// The text that the driver compiles: the options, the device's abilities, and an embedded file with its includes.
 std::string program_source(const std::string &file, CLBuildOptions options, const DeviceFacts &facts);
 
 /// Changes with any embedded file.

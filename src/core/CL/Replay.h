@@ -48,8 +48,8 @@ private:
     cl::CommandQueue _queue;
     std::vector<CLLaunch> _launches;
     std::optional<CommandBuffer> _buffer;
-    size_t _count = 0;  ///< Of this run's launches
-    bool _repeats = false;
+    size_t _count = 0;      ///< The launches of this run so far
+    bool _repeats = false;  ///< Whether each of them equalled its record
 };
 
 }  // namespace arm_like

@@ -9,18 +9,23 @@
 
 namespace arm_like {
 
-/// The programs of one layer, which serve it at many sizes.
+/// The programs of one layer whose input may have many sizes, so that a new size need not wait for the compiler.
 ///
-/// The layer is configured for each size as ever, within a Scope. Where a kernel asks for its program, the integers
-/// that change with the size and that `#pragma varying` allows are taken out of its options, and become an argument of
-/// each launch. What is left names the program. So it computes just what one for fixed shapes would, and a size that
-/// needs other constants, such as narrower loads, gets another program.
+/// The layer is still configured anew for each size, within a Scope. When one of its kernels asks for a program, this
+/// class takes out of the options each integer that changes with the size and that `#pragma varying` allows, and makes
+/// it an argument of the launch. The options that are left identify the program:
+///
+///     options at one size    SRC_X=56 RUN=4    both get the program for    SRC_X=run_time_sizes.n0 RUN=4
+///     and at another         SRC_X=80 RUN=4
+///
+/// So a kernel computes just what it would for a fixed shape. A size that needs other constants, such as RUN=1 for
+/// narrower loads, gets another program.
 class RunTimeSizes {
 public:
     enum class Mode {
-        LEARN,  ///< Builds nothing, and notes which integers stay the same from one Scope to the next
+        LEARN,  ///< Builds nothing, and notes which integers are the same at every size. Those stay constants
         REUSE,  ///< Builds nothing, and gives null for a program that the layer lacks
-        BUILD
+        BUILD   ///< Makes the programs that the layer lacks; start_builds() compiles them
     };
 
     /// What has become of the requests for programs.
@@ -47,16 +52,18 @@ public:
     /// The layer of this thread's innermost Scope, or null.
     static RunTimeSizes *current();
     static Mode mode();
-    /// A size for the text of a `token` parameter, which is always allowed to vary.
+    /// Spells a size within the text of a `token` parameter, with a mark that lets it be read at run time.
     static std::string in_token(int64_t size);
 
     /// For CLCompileContext::program.
     CLProgram program(const CLCompileContext &context, const std::string &file, const CLBuildOptions &options);
-    /// Layers may be configured on any thread, but a build must be started by one that stays.
+    /// Starts to compile the programs made since the last call. A build runs on a pool that ends with the thread that
+    /// started it, so this is left to a thread that outlives those which configure layers.
     void start_builds(const CLCompileContext &context);
     /// Whether a parameter had this value at every size that was learnt.
     bool is_steady(std::string_view name, int64_t value) const { return is_steady(name, std::to_string(value)); }
-    /// For the layers above: the one T that goes with these programs.
+    /// An object that lives as long as these programs, one for each type, made at the first call. Higher layers of the
+    /// library keep in it what they know of earlier sizes.
     template <typename T>
     T &kept() {
         std::any &one = _kept[typeid(T)];

@@ -11,7 +11,7 @@ namespace arm_like {
 /// Tensors that the tuner runs on in place of the caller's, on the current scheduler.
 ///
 /// Each role has a buffer to itself, so a layer that works in place gives the same output however often it runs.
-/// Floating-point sources are random, since the caller's may still be zeros, which every kernel gets right. Other
+/// Float and quantised sources are random, since the caller's may still be zeros, which every kernel gets right. Other
 /// sources, such as offset tables, are copies.
 class StandIns {
 public:
