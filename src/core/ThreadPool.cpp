@@ -11,12 +11,12 @@ ThreadPool::~ThreadPool() {
     for (std::thread &thread : _threads) thread.join();
 }
 
-void ThreadPool::submit(std::function<void()> job) {
-    if (!_has_threads) return job();
+void ThreadPool::submit(std::function<void()> task) {
+    if (!_has_threads) return task();
     static const size_t cores = std::max(1U, std::thread::hardware_concurrency());  // Each call reads a file.
     const std::scoped_lock lock(_mutex);
-    _jobs.push_back(std::move(job));
-    if (_jobs.size() > _idle && _threads.size() < cores) _threads.emplace_back(&ThreadPool::work, this);
+    _tasks.push_back(std::move(task));
+    if (_tasks.size() > _idle && _threads.size() < cores) _threads.emplace_back(&ThreadPool::work, this);
     _wake.notify_one();
 }
 
@@ -24,13 +24,13 @@ void ThreadPool::work() {
     std::unique_lock lock(_mutex);
     for (;;) {
         ++_idle;
-        _wake.wait(lock, [this] { return _stopping || !_jobs.empty(); });
+        _wake.wait(lock, [this] { return _stopping || !_tasks.empty(); });
         --_idle;
         if (_stopping) return;
-        const std::function<void()> job = std::move(_jobs.front());
-        _jobs.pop_front();
+        const std::function<void()> task = std::move(_tasks.front());
+        _tasks.pop_front();
         lock.unlock();
-        job();
+        task();
         lock.lock();
     }
 }

@@ -10,23 +10,23 @@
 
 namespace arm_like {
 
-/// Runs jobs in the order given, on up to one thread a core. Its destructor drops the jobs that have not started.
+/// Runs tasks in the order given, on up to one thread a core. Its destructor drops the tasks that have not started.
 class ThreadPool {
 public:
     ThreadPool() = default;
-    /// Without threads, submit() runs each job itself.
+    /// Without threads, submit() runs each task itself.
     explicit ThreadPool(bool has_threads) : _has_threads(has_threads) {}
     ThreadPool(const ThreadPool &) = delete;
     ThreadPool &operator=(const ThreadPool &) = delete;
     ~ThreadPool();
 
-    void submit(std::function<void()> job);
-    /// The same for a job with a result, which may be an exception.
-    template <typename Job>
-    auto start(Job job) {
-        const auto task = std::make_shared<std::packaged_task<decltype(job())()>>(std::move(job));
-        auto result = task->get_future();
-        submit([task] { (*task)(); });
+    void submit(std::function<void()> task);
+    /// The same for a task with a result, which may be an exception.
+    template <typename Task>
+    auto start(Task task) {
+        const auto packaged = std::make_shared<std::packaged_task<decltype(task())()>>(std::move(task));
+        auto result = packaged->get_future();
+        submit([packaged] { (*packaged)(); });
         return result;
     }
 
@@ -35,7 +35,7 @@ private:
 
     std::mutex _mutex;
     std::condition_variable _wake;
-    std::deque<std::function<void()>> _jobs;
+    std::deque<std::function<void()>> _tasks;
     std::vector<std::thread> _threads;
     size_t _idle = 0;
     bool _has_threads = true, _stopping = false;

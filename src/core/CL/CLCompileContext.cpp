@@ -93,9 +93,9 @@ const CLCompileContext::Observer &CLCompileContext::observer() const { return sh
 CLCompileContext CLCompileContext::with_max_work_group(size_t size) const {
     DeviceFacts narrower = facts();
     narrower.max_work_group = std::min(narrower.max_work_group, size);
-    CLCompileContext twin = *this;
-    twin._facts = std::make_shared<DeviceFacts>(std::move(narrower));
-    return twin;
+    CLCompileContext copy = *this;
+    copy._facts = std::make_shared<DeviceFacts>(std::move(narrower));
+    return copy;
 }
 
 CLProgram CLCompileContext::program(const std::string &file, const CLBuildOptions &options) const {

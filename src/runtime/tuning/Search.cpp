@@ -29,8 +29,8 @@ Waves waves_for(CLTunerMode mode) {
     return mode == CLTunerMode::RAPID ? Waves{3, 12} : mode == CLTunerMode::NORMAL ? Waves{8, 12} : Waves{SIZE_MAX, 32};
 }
 
-/// Prepared kernels that can be run again and again.
-struct Runner {
+/// A candidate's kernels with their workspace, which can be run again and again.
+struct PreparedKernels {
     std::function<void()> enqueue;
     std::vector<ICLKernel *> kernels;
 };
@@ -41,7 +41,7 @@ struct Contestant {
     /// Its latest time, which also sizes the next batch.
     double us = INFINITY;
     /// Null while it waits for the final, so that only finalists hold workspace.
-    std::shared_ptr<Runner> runner;
+    std::shared_ptr<PreparedKernels> prepared;
 
     std::string describe() const {
         std::string text = candidate;
@@ -50,16 +50,16 @@ struct Contestant {
     }
 
     void run(int repeats) const {
-        // Contestants that differ only in hints share a runner, and a bare kernel is the caller's.
+        // Contestants that differ only in hints share their kernels, and a bare kernel is the caller's.
         TuningHints own;
-        for (const ICLKernel *kernel : runner->kernels)
+        for (const ICLKernel *kernel : prepared->kernels)
             own[kernel->config_id()] = {kernel->lws_hint(), kernel->wbsm_hint()};
-        for (ICLKernel *kernel : runner->kernels) set_hints(*kernel, hints);
+        for (ICLKernel *kernel : prepared->kernels) set_hints(*kernel, hints);
         const Status status = Status::of([&] {
-            for (int i = 0; i < repeats; ++i) runner->enqueue();
+            for (int i = 0; i < repeats; ++i) prepared->enqueue();
             CLScheduler::get().sync();
         });
-        for (ICLKernel *kernel : runner->kernels) set_hints(*kernel, own);
+        for (ICLKernel *kernel : prepared->kernels) set_hints(*kernel, own);
         status.throw_if_error();
     }
 
@@ -75,7 +75,7 @@ struct Contestant {
 
 class Search {
 public:
-    using Load = std::function<std::shared_ptr<Runner>(const std::string &candidate)>;
+    using Load = std::function<std::shared_ptr<PreparedKernels>(const std::string &candidate)>;
 
     Search(StandIns &stand_ins, const SearchOptions &options, Load load)
         : _stand_ins(stand_ins), _options(options), _load(std::move(load)) {}
@@ -86,7 +86,7 @@ public:
         for (const std::string &candidate : candidates) {
             _default = {candidate};
             const Status status = attempt(_default, [&] {
-                _default.runner = _load(candidate);
+                _default.prepared = _load(candidate);
                 _stand_ins.check([&] { _default.run(1); });
             });
             if (status) break;
@@ -109,9 +109,9 @@ public:
 
     /// Times a challenger briefly and returns the time, or zero if it failed.
     double screen(Contestant challenger) {
-        const bool shares_runner = challenger.runner != nullptr;
+        const bool shares_kernels = challenger.prepared != nullptr;
         const Status ran = attempt(challenger, [&] {
-            if (!shares_runner) challenger.runner = _load(challenger.candidate);
+            if (!shares_kernels) challenger.prepared = _load(challenger.candidate);
             challenger.run(1);
             // One run also pays for the wait, so it can only rule out the far slower.
             if (challenger.time(0) < 2 * _champion.us + 100) {
@@ -121,7 +121,7 @@ public:
         });
         if (!ran) return 0;
         tell({challenger.describe(), challenger.us});
-        if (!shares_runner) challenger.runner = nullptr;
+        if (!shares_kernels) challenger.prepared = nullptr;
         return _screened.emplace_back(std::move(challenger)).us;
     }
 
@@ -133,7 +133,7 @@ public:
         for (Contestant &challenger : std::exchange(_screened, {})) {
             if (field.size() > most_finalists || challenger.us > finalist_gap * best_us) break;
             const Status right = attempt(challenger, [&] {
-                if (!challenger.runner) challenger.runner = _load(challenger.candidate);
+                if (!challenger.prepared) challenger.prepared = _load(challenger.candidate);
                 challenger.run(1);  // What a run leaves in the workspace must not spoil the next.
                 _stand_ins.check([&] { challenger.run(1); });
             });
@@ -148,7 +148,7 @@ public:
         const DeviceFacts &facts = CLScheduler::get().facts();
         const CLTunerMode mode = _options.info.tuner_mode;
         std::set<std::string> visited;
-        for (const ICLKernel *kernel : _champion.runner->kernels) {
+        for (const ICLKernel *kernel : _champion.prepared->kernels) {
             if (!visited.insert(kernel->config_id()).second) continue;
             for (const cl::NDRange &lws : local_sizes_for(kernel->free_range(), facts.max_work_group, mode))
                 screen_hint(*kernel, [&](CLTuningParams &params) { params.set_lws(lws); });
@@ -230,10 +230,10 @@ TuningResult search_candidates(const Selection &selection, const ITensorPack &te
             std::make_shared<BoundOperator>(selection.find(name)->make(context), stand_ins.pack(), workspace, queue);
         bound->wait_for_builds();
         bound->prepare(queue);
-        auto runner = std::make_shared<Runner>(Runner{[bound, &queue] { bound->run(queue); }});
+        auto prepared = std::make_shared<PreparedKernels>(PreparedKernels{[bound, &queue] { bound->run(queue); }});
         for (const ClOperator::Step &step : bound->op().steps())
-            if (step.stage != ClOperator::Stage::PREPARE) runner->kernels.push_back(step.kernel.get());
-        return runner;
+            if (step.stage != ClOperator::Stage::PREPARE) prepared->kernels.push_back(step.kernel.get());
+        return prepared;
     });
 
     std::vector<std::string> defaults;
@@ -265,8 +265,9 @@ TuningResult search_candidates(const Selection &selection, const ITensorPack &te
 TuningResult search_hints(ICLKernel &kernel, const ITensorPack &tensors, const SearchOptions &options) {
     StandIns stand_ins(tensors, false);
     const auto enqueue = [&] { kernel.run_op(stand_ins.pack(), kernel.window(), CLScheduler::get().queue()); };
-    Search search(stand_ins, options,
-                  [&](const std::string &) { return std::make_shared<Runner>(Runner{enqueue, {&kernel}}); });
+    Search search(stand_ins, options, [&](const std::string &) {
+        return std::make_shared<PreparedKernels>(PreparedKernels{enqueue, {&kernel}});
+    });
     search.start({kernel.config_id()});
     search.challenge_with_hints();
     return search.finish();
