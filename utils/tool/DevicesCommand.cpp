@@ -8,11 +8,11 @@ namespace {
 
 std::vector<std::string> fast_paths(const DeviceFacts &facts) {
     std::vector<std::string> paths;
-    if (facts.tensor_cores >= TensorCores::WGMMA) paths.emplace_back("wgmma tensor cores (F16, BF16, TF32)");
-    if (facts.tensor_cores >= TensorCores::MMA) paths.emplace_back("mma.sync tensor cores (F16, BF16, TF32)");
+    if (facts.tensor_cores >= TensorCores::WGMMA) paths.emplace_back("wgmma tensor cores (F16, BF16, TF32, INT8)");
+    if (facts.tensor_cores >= TensorCores::MMA) paths.emplace_back("mma.sync tensor cores (F16, BF16, TF32, INT8)");
     if (facts.tensor_maps) paths.emplace_back("tensor copy engine");
     if (facts.ptx > 0) paths.emplace_back("asynchronous copies");
-    if (facts.matrix_unit != MatrixUnit::NONE) paths.emplace_back("matrix units (F16, BF16)");
+    if (facts.matrix_unit != MatrixUnit::NONE) paths.emplace_back("matrix units (F16, BF16, INT8)");
     paths.emplace_back(facts.has_fast_local_memory() ? "local-memory tiles" : "register tiles");
     if (facts.native_half) paths.emplace_back("native half");
     if (facts.image_width > 0)
