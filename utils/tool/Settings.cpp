@@ -1,5 +1,7 @@
 #include "utils/tool/Settings.h"
 
+#include <fmt/format.h>
+
 #include <map>
 
 #include "utils/tool/Flags.h"
