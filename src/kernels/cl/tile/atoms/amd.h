@@ -90,9 +90,10 @@ INLINE ushort filter_term(Operand rows, uint row, uint term) {
 #define instruction(a, b, sums) __builtin_amdgcn_mfma_i32_16x16x32_i8(as_long(a), as_long(b), sums, 0, 0, 0)
 #endif
 #else
-#define f16_scalar half
-#define bf16_scalar short
-#define OPERAND PASTE(as_, PASTE(PASTE(ELEMENT, _scalar), LANE_TERMS))
+// The builtins take vectors of these.
+#define f16_operand half
+#define bf16_operand short
+#define OPERAND PASTE(as_, PASTE(PASTE(ELEMENT, _operand), LANE_TERMS))
 #if LANE_TERMS == 4
 #define f16_mfma __builtin_amdgcn_mfma_f32_16x16x16f16
 #define bf16_mfma __builtin_amdgcn_mfma_f32_16x16x16bf16_1k
