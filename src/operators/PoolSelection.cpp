@@ -68,7 +68,9 @@ public:
                 const int64_t least = sums ? std::bit_ceil<uint64_t>(ceil_div(loads, team * 2048)) : 1;
                 const int64_t useful = std::min(loads, _facts.compute_units * 4096 / whole.jobs) / team;
                 const bool may_split = (_facts.is_mali() || (team > 1 && team >= whole.run)) && !_problem->indices_info;
-                const int64_t most = may_split ? std::min<int64_t>(std::max(least, useful), 4096) : 1;
+                int64_t most = may_split ? std::min<int64_t>(std::max(least, useful), 4096) : 1;
+                // A team that would need more splits leaves the window to a larger one, if there is any.
+                if (2 * team > largest) most = std::max(most, least);
                 for (int64_t splits = least; splits <= most; splits *= 2)
                     add({.group_size = group, .team = team, .splits = splits});
             }
