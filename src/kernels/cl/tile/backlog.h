@@ -27,10 +27,7 @@ INLINE void store_some(Backlog *backlog, local CrewNotes *notes, const Launch *l
 
 // After the last job.
 ALWAYS_INLINE void store_all(const Backlog *backlog, local CrewNotes *notes, const Launch *launch, uint id, Seat seat) {
-    const int first_filter = backlog->job.filter_tile * TILE_FILTERS + crew_filter(seat);
-    sync_crew(id);
-    _Pragma("unroll 8") for (int round = 0; round < STORE_ROUNDS; ++round)
-        store_round(notes, notes->staged_outputs, launch, id, backlog->job, first_filter, round);
+    store_staged(notes, notes->staged_outputs, launch, id, seat, backlog->job);
 }
 #else
 #define NO_BACKLOG 0

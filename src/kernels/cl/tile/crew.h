@@ -135,4 +135,12 @@ INLINE void store_round(local CrewNotes *notes, local const offset_t *outputs, c
     if ((pixel != NOWHERE) & is_filter(first_filter + filter))
         *(global StagedRun *)output_at(launch, job, pixel, first_filter + filter) = run;
 }
+
+// All the rounds, as soon as the whole crew has staged its results.
+ALWAYS_INLINE void store_staged(local CrewNotes *notes, local const offset_t *outputs, const Launch *launch, uint id,
+                                Seat seat, Job job) {
+    sync_crew(id);
+    _Pragma("unroll 8") for (int round = 0; round < STORE_ROUNDS; ++round)
+        store_round(notes, outputs, launch, id, job, job.filter_tile * TILE_FILTERS + crew_filter(seat), round);
+}
 #endif

@@ -134,10 +134,7 @@ STORE_INLINE void store_tile(accumulator *totals, local CrewNotes *notes, const 
                           (float2)(sums[sum_index(s, f)], sums[sum_index(s + pair.x, f + pair.y)]),
                           1 + pair.x + pair.y);
     }
-    if (DEFERS_STORES) return;
-    sync_crew(id);
-    _Pragma("unroll 8") for (int round = 0; round < STORE_ROUNDS; ++round)
-        store_round(notes, notes->outputs, launch, id, job, first_filter_of(job, seat) - first_filter, round);
+    if (!DEFERS_STORES) store_staged(notes, notes->outputs, launch, id, seat, job);
 #endif
 }
 
