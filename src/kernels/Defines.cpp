@@ -28,8 +28,7 @@ void define_activation(CLBuildOptions &options, const ActivationLayerInfo &activ
 void define_epilogue(CLBuildOptions &options, const Expression &epilogue, bool has_residual, bool blended) {
     options.define_token("EPILOGUE", epilogue.code());
     options.define("HAS_RESIDUAL", has_residual).define("BLENDED", blended);
-    for (const Expression &step : epilogue.steps())
-        if (data_size_from_type(step.type()) == 8) options.define("LONG_ELEMENTS", true);
+    if (epilogue.has_long()) options.define("LONG_ELEMENTS", true);
 }
 
 void define_xyz(CLBuildOptions &options, const std::string &name, const Xyz &values) {

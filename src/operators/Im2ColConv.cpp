@@ -1,9 +1,9 @@
 #include "src/operators/Im2ColConv.h"
-#include "src/kernels/conv/Compilers.h"
 
 #include "arm_like/kernels/ClIm2ColKernel.h"
 #include "src/core/Arithmetic.h"
 #include "src/device/DeviceModel.h"
+#include "src/kernels/conv/Compilers.h"
 #include "src/operators/ChunkedOperator.h"
 #include "src/operators/ConvSelection.h"
 

@@ -195,7 +195,6 @@ std::vector<Timed<ResidentTiling>> resident_tilings(const LstmShape &shape, int6
     }
     require(!tilings.empty(), "{}",
             can_mail ? "the state of a step does not fit on chip"
-
                      : "one work-group is too few, and several cannot exchange state on this device");
     return tilings;
 }

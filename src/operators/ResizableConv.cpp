@@ -53,10 +53,7 @@ struct KeptPlan {
           tiles(plan.tiles()) {}
 
     int64_t tiles_for(const Axes &size) const {
-        const Axes box = plan.box.value_or(Axes{});
-        int64_t boxes = ceil_div(size.batch, box.batch);
-        for (int axis = 0; axis < 3; ++axis) boxes *= ceil_div(size.space[axis], box.space[axis]);
-        return ceil_div(boxes, plan.tile_pixels);
+        return ceil_div(boxes_over(size, plan.box.value_or(Axes{})), plan.tile_pixels);
     }
 
     /// Split reductions have counters for so many tiles, and persistent work-groups may have been told that they take

@@ -2,8 +2,15 @@
 
 #include "src/core/Arithmetic.h"
 #include "src/kernels/Defines.h"
+#include "src/kernels/tile/TileConfig.h"
 
 namespace arm_like {
+
+int64_t boxes_over(const Axes &size, const Axes &box) {
+    int64_t boxes = ceil_div(size.batch, box.batch);
+    for (int axis = 0; axis < 3; ++axis) boxes *= ceil_div(size.space[axis], box.space[axis]);
+    return boxes;
+}
 
 ConvPlan::ConvPlan(const ConvProblem &conv, Addressing source, WeightSource weight_source, std::string program)
     : problem(conv),
@@ -36,11 +43,11 @@ int64_t ConvPlan::borders() const {
 }
 
 ConvPlan::Kept ConvPlan::kept() const {
-    constexpr int64_t map_bytes = 256;
-    const int64_t bias_at = round_up(packed.total_size(), map_bytes);
+    constexpr int64_t alignment = tensor_map_bytes;
+    const int64_t bias_at = round_up(packed.total_size(), alignment);
     const int64_t bias_rows = problem.is_quantized() ? borders() + 1 : problem.bias.has_value();
-    const int64_t maps_at = bias_at + round_up(bias_rows * problem.dst.size.channel * 4, map_bytes);
-    const int64_t arrivals_at = maps_at + (tensor_maps ? max_groups * map_bytes : 0);
+    const int64_t maps_at = bias_at + round_up(bias_rows * problem.dst.size.channel * 4, alignment);
+    const int64_t arrivals_at = maps_at + (tensor_maps ? max_groups * tensor_map_bytes : 0);
     const int64_t counters = splits > 1 ? launch_tiles * columns / splits * job_crews : 0;
     return {bias_at, maps_at, arrivals_at, TensorInfo::vector(arrivals_at + 4 * counters, DataType::U8)};
 }

@@ -16,6 +16,9 @@ enum class Addressing { HALO, GATHER, TABLE, MATRIX };
 /// Where it finds its weights; see launch.h.
 enum class WeightSource { RAW, PACKED, IMAGE };
 
+/// How many boxes of pixels it takes to cover a batch of images. Channels play no part.
+int64_t boxes_over(const Axes &size, const Axes &box);
+
 /// One configuration of one kernel, worked out to what building and launching it take.
 struct ConvPlan {
     enum Role { PACKED_WEIGHTS, TABLE, MATRIX, PARTIALS, NUM_ROLES };

@@ -38,7 +38,7 @@ Halo::Halo(const ConvProblem &problem, const Xyz &folded_axes, const Axes &outpu
       size(outputs),
       column_blocks(columns),
       positions(outputs.batch),
-      tiles(ceil_div(problem.dst.size.batch, outputs.batch)) {
+      tiles(boxes_over(problem.dst.size, outputs)) {
     const Geometry &window = problem.geometry;
     int64_t last_output = box.batch - 1;
     for (int axis = 2; axis >= 0; --axis) {
@@ -48,7 +48,6 @@ Halo::Halo(const ConvProblem &problem, const Xyz &folded_axes, const Axes &outpu
         phases[axis] = phasing.phases;
         shifts[axis] = phasing.shift;
         kernel[axis] = folded[axis] ? 1 : window.kernel[axis];
-        tiles *= ceil_div(problem.dst.size.space[axis], box.space[axis]);
         last_output = last_output * size.space[axis] + box.space[axis] - 1;
     }
     row_span = (size.space[0] - 1) * window.stride[0] + phases[0];

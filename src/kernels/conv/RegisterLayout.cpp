@@ -15,12 +15,6 @@ namespace {
 /// The most terms that are summed in F16.
 constexpr int64_t half_terms = 24;
 
-int64_t boxes_over(const Axes &size, const Axes &box) {
-    int64_t boxes = ceil_div(size.batch, box.batch);
-    for (int axis = 0; axis < 3; ++axis) boxes *= ceil_div(size.space[axis], box.space[axis]);
-    return boxes;
-}
-
 /// The box of `pixels` outputs, along one axis, that covers dst with the least overhang. Neighbouring work-items of a
 /// channels-first tensor should lie side by side, so there x comes last.
 Axes register_box(const Volume &dst, int64_t pixels, bool within_image) {

@@ -8,9 +8,9 @@ namespace {
 
 /// As define_activation, but the two usual functions go by their quicker forms in gates.h.
 void define_cell_activation(CLBuildOptions &options, const ActivationLayerInfo &info, const std::string &name) {
-    const bool quick = info == ActivationFunction::LOGISTIC || info == ActivationFunction::TANH;
-    options.define_token(name, (quick ? "quick_" : "activation_") + string_from_activation_func(info.activation()));
-    options.define(name + "_A", info.a()).define(name + "_B", info.b());
+    define_activation(options, info, name);
+    if (info == ActivationFunction::LOGISTIC || info == ActivationFunction::TANH)
+        options.define_token(name, "quick_" + string_from_activation_func(info.activation()));
 }
 
 std::string describe_cell_activation(const ActivationLayerInfo &info) {

@@ -137,10 +137,9 @@ private:
     }
 
     MatMulPlan plan(const TileConfig &config, double us) const {
-        constexpr int64_t map_bytes = 256;
         const Teams &teams = config.tiling.teams;
         const int splits = config.pipeline.splits;
-        const int64_t arrivals_at = config.pipeline.tensor_maps ? 2 * config.work_groups * map_bytes : 0;
+        const int64_t arrivals_at = config.pipeline.tensor_maps ? 2 * config.work_groups * tensor_map_bytes : 0;
         CLBuildOptions options = _p.options();
         config.define(options);
         options.define("A_PIECE", _a_piece).define("B_PIECE", _b_piece).define("ARRIVALS_AT", arrivals_at);

@@ -57,7 +57,8 @@ struct PipelineSearch {
             const int64_t deepest = std::min<int64_t>(8, empty.job_steps * core_jobs);
             const int64_t stage_bytes = 16 * (empty.input_vectors + (resident ? 0 : empty.weight_vectors));
             for (int sharing = 1; sharing <= std::min<int64_t>(empty.threads <= 160 ? 3 : 2, core_jobs); ++sharing) {
-                const int64_t room = (int64_t(facts.local_bytes) + 1024) / sharing - 1024 - empty.local_bytes;
+                const int64_t core_bytes = int64_t(facts.local_bytes) + reserved_local_bytes;
+                const int64_t room = core_bytes / sharing - reserved_local_bytes - empty.local_bytes;
                 pipeline.stages = std::min(deepest, room / stage_bytes);
                 if (pipeline.stages >= std::min<int64_t>(2, deepest)) offer(pipeline);
             }

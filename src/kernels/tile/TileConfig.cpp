@@ -6,8 +6,6 @@
 namespace arm_like {
 namespace {
 
-/// What the driver keeps of a core's local memory for each work-group.
-constexpr int64_t reserved_local_bytes = 1024;
 /// A ring starts at a multiple of 1,024 bytes, for the swizzle, and ends with its barriers.
 constexpr int64_t ring_overhead = 1024 + 256;
 /// The flag and the alignment of a crew's notes, when it is the only one.

@@ -10,6 +10,11 @@
 
 namespace arm_like {
 
+/// What the driver keeps of a core's local memory for each work-group.
+inline constexpr int64_t reserved_local_bytes = 1024;
+/// The size of a TensorMap of cl/ptx/tensor_map.h.
+inline constexpr int64_t tensor_map_bytes = 256;
+
 /// How a step's weights lie in local memory; see cl/tile/stage.h.
 enum class WeightLayout { AS_ATOM, BY_FILTER, BY_TERM };
 
