@@ -121,14 +121,15 @@ double resident_us(const ResidentTiling &t, const LstmShape &shape, int64_t step
            machine.launch_us * (t.uses_mail(shape) ? 1.5 : 1) + risk;
 }
 
-/// Slices of a layer worth trying: round ones, the whole, and the thinnest that gives every work-group a compute unit.
-std::set<int> unit_slices(const LstmShape &shape, const DeviceFacts &facts) {
+/// How many of a layer's units a work-group might take: round numbers, all of them, and the fewest that leave every
+/// work-group a compute unit.
+std::set<int> group_unit_choices(const LstmShape &shape, const DeviceFacts &facts) {
     const int64_t width = shape.hidden_vectors() * shape.vector_size(), grain = shape.tensor_cores ? 8 : 2;
     const int64_t thinnest = ceil_div(width, std::max<int64_t>(1, facts.compute_units / shape.planes));
-    std::set<int> slices;
+    std::set<int> choices;
     for (const int64_t units : std::initializer_list<int64_t>{4, 8, 16, 24, 32, 48, 64, 128, thinnest, width})
-        slices.insert(static_cast<int>(round_up(std::min(units, width), grain)));
-    return slices;
+        choices.insert(static_cast<int>(round_up(std::min(units, width), grain)));
+    return choices;
 }
 
 }  // namespace
@@ -174,7 +175,7 @@ std::vector<Timed<ResidentTiling>> resident_tilings(const LstmShape &shape, int6
     std::set<int> tile_sizes;
     for (const int size : {1, 2, 4, 6, 8, 12, 16, 24, 32})
         tile_sizes.insert(static_cast<int>(std::min<int64_t>(size, shape.batch)));
-    for (const int group_units : unit_slices(shape, facts)) {
+    for (const int group_units : group_unit_choices(shape, facts)) {
         std::set<int> part_counts;
         for (const int threads : {64, 128, 256, 384, 512})
             if (const int most = std::min(threads, max_threads) / group_units / grain * grain; most > 0)

@@ -45,7 +45,7 @@ PoolWork pool_tile_work(const PoolProblem &problem, const PoolPlan &plan, const 
             if (problem.dst.size.space[axis] % plan.tile[axis] != 0) work.instructions += loads + stores;
         work.instructions += 76;
         work.trips = 5.5;
-        work.local_bytes = (layout.src_stage + layout.dst_stage) * problem.src.element_bytes();
+        work.local_bytes = (layout.src_staged + layout.dst_staged) * problem.src.element_bytes();
         return work;
     }
 

@@ -30,26 +30,27 @@ public:
         }
     }
 
-    void stages() {
+    void staged_tiles() {
         const PoolProblem &p = *_problem;
         require(_facts.has_fast_local_memory() || _facts.is_cpu(), "local memory is slow on this device");
         require(!p.channels_last() && p.src_info.is_dense() && p.dst_info.is_dense(),
                 "the tensors are not dense and channels-first");
-        // Each of the two stages starts and ends on a 16-byte chunk.
+        // The staged inputs and the staged outputs each start and end on a 16-byte chunk.
         const int64_t room = (std::min<int64_t>(_facts.local_bytes, 48 << 10) - 64) / p.src.element_bytes();
         for (const Xyz &shape : tile_shapes({1, 2, 3, 5})) {
             const PoolLayout one(p, {.tile = shape, .staged = 1}, _facts);
-            const int64_t tiles = product(one.count.space), slice_tiles = tiles / one.band;
+            const int64_t tiles = product(one.count.space), inner_tiles = tiles / one.band;
             for (const int64_t group : {fitting(128), fitting(256)}) {
-                PoolPlan plan{.tile = shape, .staged = std::min(room / (one.src_stage + one.dst_stage), group / tiles)};
+                PoolPlan plan{.tile = shape,
+                              .staged = std::min(room / (one.src_staged + one.dst_staged), group / tiles)};
                 if (plan.staged == 0) {
-                    if (slice_tiles > group) continue;
+                    if (inner_tiles > group) continue;
                     plan.staged = 1;
-                    plan.band = even_part(one.band, group / slice_tiles);
+                    plan.band = even_part(one.band, group / inner_tiles);
                 }
                 const PoolLayout layout(p, plan, _facts);
-                plan.group_size = std::min(group, round_up(plan.staged * layout.band * slice_tiles, 32));
-                if (layout.src_stage + layout.dst_stage <= room) add(plan);
+                plan.group_size = std::min(group, round_up(plan.staged * layout.band * inner_tiles, 32));
+                if (layout.src_staged + layout.dst_staged <= room) add(plan);
             }
         }
     }
@@ -121,7 +122,7 @@ Selection select_pool(const PoolProblem &problem, const DeviceFacts &facts) {
     selection.again = [=](const DeviceFacts &other) { return select_pool(problem, other); };
     PoolProposer proposer(problem, facts, selection);
     selection.consider("tile", [&] { proposer.tiles(); });
-    selection.consider("staged", [&] { proposer.stages(); });
+    selection.consider("staged", [&] { proposer.staged_tiles(); });
     selection.consider("team", [&] { proposer.teams(); });
     return selection;
 }

@@ -173,7 +173,7 @@ ConvPlan RegisterLayout::plan(const ConvRequest &request) const {
         .define("TEAM", team)
         .define("GATED", p.is_gated())
         .define("PATCH", 128 / lanes)
-        .define("SWEEP", group_by_group ? filter_tiles : columns)
+        .define("COLUMNS_AT_ONCE", group_by_group ? filter_tiles : columns)
         .define("STEP_TAPS", step_taps)
         .define("PHASES", phases)
         .define("HOLDS_WEIGHTS", holds_weights())

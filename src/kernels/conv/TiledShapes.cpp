@@ -8,7 +8,7 @@ namespace {
 /// Boxes that are whole numbers of column blocks.
 void add_column_boxes(const ConvProblem &p, const Teams &teams, const Xyz &folded, std::vector<Halo> &halos) {
     const Axes &size = p.dst.size;
-    const int64_t blocks = teams.blocks * teams.pixel_teams, rows = teams.block / 8;
+    const int64_t blocks = teams.blocks * teams.slot_teams, rows = teams.block / 8;
     for (int64_t x = 1; x <= blocks && (x - 1) * 8 < size.space[0]; ++x)
         for (int64_t y = 1; x * y <= blocks && (y - 1) * rows < size.space[1]; ++y)
             for (int64_t z = 1; x * y * z <= blocks && z <= size.space[2]; ++z)

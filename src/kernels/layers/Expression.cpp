@@ -56,7 +56,7 @@ const char *name_of(Operation operation) {
 }
 
 Expression::Expression(Operation operation, const std::vector<Expression> &operands)
-    : Expression(Term{operation, result_type(operation, operands), operands}) {}
+    : Expression(Node{operation, result_type(operation, operands), operands}) {}
 
 Expression Expression::total(size_t index, DataType type) { return Expression({Operation::TOTAL, type, {}, index}); }
 
@@ -100,37 +100,37 @@ Expression Expression::stored_in(const TensorInfo &tensor) const {
 }
 
 Expression Expression::rewritten(const std::function<Expression(const Expression &)> &rewrite) const {
-    std::map<const Term *, Expression> rebuilt;
+    std::map<const Node *, Expression> rebuilt;
     for (const Expression &step : steps()) {
-        Term term = *step._term;
-        for (Expression &operand : term.operands) operand = rebuilt.at(operand._term.get());
-        rebuilt.emplace(step._term.get(), rewrite(Expression(term)));
+        Node node = *step._node;
+        for (Expression &operand : node.operands) operand = rebuilt.at(operand._node.get());
+        rebuilt.emplace(step._node.get(), rewrite(Expression(node)));
     }
-    return rebuilt.at(_term.get());
+    return rebuilt.at(_node.get());
 }
 
 Expression Expression::with_sources(std::span<const Expression> replacements) const {
     return rewritten([&](const Expression &step) {
-        return step.operation() == Operation::SOURCE ? replacements[step._term->source] : step;
+        return step.operation() == Operation::SOURCE ? replacements[step._node->source] : step;
     });
 }
 
 std::optional<UniformQuantizationInfo> Expression::quantization() const {
     if (operation() != Operation::QUANTIZE && operation() != Operation::DEQUANTIZE) return {};
-    const Term &scale = *operands()[1]._term, &zero = *operands()[2]._term;
+    const Node &scale = *operands()[1]._node, &zero = *operands()[2]._node;
     if (scale.operation != Operation::CONSTANT || zero.operation != Operation::CONSTANT) return {};
     return {{scale.constant->values<float>()[0], zero.constant->values<int32_t>()[0]}};
 }
 
 bool Expression::is(Operation only) const {
     for (size_t i = 0; const Expression &operand : operands())
-        if (operand.operation() != Operation::SOURCE || operand._term->source != i++) return false;
+        if (operand.operation() != Operation::SOURCE || operand._node->source != i++) return false;
     return operation() == only;
 }
 
 bool Expression::reads(size_t index) const {
     return std::ranges::any_of(steps(), [&](const Expression &step) {
-        return step.operation() == Operation::SOURCE && step._term->source == index;
+        return step.operation() == Operation::SOURCE && step._node->source == index;
     });
 }
 
@@ -140,9 +140,9 @@ bool Expression::has_long() const {
 
 std::vector<Expression> Expression::steps() const {
     std::vector<Expression> order;
-    std::set<const Term *> seen;
+    std::set<const Node *> seen;
     const auto visit = [&](const auto &self, const Expression &step) -> void {
-        if (!seen.insert(step._term.get()).second) return;
+        if (!seen.insert(step._node.get()).second) return;
         for (const Expression &operand : step.operands()) self(self, operand);
         order.push_back(step);
     };
@@ -163,14 +163,14 @@ std::string Expression::name() const {
 
 std::string Expression::formula(const std::vector<std::string> &variables) const {
     switch (operation()) {
-        case Operation::SOURCE: return fmt::format("source{}", _term->source);
-        case Operation::TOTAL: return fmt::format("total{}", _term->source);
+        case Operation::SOURCE: return fmt::format("source{}", _node->source);
+        case Operation::TOTAL: return fmt::format("total{}", _node->source);
         case Operation::SELECT: return fmt::format("{} ? {} : {}", variables[0], variables[1], variables[2]);
         case Operation::CLAMP: return fmt::format("fmin(fmax({}, {}), {})", variables[0], variables[1], variables[2]);
         case Operation::QUANTIZE:
             return fmt::format("convert_{}_sat(quantize({}))", traits_of(type()).opencl, fmt::join(variables, ", "));
         case Operation::DEQUANTIZE: return fmt::format("dequantize({})", fmt::join(variables, ", "));
-        case Operation::CONSTANT: return literal(*_term->constant);
+        case Operation::CONSTANT: return literal(*_node->constant);
         case Operation::CAST: return cast_formula(variables[0], operands()[0].type(), type(), policy());
         case Operation::ACTIVATE:
             return fmt::format("activation_{}({}, {}, {})", string_from_activation_func(activation().activation()),
@@ -188,7 +188,7 @@ std::string Expression::formula(const std::vector<std::string> &variables) const
 std::string Expression::code() const {
     const std::vector<Expression> order = steps();
     const auto variable = [&](const Expression &step) {
-        return 't' + std::to_string(std::ranges::find(order, step._term, &Expression::_term) - order.begin());
+        return 't' + std::to_string(std::ranges::find(order, step._node, &Expression::_node) - order.begin());
     };
     std::string text;
     std::vector<std::string> operands;

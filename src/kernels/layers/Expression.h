@@ -77,11 +77,11 @@ public:
 
     /// @name The last step
     /// @{
-    Operation operation() const { return _term->operation; }
-    DataType type() const { return _term->type; }
-    const std::vector<Expression> &operands() const { return _term->operands; }
-    const ActivationLayerInfo &activation() const { return _term->activation; }
-    ConvertPolicy policy() const { return _term->policy; }
+    Operation operation() const { return _node->operation; }
+    DataType type() const { return _node->type; }
+    const std::vector<Expression> &operands() const { return _node->operands; }
+    const ActivationLayerInfo &activation() const { return _node->activation; }
+    ConvertPolicy policy() const { return _node->policy; }
     /// That of a QUANTIZE or a DEQUANTIZE, if its scale and its zero point are constants.
     std::optional<UniformQuantizationInfo> quantization() const;
     /// @}
@@ -101,7 +101,7 @@ public:
     std::string code() const;
 
 private:
-    struct Term {
+    struct Node {
         Operation operation;
         DataType type;
         std::vector<Expression> operands;
@@ -111,11 +111,11 @@ private:
         ConvertPolicy policy = ConvertPolicy::SATURATE;
     };
 
-    explicit Expression(Term term) : _term(std::make_shared<const Term>(std::move(term))) {}
+    explicit Expression(Node node) : _node(std::make_shared<const Node>(std::move(node))) {}
     /// The formula of the last step, given the variables that hold its operands.
     std::string formula(const std::vector<std::string> &variables) const;
 
-    std::shared_ptr<const Term> _term;
+    std::shared_ptr<const Node> _node;
 };
 
 inline Expression operator+(const Expression &a, const Expression &b) { return {Operation::ADD, {a, b}}; }

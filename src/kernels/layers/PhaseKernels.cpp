@@ -75,17 +75,17 @@ DeconvProblem::DeconvProblem(const TensorInfo *src, const TensorInfo *weights, c
     require(user.dst.size == size, "the output has a depth of {}, but layout {} has no such axis", size.space[2],
             string_from_data_layout(user.layout));
 
-    TensorInfo split = make_volume({taps, user.channels(), filters}, user.weights.type, DataLayout::NCDHW);
-    split.set_are_values_constant(user.weights.info.are_values_constant());
+    TensorInfo phased = make_volume({taps, user.channels(), filters}, user.weights.type, DataLayout::NCDHW);
+    phased.set_are_values_constant(user.weights.info.are_values_constant());
     TensorInfo coarse;
     const TensorInfo biases = TensorInfo::vector(filters, DataType::S32);
     ActivationLayerInfo activation;
     if (user.is_quantized()) {
-        split.set_quantization_info(phase_quantization(user, filters));
+        phased.set_quantization_info(phase_quantization(user, filters));
         coarse.set_quantization_info(result.quantization_info());
         std::swap(activation, user.activation);
     }
-    phases = ConvProblem::of(src, &split, user.is_quantized() && bias ? &biases : nullptr, &coarse,
+    phases = ConvProblem::of(src, &phased, user.is_quantized() && bias ? &biases : nullptr, &coarse,
                              {.padding = Padding3D(before[0], after[0], before[1], after[1], before[2], after[2]),
                               .act_info = activation,
                               .dilation = as_size(dilation),
@@ -130,7 +130,7 @@ BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
     define_geometry(options, user.geometry);
     define_volume(options, "SRC", user.src);
     define_volume(options, "WEIGHT", user.weights);
-    define_volume(options, "SPLIT", phases.weights);
+    define_volume(options, "PHASED", phases.weights);
     define_volume(options, "COARSE", phases.dst);
     define_volume(options, "DST", user.dst);
     define_xyz(options, "SPACING", spacing);

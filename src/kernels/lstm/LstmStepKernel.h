@@ -38,10 +38,10 @@ protected:
             launch_groups(queue, bind_step(function, tensors, sweep, live, io...), groups, _tiling.threads());
         };
         const size_t tiles = ceil_div(live, _tiling.sequences), planes = _shape.planes;
-        const auto slices = [&](int64_t units) { return size_t(ceil_div(units, _tiling.group_units)); };
-        launch(_main, {slices(_shape.units), tiles, planes});
+        const auto groups_for = [&](int64_t units) { return size_t(ceil_div(units, _tiling.group_units)); };
+        launch(_main, {groups_for(_shape.units), tiles, planes});
         if (_normalise) launch(_normalise, {size_t(live), planes});
-        if (_project) launch(_project, {slices(_shape.projection_units()), tiles, planes});
+        if (_project) launch(_project, {groups_for(_shape.projection_units()), tiles, planes});
     }
 
     template <typename... Io>

@@ -81,11 +81,11 @@ PoolLayout::PoolLayout(const PoolProblem &problem, const PoolPlan &plan, const D
 
     while (outer_axis > 0 && src.size.space[outer_axis] * dst.size.space[outer_axis] == 1) --outer_axis;
     band = plan.band > 0 ? plan.band : count.space[outer_axis];
-    const auto stage = [&](const Xyz &size, int64_t length) {
+    const auto elements = [&](const Xyz &size, int64_t length) {
         return plan.band > 0 ? product(size) / size[outer_axis] * length : product(size) * plan.staged;
     };
-    src_stage = stage(src.size.space, window.extent(outer_axis, band * plan.tile[outer_axis]));
-    dst_stage = stage(dst.size.space, band * plan.tile[outer_axis]);
+    src_staged = elements(src.size.space, window.extent(outer_axis, band * plan.tile[outer_axis]));
+    dst_staged = elements(dst.size.space, band * plan.tile[outer_axis]);
     items =
         ceil_div(count.channel * count.batch, plan.staged) * ceil_div(count.space[outer_axis], band) * plan.group_size;
 }
@@ -111,7 +111,7 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
     const PoolProblem &p = *_problem;
     PoolPlan work = _plan;
     const bool whole = box == Window(p.dst_info.tensor_shape());
-    if (!whole) work.staged = 0;  // A stage holds whole rows.
+    if (!whole) work.staged = 0;  // pool/staged.cl takes only whole rows.
     const auto [begin, end] = window_bounds(box, p.layout);
     const PoolLayout layout(p, work, _context.facts(), begin, end);
 
@@ -167,8 +167,8 @@ BoxKernel::Launch PoolKernel::plan(const Window &box) const {
         .define("STAGED", work.staged)
         .define("OUTER_AXIS", layout.outer_axis)
         .define("BAND", layout.band)
-        .define("SRC_STAGE", layout.src_stage)
-        .define("DST_STAGE", layout.dst_stage)
+        .define("SRC_STAGED", layout.src_staged)
+        .define("DST_STAGED", layout.dst_staged)
         .define("SKEW", layout.skew)
         .define("LANES", layout.lanes)
         .define("PATCH", layout.patch)

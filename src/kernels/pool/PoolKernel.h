@@ -57,9 +57,10 @@ struct PoolLayout {
     /// The pairs of a tile and a run, with those that pad the last patch.
     int64_t jobs = 0;
     int64_t items = 0;
-    /// The outermost axis that is longer than one, the tiles of a stage along it, and the elements of a stage.
+    /// The outermost axis that is longer than one, the tiles that a work-group of pool/staged.cl takes along it, and
+    /// the elements of each tensor that it holds in local memory.
     int outer_axis = 2;
-    int64_t band = 0, src_stage = 0, dst_stage = 0;
+    int64_t band = 0, src_staged = 0, dst_staged = 0;
 };
 
 /// Reads ACL_SRC and writes ACL_DST_0, and the indices in ACL_DST_1.

@@ -29,7 +29,7 @@ std::vector<Teams> team_shapes(const MatrixAtom &atom, int64_t filters) {
     std::vector<Teams> shapes;
     const auto add = [&](Teams teams, std::initializer_list<std::pair<int, int>> grids) {
         for (const auto &grid : grids) {
-            std::tie(teams.pixel_teams, teams.filter_teams) = grid;
+            std::tie(teams.slot_teams, teams.filter_teams) = grid;
             // A tile of which a smaller one holds all the filters is pure waste.
             const bool narrowest = teams.filter_teams == 1 && (teams.team_filters <= 16 || atom.is_asynchronous());
             if (has_instruction(teams) && teams.sums() <= 128 && teams.sums() % 4 == 0 &&

@@ -12,14 +12,14 @@ struct Teams {
     const MatrixAtom *atom;
     bool filters_first = false;  ///< See cl/tile/atoms/nvidia.h
     int block, blocks, team_filters;
-    int pixel_teams, filter_teams;
+    int slot_teams, filter_teams;
     int march_taps = 1;  ///< The tiles whose sums a team holds at once
     int slices = 1;      ///< The sets of teams that share each step
 
-    int count() const { return pixel_teams * filter_teams; }
+    int count() const { return slot_teams * filter_teams; }
     int multipliers() const { return count() * atom->lanes; }
     int workers() const { return slices * multipliers(); }
-    int slots() const { return pixel_teams * blocks * block; }
+    int slots() const { return slot_teams * blocks * block; }
     int filters() const { return filter_teams * team_filters; }
     /// Those of one work-item.
     int sums() const { return blocks * block * march_taps * team_filters / atom->lanes; }

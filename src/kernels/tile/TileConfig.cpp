@@ -46,7 +46,7 @@ TileConfig::TileConfig(const Tiling &given_tiling, const Pipeline &given_pipelin
       input_vectors(panels * pitch * row_step),
       weight_vectors(count_weight_vectors(tiling, row_step)),
       crews(pipeline.loaders ? tiling.teams.count() : 1),
-      crew_slots(tiling.teams.slots() / (pipeline.loaders ? tiling.teams.pixel_teams : 1)),
+      crew_slots(tiling.teams.slots() / (pipeline.loaders ? tiling.teams.slot_teams : 1)),
       crew_filters(pipeline.loaders ? tiling.teams.team_filters : tiling.teams.filters()),
       defers_stores(tiling.staged_run && tiling.teams.atom->is_asynchronous() && tiling.teams.march_taps == 1 &&
                     tiling.teams.slices == 1 && jobs > device.cores),
@@ -113,7 +113,7 @@ std::string TileConfig::shape_name() const {
 
 std::string TileConfig::teams_name() const {
     const Teams &teams = tiling.teams;
-    std::string text = fmt::format(" teams={}x{} blocks={}{} stages={}", teams.pixel_teams, teams.filter_teams,
+    std::string text = fmt::format(" teams={}x{} blocks={}{} stages={}", teams.slot_teams, teams.filter_teams,
                                    teams.blocks, teams.filters_first ? " filters-first" : "", pipeline.stages);
     if (teams.slices > 1) text += fmt::format(" slices={}", teams.slices);
     if (pipeline.tensor_maps) text += " tma";
@@ -134,7 +134,7 @@ Traits TileConfig::traits() const {
             {{"slots", teams.slots()},
              {"filters", teams.filters()},
              {"vectors", tiling.vectors},
-             {"pixel teams", teams.pixel_teams},
+             {"slot teams", teams.slot_teams},
              {"filter teams", teams.filter_teams},
              {"blocks", teams.blocks},
              {"filters first", teams.filters_first},
@@ -151,7 +151,7 @@ void TileConfig::define(CLBuildOptions &options) const {
     const Teams &teams = tiling.teams;
     const MatrixAtom &atom = *teams.atom;
     options.define_token("ATOM", fmt::format("tile/atoms/{}", atom.header))
-        .define("ASYNCHRONOUS", atom.is_asynchronous())
+        .define("ASYNC_ATOM", atom.is_asynchronous())
         .define("MATRIX_UNIT", !atom.is_fma())
         .define("ATOM_TWIN", facts.matrix_unit_is_twin)
         .define("FLIPS_INPUTS", tiling.flips_inputs)
@@ -162,7 +162,7 @@ void TileConfig::define(CLBuildOptions &options) const {
         .define("BLOCK", teams.block)
         .define("BLOCKS", teams.blocks)
         .define("TEAM_FILTERS", teams.team_filters)
-        .define("PIXEL_TEAMS", teams.pixel_teams)
+        .define("SLOT_TEAMS", teams.slot_teams)
         .define("FILTER_TEAMS", teams.filter_teams)
         .define("SLICES", teams.slices)
         .define("SUMS", teams.sums())
@@ -195,7 +195,7 @@ void TileConfig::define(CLBuildOptions &options) const {
         .define("IN_RING", in_ring)
         .define("LOADERS", loading_threads)
         .define("STAGES", pipeline.stages)
-        .define("ASYNC", tiling.async)
+        .define("ASYNC_COPIES", tiling.async)
         .define("TENSOR_MAPS", pipeline.tensor_maps)
         .define("RESIDENT", pipeline.resident)
         .define("ONE_JOB", jobs <= device.cores)

@@ -2,8 +2,8 @@
 //
 // A work-item keeps the origins of a few positions for a whole tile. ROW_VECTORS neighbouring work-items share each
 // position, so that together they read a contiguous run of channels. A vector is read in pieces of PIECE terms, as wide
-// as the input's alignment allows. With ASYNC, pieces go straight to local memory. Otherwise they wait in registers
-// between start_loading and finish_loading.
+// as the input's alignment allows. With ASYNC_COPIES, pieces go straight to local memory. Otherwise they wait in
+// registers between start_loading and finish_loading.
 #pragma once
 
 #pragma parameter int PIECE
@@ -64,7 +64,7 @@ INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int ste
                 offset_t offset;
                 const bool real = reach(loader->origins[p], term, launch->table, &offset);
                 local uint *to = (local uint *)(vectors + loader_place(id, c, p)) + piece * PIECE_WORDS;
-                if (!ASYNC)
+                if (!ASYNC_COPIES)
                     read_piece(loader->inputs[c][p], piece, launch->src + offset, real & loads_position(id, p));
                 else if (loads_position(id, p))
                     copy_async(to, launch->src + offset, PIECE_WORDS * 4, real);
@@ -74,7 +74,7 @@ INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int ste
 }
 
 INLINE void finish_loading(const Loader *loader, uint id, local uint4 *vectors, local uint4 *weights) {
-    UNROLL for (int c = 0; c < (ASYNC ? 0 : PANELS); ++c) {
+    UNROLL for (int c = 0; c < (ASYNC_COPIES ? 0 : PANELS); ++c) {
         UNROLL for (int p = 0; p < LOADER_POSITIONS; ++p) {
             const uint *words = loader->inputs[c][p];
             if (loads_position(id, p))

@@ -2,7 +2,7 @@
 // tiles.
 #pragma once
 
-#pragma parameter int PATCH, SWEEP
+#pragma parameter int PATCH, COLUMNS_AT_ONCE
 #pragma parameter axes BOX
 #pragma parameter bool BOXED  // Whether a tile is a box of outputs along one axis, and not a run of them
 
@@ -10,16 +10,16 @@
 #include "conv/register_weights.h"
 #include "digits.h"
 
-// Columns are finished SWEEP at a time, for all tiles. Returns false for a work-item that has no outputs.
+// Columns are finished COLUMNS_AT_ONCE at a time, for all tiles. Returns false for a work-item that has no outputs.
 INLINE bool claim_tile(const Launch *launch, size_t number, offset_t *tile, int *column) {
     if (number >= (size_t)launch->tiles * COLUMNS) return false;
     index_t item = number;
     const index_t tiles = launch->tiles, lane = take_digit(&item, LANES);
-    const index_t sweep = SWEEP == COLUMNS ? 0 : item / (tiles * (SWEEP / LANES));
-    item -= sweep * tiles * (SWEEP / LANES);
-    index_t place = take_digit(&item, PATCH * (SWEEP / LANES));
+    const index_t set = COLUMNS_AT_ONCE == COLUMNS ? 0 : item / (tiles * (COLUMNS_AT_ONCE / LANES));
+    item -= set * tiles * (COLUMNS_AT_ONCE / LANES);
+    index_t place = take_digit(&item, PATCH * (COLUMNS_AT_ONCE / LANES));
     *tile = launch->first_tile + item * PATCH + take_digit(&place, MIN(PATCH, tiles - item * PATCH));
-    *column = sweep * SWEEP + place * LANES + lane;
+    *column = set * COLUMNS_AT_ONCE + place * LANES + lane;
     return *column < GROUPS * FILTER_TILES;
 }
 

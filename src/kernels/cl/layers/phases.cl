@@ -12,8 +12,8 @@
 #define weight_zero(filter) 0
 #endif
 
-#pragma parameter axes SRC, WEIGHT, SPLIT, COARSE, DST  // SPLIT is the weights of all the phases
-#pragma parameter axes SRC_STEP, WEIGHT_STEP, SPLIT_STEP, COARSE_STEP, DST_STEP
+#pragma parameter axes SRC, WEIGHT, PHASED, COARSE, DST  // PHASED is the weights of all the phases
+#pragma parameter axes SRC_STEP, WEIGHT_STEP, PHASED_STEP, COARSE_STEP, DST_STEP
 #pragma parameter axes BEGIN, COUNT  // The box that is written
 #pragma parameter xyz KERNEL, STRIDE, DILATION, PAD, SPACING
 #pragma parameter token ACTIVATION
@@ -36,38 +36,38 @@ INLINE int original_tap(int tap, int taps, int phase, int spacing, int dilation,
     return distance % dilation == 0 && distance / dilation < original_taps ? distance / dilation : -1;
 }
 
-#define ORIGINAL_TAP(A, tap, phase) original_tap(tap, SPLIT_##A, phase, SPACING_##A, DILATION_##A, KERNEL_##A)
+#define ORIGINAL_TAP(A, tap, phase) original_tap(tap, PHASED_##A, phase, SPACING_##A, DILATION_##A, KERNEL_##A)
 
 // Writes the filters of the phases as dense [group][phase][filter][channel][z][y][x], one weight for each work-item.
-kernel void split_filters(TENSOR(element, split), TENSOR(const element, weights)) {
+kernel void split_filters(TENSOR(element, phased), TENSOR(const element, weights)) {
     index_t rest = get_global_id(0);
-    const int tap_x = take_digit(&rest, SPLIT_X), tap_y = take_digit(&rest, SPLIT_Y),
-              tap_z = take_digit(&rest, SPLIT_Z);
-    const int channel = take_digit(&rest, SPLIT_C), filter = take_digit(&rest, FILTERS);
+    const int tap_x = take_digit(&rest, PHASED_X), tap_y = take_digit(&rest, PHASED_Y),
+              tap_z = take_digit(&rest, PHASED_Z);
+    const int channel = take_digit(&rest, PHASED_C), filter = take_digit(&rest, FILTERS);
     const int x = ORIGINAL_TAP(X, tap_x, take_digit(&rest, STRIDE_X));
     const int y = ORIGINAL_TAP(Y, tap_y, take_digit(&rest, STRIDE_Y));
     const int z = ORIGINAL_TAP(Z, tap_z, take_digit(&rest, STRIDE_Z));
     if (rest >= GROUPS) return;
-    split[split_offset + get_global_id(0)] =
+    phased[phased_offset + get_global_id(0)] =
         x < 0 || y < 0 || z < 0 ? weight_zero(rest * FILTERS + filter)
                                 : weights[weights_offset + OFFSET(WEIGHT, x, y, z, channel, rest * FILTERS + filter)];
 }
 
 // One element of COARSE, from those of its phase's taps that stand for one of the user's.
-INLINE float sum_of_real_taps(global const element *src, global const element *split, int3 full, uint filter, uint n) {
+INLINE float sum_of_real_taps(global const element *src, global const element *phased, int3 full, uint filter, uint n) {
     const int3 stride = (int3)(STRIDE_X, STRIDE_Y, STRIDE_Z), phase = full % stride;
-    const int3 last_tap = (int3)(SPLIT_X, SPLIT_Y, SPLIT_Z) - 1, spacing = (int3)(SPACING_X, SPACING_Y, SPACING_Z);
-    const uint first_channel = filter / (PHASES * FILTERS) * SPLIT_C;
+    const int3 last_tap = (int3)(PHASED_X, PHASED_Y, PHASED_Z) - 1, spacing = (int3)(SPACING_X, SPACING_Y, SPACING_Z);
+    const uint first_channel = filter / (PHASES * FILTERS) * PHASED_C;
     float sum = 0;
-    NO_UNROLL for (int i = 0; i < SPLIT_X * SPLIT_Y * SPLIT_Z; ++i) {
-        const int3 tap = (int3)(i % SPLIT_X, i / SPLIT_X % SPLIT_Y, i / (SPLIT_X * SPLIT_Y));
+    NO_UNROLL for (int i = 0; i < PHASED_X * PHASED_Y * PHASED_Z; ++i) {
+        const int3 tap = (int3)(i % PHASED_X, i / PHASED_X % PHASED_Y, i / (PHASED_X * PHASED_Y));
         const int3 in = full / stride - (last_tap - tap) * (spacing / stride);
         if (ORIGINAL_TAP(X, tap.x, phase.x) < 0 || ORIGINAL_TAP(Y, tap.y, phase.y) < 0 ||
             ORIGINAL_TAP(Z, tap.z, phase.z) < 0 || !within(in.x, SRC_X) || !within(in.y, SRC_Y) || !within(in.z, SRC_Z))
             continue;
-        NO_UNROLL for (int c = 0; c < SPLIT_C; ++c)
+        NO_UNROLL for (int c = 0; c < PHASED_C; ++c)
             sum += to_float(src[OFFSET(SRC, in.x, in.y, in.z, first_channel + c, n)]) *
-                   to_float(split[OFFSET(SPLIT, tap.x, tap.y, tap.z, c, filter)]);
+                   to_float(phased[OFFSET(PHASED, tap.x, tap.y, tap.z, c, filter)]);
     }
     return sum;
 }
@@ -75,7 +75,7 @@ INLINE float sum_of_real_taps(global const element *src, global const element *s
 // Puts the phases in their places, with the bias and the activation. A work-item moves RUN channels of one pixel.
 kernel void interleave(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const element, coarse),
                        UNALIASED_TENSOR(const element, bias), TENSOR(const element, src),
-                       TENSOR(const element, split)) {
+                       TENSOR(const element, phased)) {
     index_t rest = get_global_id(0);
     int run = CHANNELS_LAST ? take_digit(&rest, COUNT_C) : 0;
     const uint x = BEGIN_X + take_digit(&rest, COUNT_X), y = BEGIN_Y + take_digit(&rest, COUNT_Y),
@@ -96,8 +96,8 @@ kernel void interleave(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const el
         // A phase with too few taps is filled up with zeros, which make a NaN of one that the output does not depend
         // on.
         if (HAS_ZERO_TAPS && isnan(values[i]))
-            values[i] =
-                sum_of_real_taps(src + src_offset, split + split_offset, (int3)(full_x, full_y, full_z), filter + i, n);
+            values[i] = sum_of_real_taps(src + src_offset, phased + phased_offset, (int3)(full_x, full_y, full_z),
+                                         filter + i, n);
         if (HAS_BIAS) values[i] += to_float(bias[bias_offset + (offset_t)(c + i) * BIAS_STEP]);
         values[i] = activate(values[i]);
     }

@@ -79,17 +79,17 @@ INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
 }
 
 INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int step, local uint4 *inputs) {
-    if (ASYNC) return copy_block(inputs, A_LAYOUT, a_block(launch, loader->tile, step), id, LOADERS);
+    if (ASYNC_COPIES) return copy_block(inputs, A_LAYOUT, a_block(launch, loader->tile, step), id, LOADERS);
     fetch_block(loader->a, A_LAYOUT, a_block(launch, loader->tile, step), id, LOADERS);
     fetch_block(loader->b, B_LAYOUT, b_block(launch, loader->tile, loader->filter_tile, step), id, LOADERS);
 }
 
 INLINE void load_weights(const Launch *launch, uint id, Job job, int step, local uint4 *weights) {
-    if (ASYNC) copy_block(weights, B_LAYOUT, b_block(launch, job.tile, job.filter_tile, step), id, LOADERS);
+    if (ASYNC_COPIES) copy_block(weights, B_LAYOUT, b_block(launch, job.tile, job.filter_tile, step), id, LOADERS);
 }
 
 INLINE void finish_loading(const Loader *loader, uint id, local uint4 *inputs, local uint4 *weights) {
-    if (ASYNC) return;
+    if (ASYNC_COPIES) return;
     put_block(inputs, loader->a, A_LAYOUT, id, LOADERS);
     put_block(weights, loader->b, B_LAYOUT, id, LOADERS);
 }

@@ -2,7 +2,7 @@
 // takes STAGED whole channels, or of one large channel a band of BAND tiles along the outermost axis. Either is one
 // stretch of memory, which it moves to and from local memory in 16-byte chunks.
 #pragma parameter int STAGED, BAND, OUTER_AXIS
-#pragma parameter int SRC_STAGE, DST_STAGE  // The elements of each in local memory
+#pragma parameter int SRC_STAGED, DST_STAGED  // The elements of each in local memory
 
 #include "pool/window.h"
 
@@ -20,11 +20,12 @@ INLINE void write_outputs(local element *to, const Partial *totals, Place out) {
 
 #define CHUNK (16 / ELEMENT_BYTES)
 #define PIXELS(T) ((long_t)T##_X * T##_Y * T##_Z)
-#define CHUNKS(T) CEIL_DIV(T##_STAGE + CHUNK - 1, CHUNK)
+#define CHUNKS(T) CEIL_DIV(T##_STAGED + CHUNK - 1, CHUNK)
 #define TILES (COUNT_X * COUNT_Y * COUNT_Z)
 
-// Moves the elements from `first` to before `last` into or out of a stage, which starts with the chunk of the first.
-INLINE void transfer(bool inward, local uint4 *stage, int chunks, global element *tensor, ulong_t first, ulong_t last) {
+// Moves the elements from `first` to before `last` into or out of `staged`, which starts with the first's chunk.
+INLINE void transfer(bool inward, local uint4 *staged, int chunks, global element *tensor, ulong_t first,
+                     ulong_t last) {
     const int item = get_local_id(0), begin = first % CHUNK, end = begin + (int)(last - first);
     const int whole_begin = min(ROUND_UP(begin, CHUNK), end), whole_end = max(end / CHUNK * CHUNK, whole_begin);
     tensor += first - begin;
@@ -34,17 +35,17 @@ INLINE void transfer(bool inward, local uint4 *stage, int chunks, global element
         const int at = i < CHUNK ? begin + i : whole_end + i - CHUNK;
         if (at >= (i < CHUNK ? whole_begin : end)) continue;
         if (inward)
-            ((local element *)stage)[at] = tensor[at];
+            ((local element *)staged)[at] = tensor[at];
         else
-            tensor[at] = ((local element *)stage)[at];
+            tensor[at] = ((local element *)staged)[at];
     }
     UNROLL for (int pass = 0; pass < CEIL_DIV(MAX(CHUNKS(SRC), CHUNKS(DST)), GROUP); ++pass) {
         const int i = pass * GROUP + item;
         if (pass * GROUP >= chunks || i * CHUNK < whole_begin || i * CHUNK >= whole_end) continue;
         if (inward)
-            stage[i] = ((global uint4 *)tensor)[i];
+            staged[i] = ((global uint4 *)tensor)[i];
         else
-            ((global uint4 *)tensor)[i] = stage[i];
+            ((global uint4 *)tensor)[i] = staged[i];
     }
 }
 

@@ -107,8 +107,8 @@ kernel WORK_GROUP(GROUP) void pool_team(UNALIASED_TENSOR(const element, src), UN
     src += src_offset, dst += dst_offset, indices += indices_offset, mailboxes += mailboxes_offset;
     // Neighbouring work-items read neighbouring memory: the next channels if those are inner, else the next taps.
     const uint item = get_local_id(0), member_stride = LANES > 1 ? JOBS_IN_GROUP : 1;
-    const uint member = item / member_stride % TEAM, slot = LANES > 1 ? item % JOBS_IN_GROUP : item / TEAM;
-    const index_t group = get_group_id(0), job = group / SPLITS * JOBS_IN_GROUP + slot;
+    const uint member = item / member_stride % TEAM, own_job = LANES > 1 ? item % JOBS_IN_GROUP : item / TEAM;
+    const index_t group = get_group_id(0), job = group / SPLITS * JOBS_IN_GROUP + own_job;
     const int split = group % SPLITS;
     const Place out = first_output(job);
 

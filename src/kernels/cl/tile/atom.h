@@ -8,11 +8,11 @@
 //   packed_value               that weight, rounded as the instruction wants it
 //   start_products             adds the products of one stage to the sums
 //
-// An ASYNCHRONOUS one only starts them, and defines the three functions that do nothing here.
+// An ASYNC_ATOM one only starts them, and defines the three functions that do nothing here.
 #pragma once
 
 #pragma parameter token ATOM  // The header
-#pragma parameter bool ASYNCHRONOUS
+#pragma parameter bool ASYNC_ATOM
 #pragma parameter bool MATRIX_UNIT  // False for plain multiply-adds
 
 #include "tile/stage.h"
@@ -26,7 +26,7 @@ STATIC_ASSERT(ITEM_SLOTS *ITEM_FILTERS *MARCH_TAPS == SUMS, the_host_agrees_on_t
 #endif
 #define GROUP_OF_TEAMS(size) WORK_GROUP(size) TEAM_ATTRIBUTE
 
-#if !ASYNCHRONOUS
+#if !ASYNC_ATOM
 // Keeps the compiler from moving its own uses of the sums across this point.
 INLINE void pin_sums(accumulator *sums) {}
 // Closes a batch of products.

@@ -130,10 +130,10 @@ INLINE void store_round(local CrewNotes *notes, local const offset_t *outputs, c
     const uint item = round * CREW + id % CREW, line = item / LINE_RUNS, place = item % LINE_RUNS * STAGED_RUN;
     if (LINES * LINE_RUNS % CREW && line >= LINES) return;
     const int slot = LINES_OF_SLOTS ? slot_along_line(place) : line, filter = LINES_OF_SLOTS ? line : place;
-    const offset_t pixel = outputs[slot];
+    const offset_t slot_offset = outputs[slot];
     const StagedRun run = *(local const StagedRun *)staged_at(notes, slot, filter);
-    if ((pixel != NOWHERE) & is_filter(first_filter + filter))
-        *(global StagedRun *)output_at(launch, job, pixel, first_filter + filter) = run;
+    if ((slot_offset != NOWHERE) & is_filter(first_filter + filter))
+        *(global StagedRun *)output_at(launch, job, slot_offset, first_filter + filter) = run;
 }
 
 // All the rounds, as soon as the whole crew has staged its results.

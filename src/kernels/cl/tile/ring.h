@@ -9,7 +9,7 @@
 
 typedef struct {
     uint4 inputs[STAGES][INPUT_VECTORS];
-    uint4 filters[RESIDENT ? CEIL_DIV(STEPS, SPLITS) : STAGES][WEIGHT_VECTORS];
+    uint4 weights[RESIDENT ? CEIL_DIV(STEPS, SPLITS) : STAGES][WEIGHT_VECTORS];
     float4 slice_sums[MAX(SLICE_SUMS, 1)];
     mbarrier filled[STAGES], emptied[STAGES];
 } Ring;
@@ -24,8 +24,8 @@ INLINE void advance(Cursor *cursor) {
     if (++cursor->stage == STAGES) cursor->stage = 0, cursor->lap ^= 1;
 }
 
-INLINE local uint4 *filters_for(local Ring *ring, Cursor cursor, Job job, int step) {
-    return ring->filters[RESIDENT ? step - job.first_step : cursor.stage];
+INLINE local uint4 *weights_for(local Ring *ring, Cursor cursor, Job job, int step) {
+    return ring->weights[RESIDENT ? step - job.first_step : cursor.stage];
 }
 
 #if MARCH_TAPS > 1

@@ -18,19 +18,19 @@ INLINE void copy_inputs(const Launch *launch, Job job, int step, local uint4 *in
 // One loader's part of a step.
 INLINE void fill_stage(local Ring *ring, Loader *loader, const Launch *launch, uint id, Cursor cursor, Job job,
                        int step) {
-    local uint4 *inputs = ring->inputs[cursor.stage], *weights = filters_for(ring, cursor, job, step);
+    local uint4 *inputs = ring->inputs[cursor.stage], *weights = weights_for(ring, cursor, job, step);
     local mbarrier *filled = &ring->filled[cursor.stage];
-    if (!TENSOR_MAPS && !ASYNC) start_loading(loader, launch, id, step, inputs);
+    if (!TENSOR_MAPS && !ASYNC_COPIES) start_loading(loader, launch, id, step, inputs);
     mbarrier_wait(&ring->emptied[cursor.stage], cursor.lap ^ 1);
     // Work-items' reads of the stage may still be under way, and the copy engine would overtake them.
-    if (TENSOR_MAPS && !ASYNCHRONOUS) fence_async_proxy();
+    if (TENSOR_MAPS && !ASYNC_ATOM) fence_async_proxy();
     const bool has_weights = RESIDENT && cursor.steps >= job.end_step - job.first_step;
     if (!has_weights && !copy_weights(launch, id, job, step, weights, filled))
         load_weights(launch, id, job, step, weights);
 #if TENSOR_MAPS
     copy_inputs(launch, job, step, inputs, filled);
     mbarrier_arrive(filled);
-#elif ASYNC
+#elif ASYNC_COPIES
     start_loading(loader, launch, id, step, inputs);
     mbarrier_arrive_after_copies(filled);
 #else
@@ -58,7 +58,7 @@ INLINE void load_jobs(local Ring *ring, const Launch *launch, uint id) {
 
 INLINE void wait_for_stage(local Ring *ring, const Launch *launch, Cursor cursor, Job job, int step) {
     mbarrier_wait(&ring->filled[cursor.stage], cursor.lap);
-    if (ASYNCHRONOUS && ASYNC && !TENSOR_MAPS) fence_async_proxy();
+    if (ASYNC_ATOM && ASYNC_COPIES && !TENSOR_MAPS) fence_async_proxy();
 }
 #else
 // The twin has no loaders. Instead of waiting for them, the teams play their parts.

@@ -9,8 +9,8 @@ STATIC_ASSERT(16 * LOCAL_VECTORS + sizeof(CrewNotes) <= LOCAL_BYTES, the_host_co
 
 kernel GROUP_OF_TEAMS(WORKERS) void multiply_tiles(LAUNCH_PARAMETERS) {
     local uint4 vectors[LOCAL_VECTORS];
-    local uint4(*inputs)[INPUT_VECTORS] = (local void *)vectors;
-    local uint4(*filters)[WEIGHT_VECTORS] = (local void *)(vectors + STAGES * INPUT_VECTORS);
+    local uint4(*stage_inputs)[INPUT_VECTORS] = (local void *)vectors;
+    local uint4(*stage_weights)[WEIGHT_VECTORS] = (local void *)(vectors + STAGES * INPUT_VECTORS);
     local CrewNotes notes;
     const Launch launch = LAUNCH;
     const uint id = get_local_id(0);
@@ -32,17 +32,17 @@ kernel GROUP_OF_TEAMS(WORKERS) void multiply_tiles(LAUNCH_PARAMETERS) {
         if (STAGES > 1) wait_for_copies(MAX(STAGES - 2, 0));
         barrier(CLK_LOCAL_MEM_FENCE);
         if (loading < steps) {
-            start_loading(&loader, &launch, id, job.first_step + loading, inputs[to]);
-            load_weights(&launch, id, job, job.first_step + loading, filters[to]);
+            start_loading(&loader, &launch, id, job.first_step + loading, stage_inputs[to]);
+            load_weights(&launch, id, job, job.first_step + loading, stage_weights[to]);
         }
         commit_copies();
 #if STAGES == 1
-        finish_loading(&loader, id, inputs[to], filters[to]);
+        finish_loading(&loader, id, stage_inputs[to], stage_weights[to]);
         wait_for_copies(0);
         barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-        if (multiplying >= 0) multiply(sums, seat, inputs[from], filters[from]);
-        if (STAGES > 1 && loading < steps) finish_loading(&loader, id, inputs[to], filters[to]);
+        if (multiplying >= 0) multiply(sums, seat, stage_inputs[from], stage_weights[from]);
+        if (STAGES > 1 && loading < steps) finish_loading(&loader, id, stage_inputs[to], stage_weights[to]);
     }
     if (SLICES > 1) add_slices(sums, (local float4 *)vectors, id);
     finish_job(sums, &notes, &launch, id, seat, job);

@@ -13,14 +13,14 @@
 
 // Each warp tells the loaders that it has read a stage.
 INLINE void release(local Ring *ring, uint stage, uint id) {
-    if (!ASYNCHRONOUS) sync_warp();
+    if (!ASYNC_ATOM) sync_warp();
     if (id % 32 == 0) mbarrier_arrive(&ring->emptied[stage]);
 }
 
 // Where steps are short and there is a stage to spare, one step's products start before the last one's have ended.
 #define SHORT_STEPS (TAP_COUNT * VECTORS * BLOCKS <= 48 && STEPS >= 2 * SPLITS)
 #define SPARE_STAGE (STAGES > (TEAMS > 1 && !ONE_JOB ? 3 : 2))  // Several teams fill each other's gaps anyway
-#define OVERLAPS_STEPS (ASYNCHRONOUS && SHORT_STEPS && SPARE_STAGE && MARCH_TAPS == 1)
+#define OVERLAPS_STEPS (ASYNC_ATOM && SHORT_STEPS && SPARE_STAGE && MARCH_TAPS == 1)
 
 // Two teams that have only one job would both store at its end, with nothing left to multiply. So the second holds back
 // its last LEAD steps until the first has started all of its own.
@@ -35,7 +35,7 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, local CrewNotes 
     NO_UNROLL for (int step = job.first_step; step < job.end_step - 1; ++step, advance(cursor)) {
         if (LEAD && id >= TEAM_SIZE && step == job.end_step - LEAD) barrier_among(LEAD_BARRIER, WORKERS);
         wait_for_stage(ring, launch, *cursor, job, step);
-        start_products(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, step));
+        start_products(sums, seat, ring->inputs[cursor->stage], weights_for(ring, *cursor, job, step));
         commit_products();
         store_some(backlog, notes, launch, id, seat);
         wait_for_products(1);
@@ -45,7 +45,7 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, local CrewNotes 
     // The last step stands apart, so that a wgmma and the wait for it share a block. It is a precaution: ptxas
     // is known to lose track of a wgmma's registers across the edge of a loop. See attention/tensor.cl.
     wait_for_stage(ring, launch, *cursor, job, job.end_step - 1);
-    start_products(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, job.end_step - 1));
+    start_products(sums, seat, ring->inputs[cursor->stage], weights_for(ring, *cursor, job, job.end_step - 1));
     commit_products();
     if (LEAD && id < TEAM_SIZE) arrive_among(LEAD_BARRIER, WORKERS);
     store_some(backlog, notes, launch, id, seat);
@@ -58,7 +58,7 @@ INLINE void multiply_steps(accumulator *sums, local Ring *ring, local CrewNotes 
     NO_UNROLL for (int step = job.first_step; step < job.end_step; ++step, advance(cursor)) {
         wait_for_stage(ring, launch, *cursor, job, step);
         pin_sums(sums);
-        start_products(sums, seat, ring->inputs[cursor->stage], filters_for(ring, *cursor, job, step));
+        start_products(sums, seat, ring->inputs[cursor->stage], weights_for(ring, *cursor, job, step));
         commit_products();
         store_some(backlog, notes, launch, id, seat);
         wait_for_products(0);

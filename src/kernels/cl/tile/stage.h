@@ -19,7 +19,7 @@
 #pragma parameter int WEIGHT_LAYOUT                  // One of those below
 #pragma parameter int INPUT_VECTORS, WEIGHT_VECTORS  // The size of a stage
 #pragma parameter int STEPS, SPLITS                  // Those of the reduction, and the work-groups that share them
-#pragma parameter int TEAM_SIZE, PIXEL_TEAMS, FILTER_TEAMS, SLICES
+#pragma parameter int TEAM_SIZE, SLOT_TEAMS, FILTER_TEAMS, SLICES
 #pragma parameter int BLOCK, BLOCKS, TEAM_FILTERS
 #pragma parameter int OCTET_STEP      // The positions from a slot to the eighth after it in its block
 #pragma parameter bool COLUMN_BLOCKS  // Whether those octets are rows of an image, and blocks stand side by side
@@ -29,8 +29,8 @@
 #pragma parameter int MARCH_TAPS    // The consecutive tiles whose sums a team holds at once; see conv/halo.h
 #pragma parameter int MARCH_LENGTH  // The tiles that hand on their sums in this way
 #pragma parameter int LOADERS, STAGES
-#pragma parameter bool TENSOR_MAPS  // Whether Hopper's copy engine loads the inputs
-#pragma parameter bool ASYNC        // Whether loads go straight to local memory
+#pragma parameter bool TENSOR_MAPS   // Whether Hopper's copy engine loads the inputs
+#pragma parameter bool ASYNC_COPIES  // Whether loads go straight to local memory
 
 #include "coordinates.h"
 #include "tile/vector.h"
@@ -45,7 +45,7 @@
 #define WEIGHT_ROWS (MARCH_TAPS * TILE_FILTERS)
 
 #define TEAM_SLOTS (BLOCKS * BLOCK)
-#define TEAMS (PIXEL_TEAMS * FILTER_TEAMS)
+#define TEAMS (SLOT_TEAMS * FILTER_TEAMS)
 #define MULTIPLIERS (TEAMS * TEAM_SIZE)
 #define WORKERS (SLICES * MULTIPLIERS)
 

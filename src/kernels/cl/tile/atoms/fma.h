@@ -26,11 +26,11 @@ typedef float4 Word4;
 #define SLICE_VECTORS (VECTORS / SLICES)
 
 // Lanes 0 and 1 share their inputs, and lanes 0 and 2 their weights: the pattern that local memory broadcasts best.
-INLINE uint pixel_lane(uint lane) { return lane / 2 % 2 + lane / 8 * 2; }
+INLINE uint slot_lane(uint lane) { return lane / 2 % 2 + lane / 8 * 2; }
 INLINE uint filter_lane(uint lane) { return lane % 2 + lane / 4 % 2 * 2; }
 
 INLINE int sum_index(int s, int f) { return s * ITEM_FILTERS + f; }
-INLINE int team_slot(uint lane, int s) { return s * 8 + pixel_lane(lane); }
+INLINE int team_slot(uint lane, int s) { return s * 8 + slot_lane(lane); }
 INLINE int team_filter(uint lane, int f) { return interleaved_filter(filter_lane(lane), f); }
 
 INLINE int2 packed_place(uint i) {
@@ -78,7 +78,7 @@ INLINE void multiply_vector(accumulator *sums, local const Word4 *inputs, local 
 INLINE void start_products(accumulator *sums, Seat seat, local const uint4 *input_vectors,
                            local const uint4 *weight_vectors) {
     local const Word4 *inputs =
-        (local const Word4 *)input_vectors + input_vector(block_position(seat.first_block) + pixel_lane(seat.lane), 0);
+        (local const Word4 *)input_vectors + input_vector(block_position(seat.first_block) + slot_lane(seat.lane), 0);
     local const Word *weights = (local const Word *)weight_vectors + seat.first_filter + team_filter(seat.lane, 0);
     NO_UNROLL for (int z = 0; z < STEP_TAPS_Z; ++z) {
         NO_UNROLL for (int x = 0; x < STEP_TAPS_X; ++x) {
