@@ -13,7 +13,7 @@ struct Teams {
     bool filters_first = false;  ///< See cl/tile/atoms/nvidia.h
     int block, blocks, team_filters;
     int slot_teams, filter_teams;
-    int march_taps = 1;  ///< The tiles whose sums a team holds at once
+    int march_taps = 1;  ///< The planes of outputs whose sums a team holds at once; see cl/conv/halo.h
     int slices = 1;      ///< The sets of teams that share each step
 
     int count() const { return slot_teams * filter_teams; }
@@ -21,7 +21,7 @@ struct Teams {
     int workers() const { return slices * multipliers(); }
     int slots() const { return slot_teams * blocks * block; }
     int filters() const { return filter_teams * team_filters; }
-    /// Those of one work-item.
+    /// The accumulators of one work-item.
     int sums() const { return blocks * block * march_taps * team_filters / atom->lanes; }
     /// The columns of one wgmma instruction.
     int width() const { return filters_first ? block : march_taps * team_filters; }

@@ -42,8 +42,8 @@ struct Tiling {
     /// @name Loading it
     /// @{
     bool async;          ///< Whether copies go straight to local memory
-    int64_t loads;       ///< What the loaders share out
-    int load_registers;  ///< What one of them keeps for each
+    int64_t loads;       ///< The items of work that the loaders share out, such as vectors
+    int load_registers;  ///< What a loader keeps for each of its items
     /// @}
 
     /// @name Its results
@@ -71,7 +71,8 @@ struct TileConfig {
 
     /// Whether a core can hold a work-group.
     bool fits() const { return groups_per_core > 0; }
-    /// Of one work-item. Work-groups that share out the jobs between them must all fit at once.
+    /// The most registers that a work-item may use. A ring's work-groups share out the jobs between them, so all must
+    /// fit on the device at once.
     int64_t register_limit() const;
     /// "wgmma 128x64x32", and what follows the client's own words in the name of a candidate.
     std::string shape_name() const;
@@ -116,7 +117,7 @@ struct PipelineChoices {
     bool splits = true;
     bool tensor_maps = false;
     bool resident = false;
-    bool two_warpgroups = false;  ///< Whether its loads are so narrow that it may need as many loaders
+    bool two_warpgroups = false;  ///< Whether its loads are so narrow that 128 loaders may be too few
 };
 
 /// Whether an atom can take its steps from a ring.

@@ -2,7 +2,11 @@
 //
 // Inputs lie at *positions*. A box of outputs needs a slightly larger box of inputs, the halo, loaded once; a tap is
 // then only an offset from an output's position. With a stride, taps that fall on different inputs get a box each, a
-// *phase*, so that neighbouring outputs always read neighbouring positions.
+// *phase*, so that neighbouring outputs always read neighbouring positions. For three outputs of a row, with three taps
+// and a stride of two:
+//
+//     phase 0   inputs 0 2 4 6     tap 0 reads 0 2 4, and tap 2 reads 2 4 6
+//     phase 1   inputs 1 3 5 7     tap 1 reads 1 3 5
 //
 // The atoms compute *slots*, in blocks of BLOCK. Eight slots are eight neighbouring positions, and the next eight
 // lie OCTET_STEP further. Either a block is a column eight outputs wide (COLUMN_BLOCKS), or blocks run straight through
@@ -10,9 +14,19 @@
 //
 // Without a halo, a tile is a run of pixels, and slots are positions.
 //
-// Taps along y or z can instead join the *filters*, which widens the product when there are few. A tile is then one
-// input plane, and adds to the MARCH_TAPS output planes that it reaches. Tiles *march* along that axis: each completes
-// one plane, and hands the sums of the others to the next.
+// With few filters the product is too narrow for a matrix instruction. Then the taps along z, or else y, join the
+// *filters*: a tile loads one plane of inputs, and multiplies it by the weights of all MARCH_TAPS taps at once. Each
+// tap adds to a different plane of outputs, so a team holds that many sets of sums. A work-group takes the planes of
+// inputs in order, which is a *march*. With three taps and no padding:
+//
+//                 tap 2 adds to   tap 1 adds to   tap 0 starts
+//     input 0     -               -               output 0
+//     input 1     -               output 0        output 1
+//     input 2     output 0        output 1        output 2
+//     input 3     output 1        output 2        output 3
+//
+// After each tile, the set in the first column is complete and is stored. The others stay in registers for the next
+// tile, and move one column to the left.
 #pragma once
 
 #pragma parameter xyz MARCH         // The taps that join the filters

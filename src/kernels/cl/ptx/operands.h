@@ -1,7 +1,7 @@
 // How matrix instructions see a matrix in local memory.
 //
-// A *vector* is 16 bytes of one row: 16 bytes or 8 elements, by OPERAND_BYTES, or 4 floats, read as TF32. One
-// instruction reduces over two vectors of each row. Rows come in *octets*, eight at equal distances.
+// A *vector* is 16 bytes of one row. By OPERAND_BYTES, it holds 16 integers, 8 narrow floats, or 4 floats that are read
+// as TF32. One instruction reduces over two vectors of each row. Rows come in *octets*, eight at equal distances.
 //
 // Rows that are 2, 4 or 8 vectors apart are *swizzled*: within each 128 bytes of local memory, a vector's place is
 // XORed with the number of those 128 bytes, modulo that distance. It depends on the address alone, so an operand may

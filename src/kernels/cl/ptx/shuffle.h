@@ -1,4 +1,4 @@
-// Passing registers between lanes.
+// Passing registers among four lanes, while the rest of the warp may be elsewhere. It has no twin.
 #pragma once
 
 #include "prelude.h"

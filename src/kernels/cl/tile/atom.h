@@ -8,11 +8,12 @@
 //   packed_value               that weight, rounded as the instruction wants it
 //   start_products             adds the products of one stage to the sums
 //
-// An ASYNC_ATOM one only starts them, and defines the three functions that do nothing here.
+// An ASYNC_ATOM only starts the products. It also defines pin_sums, commit_products and wait_for_products, which for
+// any other do nothing.
 #pragma once
 
-#pragma parameter token ATOM  // The header
-#pragma parameter bool ASYNC_ATOM
+#pragma parameter token ATOM        // The header
+#pragma parameter bool ASYNC_ATOM   // Whether its products run in the background, as wgmma's do
 #pragma parameter bool MATRIX_UNIT  // False for plain multiply-adds
 
 #include "tile/stage.h"

@@ -1,5 +1,9 @@
 // A *crew* is the multipliers that can wait for each other with sync_crew: a team in a ring, else all. They share the
-// work of finding their outputs' places, and may pass their results through local memory to store them in wider runs.
+// work of finding their outputs' places, and keep what they find in CrewNotes.
+//
+// The sums that an atom gives a work-item may lie far apart in dst, which makes for narrow stores. So with STAGED_RUN,
+// results are *staged*: the crew writes them to local memory in the order of dst, syncs, and copies them out in runs.
+// That memory is part of the notes, and has nothing to do with the stages of the pipeline.
 #pragma once
 
 #pragma parameter int CREW  // Its work-items
@@ -70,7 +74,7 @@ INLINE void note_outputs(local CrewNotes *notes, const Launch *launch, uint id, 
     }
 }
 
-// Likewise.
+// The same for the scales of its filters.
 INLINE void note_scales(local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
 #if QUANTIZED
     UNROLL for (int first = 0; first < CREW_FILTERS; first += CREW) {
@@ -115,7 +119,8 @@ INLINE void stage_results(local output *to, float2 sums, int count) {
         *(local float2 *)to = (float2)(results[0], results[1]);
 }
 
-// Column blocks continue each other's rows, so lanes take their octets in turn.
+// The slot at a place along a line. Column blocks stand side by side in the image, so what follows an octet in dst is
+// the same octet of the next block.
 INLINE uint slot_along_line(uint place) {
     const uint octet = place / 8, blocks = CREW_SLOTS / BLOCK;
     return COLUMN_BLOCKS ? octet % blocks * BLOCK + octet / blocks * 8 + place % 8 : place;

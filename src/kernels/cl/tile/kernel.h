@@ -13,8 +13,9 @@
 
 #include "tile/atom.h"
 
-// From the client, for each of LOADERS work-items. An ASYNC_COPIES loader starts copies in start_loading. Any other
-// reads into its Loader there, when the stage may still be in use, and writes the stage in finish_loading.
+// From the client, for each of LOADERS work-items. aim_loader readies it for a job. With ASYNC_COPIES, start_loading
+// starts copies into the stage. Without, it only reads into the Loader, since the stage may still be in use, and
+// finish_loading writes the stage.
 INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job);
 INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int step, local uint4 *inputs);
 INLINE void finish_loading(const Loader *loader, uint id, local uint4 *inputs, local uint4 *weights);

@@ -28,7 +28,8 @@ INLINE int first_filter_of(Job job, Seat seat) { return job.filter_tile * TILE_F
 // A work-item's s-th slot among its crew's. Index the notes with it: Intel's CPU compiler loses a pointer's offset.
 INLINE int crew_slot(Seat seat, int s) { return seat.first_block * BLOCK - crew_start(seat) + team_slot(seat.lane, s); }
 
-// In a march, the sums that the last tile began for later ones move up, and only one tile's are new.
+// Sets the sums to the bias. In a march there are MARCH_TAPS sets, one for each plane of outputs under way (see
+// conv/halo.h). The job before stored the first set, so the others move up by one, and only the last starts afresh.
 INLINE void start_sums(accumulator *sums, const Launch *launch, Seat seat, Job job) {
     const int begun = (MARCH_TAPS - 1) * ITEM_FILTERS;
     UNROLL for (int f = 0; f < begun; ++f) {
@@ -60,7 +61,7 @@ INLINE float computed_here(float value) {
 }
 
 #if QUANTIZED
-// Those of the tile that is complete.
+// Turns the sums that are about to be stored into floats, each with its filter's scale.
 INLINE void scale_sums(float *results, const int *sums, local const CrewNotes *notes, Seat seat) {
     UNROLL for (int f = 0; f < ITEM_FILTERS; f += RUN) {
         const uint filter = seat.first_filter - crew_filter(seat) + team_filter(seat.lane, f);

@@ -1,4 +1,13 @@
 // What the two sides of schedule_ring.h share: the ring of stages, and the order of a work-group's jobs.
+//
+// Both sides go round the stages in the same order, one for each step, from job to job without a break. Each stage has
+// two barriers, by which they hand it back and forth:
+//
+//     loaders   wait for `emptied`   load the step   arrive at `filled`
+//     teams     wait for `filled`    multiply it     arrive at `emptied`
+//
+// A barrier completes once on each *lap* of the ring, and a wait names the lap by its parity. Loaders wait for the lap
+// before theirs, which on the first lets them straight through.
 #pragma once
 
 #pragma parameter bool RESIDENT  // Whether all of a work-group's jobs have the same weights, which then stay
@@ -29,7 +38,8 @@ INLINE local uint4 *weights_for(local Ring *ring, Cursor cursor, Job job, int st
 }
 
 #if MARCH_TAPS > 1
-// A work-group completes SHARE consecutive tiles of one column. It starts early, for the sums that the first inherits.
+// A work-group completes SHARE consecutive tiles of a march, all for the same filters. Its first inherits sums from the
+// MARCH_TAPS - 1 tiles before, so it multiplies those too, and drops their results.
 INLINE offset_t first_own_tile(void) { return (offset_t)(get_group_id(0) / COLUMNS) * SHARE; }
 
 INLINE offset_t first_job(void) {

@@ -7,9 +7,16 @@
 // speed. Eight rows fall in different banks because rows are swizzled (operands.h) or padded to an odd ROW_STEP.
 // A step may have several *taps*: matrices of weights, each of which multiplies the same inputs at other positions.
 //
-// A *team* is the work-items that issue one matrix instruction: a warp or a warpgroup. It computes BLOCKS blocks of
-// slots for TEAM_FILTERS filters. Where a tile has too few teams to keep a core busy, there are several *slices* of
-// them, which share each step's vectors.
+// A *team* is the work-items that issue one matrix instruction, such as a warp or a warpgroup. It computes BLOCKS
+// blocks of BLOCK slots for TEAM_FILTERS filters. With two SLOT_TEAMS, two FILTER_TEAMS and two BLOCKS, a tile is
+//
+//                    TEAM_FILTERS   TEAM_FILTERS
+//     blocks 0, 1  |    team 0    |    team 1    |
+//     blocks 2, 3  |    team 2    |    team 3    |
+//
+// The work-items of those teams are the MULTIPLIERS. Where they are too few to keep a core busy, there are several
+// *slices* of them. Each slice has sums for the whole tile, but multiplies only its share of each step's vectors, and
+// partials.h adds the slices up. The multipliers of all slices are the WORKERS.
 #pragma once
 
 // TileConfig works out all of these.
@@ -24,13 +31,13 @@
 #pragma parameter int OCTET_STEP      // The positions from a slot to the eighth after it in its block
 #pragma parameter bool COLUMN_BLOCKS  // Whether those octets are rows of an image, and blocks stand side by side
 #pragma parameter int TILE_SLOTS, TILE_FILTERS, FILTER_TILES
-#pragma parameter int SUMS          // The accumulators of one work-item
-#pragma parameter int RUN           // The neighbouring filters among them
-#pragma parameter int MARCH_TAPS    // The consecutive tiles whose sums a team holds at once; see conv/halo.h
-#pragma parameter int MARCH_LENGTH  // The tiles that hand on their sums in this way
-#pragma parameter int LOADERS, STAGES
-#pragma parameter bool TENSOR_MAPS   // Whether Hopper's copy engine loads the inputs
-#pragma parameter bool ASYNC_COPIES  // Whether loads go straight to local memory
+#pragma parameter int SUMS             // The accumulators of one work-item
+#pragma parameter int RUN              // The neighbouring filters among them
+#pragma parameter int MARCH_TAPS       // The sets of sums that a team holds: 1 but in a march; see conv/halo.h
+#pragma parameter int MARCH_LENGTH     // The tiles of one march
+#pragma parameter int LOADERS, STAGES  // The work-items that load a step, and the steps that local memory holds
+#pragma parameter bool TENSOR_MAPS     // Whether Hopper's copy engine loads the inputs
+#pragma parameter bool ASYNC_COPIES    // Whether loads go straight to local memory
 
 #include "coordinates.h"
 #include "tile/vector.h"
@@ -77,6 +84,7 @@ INLINE Seat seat_in(uint team, uint lane) {
 }
 
 // One tile, for one run of filters, over one of SPLITS parts of the reduction. Each *group* is a product of its own.
+// Jobs are numbered [tile][group][filter tile][split], so one tile has COLUMNS neighbouring jobs.
 typedef struct {
     offset_t index, tile;
     int group, filter_tile, split, first_step, end_step;

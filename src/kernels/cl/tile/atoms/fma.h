@@ -1,8 +1,9 @@
 // The atom for strict F32, and for GPUs without tensor cores: outer products from local memory.
 //
-// A team is 8 x 4 work-items. Each takes one position of every octet of a block, so in a column block it walks down
-// rows, and the taps of a kernel column reuse its loads. Weights are [term][filter], so one read gives a work-item
-// several filters of one term. Bytes go four at a time: their terms are words, and their products dot products.
+// A team is 32 work-items: eight along the slots by four along the filters. Each has one slot of every eight. In a
+// column block those lie one below the other in the image, so the tap below reads nearly the same inputs, which are
+// still in registers. Weights are [term][filter], so one read gives a work-item several filters of one term. Bytes go
+// four at a time: their terms are words, and their products dot products.
 #pragma once
 
 #include "tile/stage.h"
