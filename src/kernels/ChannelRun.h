@@ -10,8 +10,8 @@ struct ChannelRun {
     /// Channels that every access finds aligned.
     explicit ChannelRun(int64_t aligned = 1) : length(aligned) {}
 
-    /// For `channels` in each of two tensors, of which runs of `aligned` are aligned. A mobile GPU takes a whole vector
-    /// even so, if there are channels enough; see run_start in element.h.
+    /// For `channels` in each of two tensors, which are aligned only for runs of `aligned`. A mobile GPU moves an
+    /// unaligned vector at once, so it takes a whole one if there are channels enough; see run_start in element.h.
     ChannelRun(const Volume &a, const Volume &b, int64_t channels, int64_t aligned, const DeviceFacts &facts)
         : length(aligned) {
         const int64_t vector = 16 / a.element_bytes();

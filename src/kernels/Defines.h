@@ -10,11 +10,11 @@
 /// The constants that the shared OpenCL C headers expect.
 namespace arm_like {
 
-/// For element.h: ELEMENT and ELEMENT_BYTES, and `offset_t` with its unsigned twin `index_t`, which have 64 bits only
-/// if one of the spans, in elements, needs them.
+/// For element.h: ELEMENT, ELEMENT_BYTES, `offset_t` and the unsigned `index_t`. Those two have 64 bits only if
+/// one of the spans, in elements, needs them.
 void define_elements(CLBuildOptions &options, DataType type, std::initializer_list<int64_t> spans);
 
-/// For output.h: OUTPUT and DST_BYTES.
+/// For output.h: OUTPUT, DST_BYTES and STORES_SUMS.
 void define_output(CLBuildOptions &options, DataType type);
 
 /// For activation.h.

@@ -8,7 +8,8 @@ namespace arm_like {
 
 /// The choices that make a configuration, by which the tuner tells how alike two are. The texts are literals.
 struct Traits {
-    /// A size, or a flag.
+    /// A size, or a flag. The tuner pairs choices by their place in the list, so one kernel must always give the same
+    /// ones in the same order. The name only labels a value for the reader.
     struct Choice {
         std::string_view name;
         int64_t value;

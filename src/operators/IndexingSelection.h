@@ -5,7 +5,7 @@
 #include "src/kernels/layers/MapKernel.h"
 #include "src/operators/Selection.h"
 
-/// The operators that have one way to run, and whose work depends on the places of elements.
+/// The operators whose work depends on the places of elements. None has a cost model.
 namespace arm_like {
 
 /// `first` is a pass to run before it, such as the one that fills the table of a scatter.

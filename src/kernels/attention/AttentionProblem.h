@@ -19,13 +19,13 @@ struct AttentionProblem {
     int64_t value_size() const { return value.axes[0].size; }
     int64_t queries() const { return query.axes[1].size; }
     int64_t keys() const { return key.axes[1].size; }
-    /// Those of the whole batch.
+    /// The queries' heads in the whole batch.
     int64_t heads() const { return query.axes[2].size * query.axes[3].size; }
     DataType type() const { return query.info.data_type(); }
     /// Of the keys, the share that the average query sees.
     double seen_share() const;
     double bytes() const;
-    /// Those whose work-groups take turns; see own_head in attention/problem.h.
+    /// The heads whose work-groups take turns; see own_head in attention/problem.h.
     int64_t heads_at_once() const;
 
     /// The parameters of attention/problem.h, for accesses of at most so many elements.

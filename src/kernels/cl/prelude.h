@@ -150,7 +150,8 @@ typedef uint ulong_t;
 // The same for one that shares no element with another, so that the compiler may move loads ahead of stores.
 #define UNALIASED_TENSOR(type, name) global type *restrict name, ulong_t name##_offset
 
-// A source that was passed `beside` another tensor.
+// Each buffer argument makes a launch slower. So TensorArgument::beside passes null for a source that lies in the same
+// buffer as `other`, and this finds it again.
 #define OR_SHARED(type, name, other) (name ? name : (global const type *)other)
 
 // Whether 0 <= i < size.

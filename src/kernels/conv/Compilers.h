@@ -23,7 +23,7 @@ inline int panfrost_budget(const DeviceFacts &facts) { return facts.is_mali() ? 
 /// What Panfrost adds to each load. It puts no offset into the instruction, and so works out every address in 64 bits.
 inline constexpr double panfrost_address_instructions = 5;
 
-/// Those that a depthwise kernel's arrays can take before it spills. Intel's compiler keeps a quarter for its
+/// The registers that a depthwise kernel's arrays can take before it spills. Intel's compiler keeps a quarter for its
 /// messages and addresses.
 inline int depthwise_registers(const DeviceFacts &facts) {
     return DeviceModel(facts).item_registers * (facts.target == GPUTarget::INTEL ? 3 : 4) / 4;

@@ -41,9 +41,9 @@ struct ConvPlan {
     std::array<size_t, 2> image_size{};                     ///< The width and height of their image, if any
     int64_t packing_items = 0;                              ///< The work-items that write them
     int64_t splits = 1;                                     ///< The jobs that share one reduction
-    int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< What sizes their workspace
+    int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< For the splits' partial sums and counters
     bool reads_partials = false;                            ///< Whether the kernel takes the role PARTIALS
-    bool tensor_maps = false;                               ///< Whether each work-group keeps one
+    bool tensor_maps = false;                               ///< Whether each work-group keeps a tensor map
     bool second_launch = false;                             ///< Whether finish_splits adds up the parts
 
     /// @name For quantised inputs; see quantized.h

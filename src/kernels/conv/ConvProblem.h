@@ -41,8 +41,8 @@ struct ConvProblem {
 
     ConvTensor src;
     ConvTensor weights;              ///< A batch of filters, with the channels of one group
-    ConvTensor dst;                  ///< Of src's type, or F32
-    std::optional<ConvTensor> bias;  ///< Of dst's type, along the channel axis
+    ConvTensor dst;                  ///< For floats, of src's type or F32
+    std::optional<ConvTensor> bias;  ///< Along the channel axis; for floats, of dst's type
     /// Added before the activation. It has dst's sizes and strides, and its type or src's. It may be dst itself.
     /// Or else it is one pixel, with a value for each filter, as the slopes of a PReLU are.
     std::optional<ConvTensor> residual;

@@ -16,13 +16,13 @@ struct DepthwiseTile {
         const int64_t outputs = axis == 0 ? x : y;
         return std::min(outputs * window.kernel[axis], window.extent(axis, outputs));
     }
-    /// The least that it runs in: its sums, and the inputs under one tap or the weights that a later output row
-    /// needs again.
+    /// The fewest registers that it runs in: its sums, and the inputs under one tap or the weights that a later output
+    /// row needs again.
     int64_t least_registers(const Geometry &window) const {
         const int64_t kept_rows = y == 1 ? 0 : std::min<int64_t>(y, window.kernel[1]);
         return run * (x * y + std::max<int64_t>(x, kept_rows * weights) + 1) + 12;
     }
-    /// Its sums, one row of weights and one input.
+    /// Its registers if it streams: its sums, one row of weights and one input.
     int64_t streaming_registers(const Geometry &window) const {
         return run * (x + weights + 1) + window.kernel[0] + 16;
     }
@@ -50,7 +50,7 @@ ItemWork depthwise_work(const ConvRequest &request, const DepthwiseTile &tile, b
 /// The parameters of depthwise_box.h, but for the box itself.
 void define_depthwise_box(CLBuildOptions &options, const ConvProblem &p, const DepthwiseTile &tile);
 
-/// What their plans share, for work-items of `box` outputs and `run` channels.
+/// What the plans of both depthwise kernels share, for work-items of `box` outputs and `run` channels.
 ConvPlan depthwise_plan(const ConvProblem &p, std::string file, const Xyz &box, int64_t run, bool flips);
 
 }  // namespace arm_like

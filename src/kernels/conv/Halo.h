@@ -25,14 +25,14 @@ struct Halo {
 
     Addressing addressing;
     Xyz folded{1, 1, 1};
-    Axes box, size;
+    Axes box, size;  ///< Of the outputs, and of one phase of the inputs
     bool column_blocks = false;
-    Xyz kernel{1, 1, 1};  ///< The taps that the halo serves
-    int64_t depth;        ///< The terms of each
-    Xyz phases{1, 1, 1}, shifts{};
+    Xyz kernel{1, 1, 1};            ///< The taps that the halo serves
+    int64_t depth;                  ///< The terms of each
+    Xyz phases{1, 1, 1}, shifts{};  ///< PHASES and SHIFT in halo.h
     int64_t phase_pitch = 0;
     int64_t positions;  ///< Those that are loaded
-    int64_t reach;      ///< Those that are read, by dropped slots too
+    int64_t reach;      ///< The positions that are read, by dropped slots too
     int64_t row_span;   ///< The inputs from a row's first to its last
     int64_t row_pad = 0;
     int64_t tiles;

@@ -35,8 +35,8 @@ struct RegisterLayout : RegisterTile {
     }
     /// What a prologue holds during a step: the gates and their address, or the depthwise outputs.
     int64_t prologue_registers() const { return gates ? gates->words + 2 : depthwise ? m0 * step_words() : 0; }
-    /// With the weights that it holds; or with a step's inputs and the weights in use, which are the whole step's or
-    /// the vectors of two terms.
+    /// The fewest registers that it runs in: the fixed ones, and either the weights that it holds, or a step's inputs
+    /// and the weights in use. Those are the whole step's, or the vectors of two terms.
     int64_t least_registers() const {
         if (holds_weights() && !raw && step_products() <= 4)
             return fixed_registers() + std::min<int64_t>(step_products() * n0, m0 * step_words() + 8);

@@ -97,8 +97,8 @@ std::vector<ConvOption> image_options(const ConvRequest &request) {
         return problem;
     };
     // Adreno reads images through a cache that buffers miss, and Valhall through a unit that would otherwise idle.
-    // Elsewhere only timing can tell whether that pays, so each tile ranks behind its twin on a buffer. So it does
-    // for a depthwise layer, whose weights are too few to matter.
+    // Elsewhere only timing can tell whether that pays, so each tile ranks behind its form with a buffer. So it
+    // does for a depthwise layer, whose weights are too few to matter.
     const DeviceFacts &facts = request.facts;
     const bool preferred =
         request.problem.channels() * request.problem.filters() > 1 &&

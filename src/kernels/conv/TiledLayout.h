@@ -18,14 +18,14 @@ struct TiledLayout {
     int operand_bytes;
     int weight_parts;
     bool flips_inputs;
-    int piece;
-    bool copies_async;  ///< Whether pieces can go straight to local memory
-    bool channels_adjacent;
-    int span;  ///< See loader_spans.h; zero for the other loaders
+    int piece;               ///< The terms of one load; see loader.h
+    bool copies_async;       ///< Whether pieces can go straight to local memory
+    bool channels_adjacent;  ///< Whether a pixel's terms lie side by side, and fill a vector
+    int span;                ///< See loader_spans.h; zero for the other loaders
     int64_t merged, groups, filters;
     int dst_bytes;
     int64_t dst_run;
-    bool dst_planar;
+    bool dst_planar;  ///< Whether dst has its channels first
     /// @}
 
     TiledLayout(const ConvRequest &request, const Teams &team_shape, const Halo &tile, int step_vectors);

@@ -28,8 +28,8 @@ namespace arm_like {
     X(SINH, sinh) X(COSH, cosh) X(ASINH, asinh) X(ACOSH, acosh) X(ATANH, atanh)
 
 #define ARM_LIKE_ENUMERATOR(enumerator, name) enumerator,
-/// SELECT gives its second operand where the first, a BOOL, is true, and else its third. CLAMP keeps a float between two
-/// more, and makes a NaN the lower. QUANTIZE and DEQUANTIZE take an element, a scale and an integer zero point.
+/// SELECT gives its second operand where the first, a BOOL, is true, and else its third. CLAMP keeps a float between
+/// two more, and makes a NaN the lower. QUANTIZE and DEQUANTIZE take an element, a scale and an integer zero point.
 enum class Operation {
     SOURCE, CONSTANT, TOTAL, CAST, ACTIVATE, SELECT, CLAMP, QUANTIZE, DEQUANTIZE,
     ARM_LIKE_ARITHMETIC(ARM_LIKE_ENUMERATOR)

@@ -21,7 +21,7 @@ struct ReduceLayout {
     ReduceLayout(const Reduction &reduction, const DeviceFacts &facts, bool has_siblings = false);
 
     int64_t run() const { return along * across; }
-    /// The registers that a run of those sources takes.
+    /// The registers that one run of all the held_sources takes.
     int64_t held_words() const { return held_sources * ceil_div(run() * (element_bytes == 1 ? 4 : element_bytes), 4); }
     int64_t jobs() const { return count / across; }
     /// The runs that each work-item reads.
@@ -44,11 +44,11 @@ struct ReduceLayout {
     int64_t element_bytes;
     bool side_by_side;
     bool length_varies;   ///< Whether one program is to serve many lengths, so that no constant is fitted to this one
-    bool leaves_gaps;     ///< Whether neighbouring work-items then read runs that do not touch
-    bool suits_siblings;  ///< Whether there are any, and they are short runs of neighbouring lines
+    bool leaves_gaps;     ///< Whether lines lie side by side, yet neighbours' runs do not touch
+    bool suits_siblings;  ///< Whether there are siblings, and they are short runs of neighbouring lines
     bool is_ragged = false;  ///< Whether lines start anywhere within a run
     int64_t along, across;
-    int64_t held_sources, held_runs;  ///< Those that are reduced, and how many of their runs make a usual batch
+    int64_t held_sources, held_runs;  ///< The sources that are reduced, and the runs of a usual batch
     int64_t fields, field_bytes;
 };
 

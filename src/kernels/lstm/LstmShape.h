@@ -54,7 +54,7 @@ struct LstmShape {
 
     DataType operand = DataType::F32;  ///< The type of the packed weights
     bool tensor_cores = false;
-    bool product_apart = false;  ///< Whether a matrix product applies the recurrent weights before each step
+    bool product_apart = false;  ///< Whether a matrix product applies the recurrent weights before each phase
 
     /// The rows that a unit has in the caller's matrices, and in the packed ones.
     int64_t gates() const { return gates_of(cell); }

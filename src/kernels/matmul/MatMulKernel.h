@@ -5,7 +5,7 @@
 
 namespace arm_like {
 
-/// One configuration of matmul/tiled.cl or matmul/register.cl.
+/// One configuration of matmul/tiled.cl, matmul/register.cl or matmul/register_bytes.cl.
 struct MatMulPlan {
     /// The roles of the tiled kernel's workspace.
     enum Role { KEPT = ACL_INT_0, PARTIALS = ACL_INT_1 };

@@ -1,4 +1,4 @@
-// The configurations of the two matrix-product kernels, and their predicted times.
+// The configurations of the matrix-product kernels, and their predicted times.
 #include <map>
 #include <numeric>
 

@@ -32,9 +32,9 @@ struct MatMulProblem {
     CLBuildOptions options() const;
     std::string describe() const;
 
-    View dst;                    ///< Of the operands' type, or F32
-    View a, b;                   ///< Of one float type
-    std::optional<View> addend;  ///< With dst's shape, of any float type
+    View dst;                    ///< For floats, of the operands' type or F32
+    View a, b;                   ///< Of one float type, or both quantised
+    std::optional<View> addend;  ///< With dst's shape; for floats, of any float type
     /// Source 0 is the product, and source 1 the addend.
     Expression epilogue = Expression::source(0, DataType::F32);
     bool fast_math = false;

@@ -43,7 +43,7 @@ struct PoolLayout {
     /// One access moves `run` channels, or where that is 1, `load_x` or `store_x` pixels of a row.
     int64_t run = 1, load_x = 1, store_x = 1;
     int64_t vector_alignment = 16;  ///< See ChannelRun
-    /// How many results share a register: two, for F16 maxima on a device that has an instruction for that.
+    /// How many results share a register: two, for 16-bit maxima on a device that has an instruction for that.
     int64_t pack = 1;
     /// How far the first tap of a tile lies past the start of the access that reads it.
     int64_t skew = 0;

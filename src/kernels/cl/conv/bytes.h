@@ -12,7 +12,8 @@
 
 #define PER_PRODUCT 4  // The terms of one product
 
-// Where an instruction needs the other sign, inputs are flipped as soon as they are loaded.
+// Some instructions need signed inputs, and some unsigned ones. Inputs of the other kind have their top bit *flipped*
+// as they are loaded. That moves them all by 128, which the sums' starts make up for; see quantized.h.
 #define FLIP (FLIPS_INPUTS ? 0x80808080u : 0u)
 #define SIGNED_INPUTS (SIGNED_ELEMENTS != FLIPS_INPUTS)
 #define PADDING_WORD ((uchar)(INPUT_ZERO) * 0x01010101u ^ FLIP)

@@ -1,7 +1,13 @@
 // Depthwise convolution for large tensors: a work-item keeps its weights in registers and walks down a strip.
 //
-// Each turn of the loop adds STRIDE_Y input rows to the LIVE output rows that they reach, stores the oldest of those,
-// and has the next turn's inputs under way. Accesses are runs of RUN channels or, channels first, of PIXEL_RUN pixels.
+// A strip is BOX_X outputs wide and BOX_Y tall, for one run of channels. Each *turn* of the loop adds STRIDE_Y input
+// rows to the LIVE output rows that they reach, stores the oldest of those, and has the next turn's inputs under way.
+// So a strip loads each of its inputs once. With three rows of taps and a stride of one:
+//
+//     input row 2   ends output row 0,   adds to row 1,   begins row 2
+//     input row 3   ends output row 1,   adds to row 2,   begins row 3
+//
+// Accesses are runs of RUN channels or, channels first, of PIXEL_RUN pixels.
 #pragma parameter int PIXEL_RUN
 #pragma parameter int AHEAD  // See look_ahead; 0 for none
 

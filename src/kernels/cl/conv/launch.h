@@ -1,6 +1,7 @@
 // What ClConvKernel passes to every convolution kernel.
 //
-// The output is cut into *tiles* of pixels, and into COLUMNS along the filters. A launch covers a run of tiles.
+// The output is cut into *tiles* of pixels. Each tile is COLUMNS jobs, which differ in their filters and, in tiled.cl,
+// in their split of the reduction. A launch covers a run of tiles.
 #pragma once
 
 #pragma parameter int COLUMNS                        // The jobs of one tile
@@ -53,7 +54,14 @@ typedef int16 Longs8;
 #define LONGS(vector) vector.even
 #endif
 
-// Even a null buffer or a number costs a little, so what few launches need is passed only with MORE_PARAMETERS.
+// Even a null buffer or a number costs a little, so numbers travel in vectors, and what few launches need is passed
+// only with MORE_PARAMETERS. ClConvKernel::enqueue fills the vectors:
+//
+//     numbers   s0 to s3   the offsets of src, the weights, dst and the residual, in elements
+//               s4         alpha and beta, as two floats
+//               s5 to s7   first_tile, tiles and first_row
+//     offsets              those of the bias and the table
+//     window               window_begin and window_end
 #define USUAL_PARAMETERS global const element *src, global const element *weights, global output *dst, Longs8 numbers
 #if MORE_PARAMETERS
 #define LAUNCH_PARAMETERS                                                                                      \

@@ -5,9 +5,9 @@
 //     bias + sum((x - z) * w)  =  bias - z * sum(w)  +  sum(x * w)
 //
 // So kernels multiply inputs as they are, and start from a number that depends only on the filter. That holds if the
-// padding is read as z. Copy engines can only fill in zeros, so for a kernel that does both sums leave out the taps
-// that fall on padding. Which those are depends on how near an output is to the ends of each axis: its *border*. Here
-// are seven outputs of a kernel of five taps:
+// padding is read as z. But copy engines can only fill in zeros, so tiled.cl reads it as 0. Taps on padding then add
+// nothing to sum(x * w), and must be left out of sum(w) too. Which those are depends on how near an output is to the
+// ends of each axis: its *border*. Here are seven outputs of a kernel of five taps:
 //
 //     output   0 1 2 3 4 5 6       RIM_BEGIN and RIM_END are both 2.
 //     border   1 2 0 0 0 3 4       Border 0 has all its taps.
@@ -38,7 +38,8 @@ INLINE int border_of(int4 pixel) {
     return ravel(select(select((int4)0, 1 + begin + past, past >= 0), 1 + at, at < begin), BORDER_GRID);
 }
 
-// It is asked of that small image, so that larger ones of any size share the answer.
+// Whether a tap of a border's outputs does. It looks at the small image of RIM_INPUTS and RIM_OUTPUTS in place of the
+// real one, so that images of any larger size share the packed starts.
 INLINE bool falls_on_padding(int4 border, int4 tap) {
     const int4 output = select(border - 1, XYZ(RIM_OUTPUTS, 1) - BORDER_GRID + border, border > XYZ(RIM_BEGIN, 0));
     const int4 input = first_input(output) + tap * XYZ(DILATION, 0);

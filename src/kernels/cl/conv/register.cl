@@ -13,6 +13,7 @@
 //
 // LANES neighbouring work-items take neighbouring columns of one tile: they read the same inputs, and one run of
 // weights. PATCH tiles follow, which find those weights in the cache, and then the next columns.
+// register_weights.h has the layout of the weights.
 #include "conv/register_inputs.h"
 #include "conv/register_step.h"
 

@@ -47,8 +47,9 @@ INLINE Input input_of(offset_t shift, bool padding) { return (Input)((index_t)sh
     (INPUT_OF(X, (DST_X - 1) / BOX_X * BOX_X, 0) + (step) >= SRC_X && \
      INPUT_OF(X, (DST_X - 1) / BOX_X * BOX_X, 0) + (step) <= INPUT_OF(X, DST_X - 1, KERNEL_X - 1))
 
-// A visit misses the input if its first lies beyond the last pixel. Along an axis on which it has only one place, the
-// same goes for the padding at the start. It is then skipped, or moved onto the input where padding counts.
+// A visit reads only padding if its first input lies beyond the end of an axis. Along a FLAT axis it has just that one
+// input, so the same goes if that lies before the start. Such a visit is skipped if padding is zeros. Otherwise its
+// loads are moved onto the tensor, and padding replaces what they bring.
 #define FLAT_X (BOX_X == 1 && STEP_TAPS == 1)
 #define FLAT_Y (BOX_Y == 1)
 #define FLAT_Z (BOX_Z == 1)

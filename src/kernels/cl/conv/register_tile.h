@@ -2,7 +2,7 @@
 // tiles.
 #pragma once
 
-#pragma parameter int PATCH, COLUMNS_AT_ONCE
+#pragma parameter int PATCH, COLUMNS_AT_ONCE  // See claim_tile
 #pragma parameter axes BOX
 #pragma parameter bool BOXED  // Whether a tile is a box of outputs along one axis, and not a run of them
 
@@ -10,7 +10,9 @@
 #include "conv/register_weights.h"
 #include "digits.h"
 
-// Columns are finished COLUMNS_AT_ONCE at a time, for all tiles. Returns false for a work-item that has no outputs.
+// Finds the job of a work-item, or returns false if it has none. From fastest to slowest, work-items go through LANES
+// columns, PATCH tiles, the rest of a set of COLUMNS_AT_ONCE columns, the rest of the tiles, and the other sets. So
+// only one set's weights need to be in the cache at a time.
 INLINE bool claim_tile(const Launch *launch, size_t number, offset_t *tile, int *column) {
     if (number >= (size_t)launch->tiles * COLUMNS) return false;
     index_t item = number;

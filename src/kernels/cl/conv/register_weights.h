@@ -29,8 +29,9 @@
 #define COLUMN_STEPS ((FLAT ? 1 : TAPS / STEP_TAPS) * VISIT_STEPS)
 
 #if QUANTIZED
-// What a filter's weights exceed their packed bytes by. It is zero unless their zero point is off centre; then the sum
-// of each *window* of inputs, times this, makes up for it. A weight of zero still has a byte, from -128 to 127.
+// Weights less a zero point that is off centre do not fit in signed bytes. So a filter's are all packed smaller by this
+// offset, which brings them, and zero too, within -128 to 127. To make up for it, a work-item also adds up the inputs
+// under each pixel's window, in `windows`, and adds that sum times the offset to the result.
 INLINE int weight_offset(int filter) {
     return WEIGHT_PARTS > 1 ? (SIGNED_WEIGHTS ? 0 : 128) - weight_zero(min(filter, DST_C - 1)) : 0;
 }

@@ -1,12 +1,12 @@
 // A depthwise convolution and the pointwise one after it, in one launch.
 //
-// A work-group makes TILE_FILTERS channels of TILE_PIXELS neighbouring pixels, in three stages:
+// A work-group makes TILE_FILTERS channels of TILE_PIXELS neighbouring pixels, in three passes:
 // 1. It computes every depthwise channel of those pixels into local memory.
 // 2. Each work-item multiplies ROWS pixels by four filters, over one of SLICES interleaved shares of the channels.
 // 3. It adds up the shares, in a fixed order.
-// Layers that gain from this are so small that their time is latency. So the loads of each stage start a stage early.
+// Layers that gain from this are so small that their time is latency. So the loads of each pass start a pass early.
 //
-// The parameters are rows: [TAPS + 1][CHANNELS] of depthwise weights and bias, then [CHANNELS + 1][FILTER_PITCH] of
+// `parameters` holds rows: [TAPS + 1][CHANNELS] of depthwise weights and bias, then [CHANNELS + 1][FILTER_PITCH] of
 // pointwise ones.
 #pragma parameter int TILE_PIXELS, TILE_FILTERS, ROWS, SLICES, GROUP
 #pragma parameter int RUN                  // The channels of one access to the input

@@ -21,7 +21,7 @@ INLINE void finish_run(const Launch *launch, Job job, int pass, int slot, offset
 }
 
 #if QUANTIZED
-// The sums that start in a marching tile are those of the last plane that it reaches.
+// In a march, the sums that a tile starts are stored MARCH_TAPS - 1 tiles later, so their pixel lies that much further.
 INLINE void initial_slot_sums(int *sums, const Launch *launch, Job job, int slot, int filter) {
     const int border = BORDERS > 1 ? border_of(slot_pixel(job.tile, slot) + (MARCH_TAPS - 1) * MARCH_AXIS) : 0;
     // Most slots share the first row, and each load takes local memory's time from the products.

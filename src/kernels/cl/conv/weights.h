@@ -33,7 +33,7 @@ INLINE uint4 pack_vector(global const element *weights, size_t index) {
         const int2 place = packed_place(vector % (VECTORS * WEIGHT_ROWS) * VECTOR + i);
         const uint k = unrounded_term(first_term_of(step) + place.y);
         const int filter = column % FILTER_TILES * TILE_FILTERS + place.x % TILE_FILTERS;
-        // The first rows complete a plane, so they have the last tap.
+        // In a march, the first set of sums is the one that this tile completes, so its rows have the last tap.
         const int4 tap = halo_tap + folded_tap(k) + (MARCH_TAPS - 1 - place.x / TILE_FILTERS) * MARCH_AXIS;
         if (k < DEPTH) v[i] = packed_value(weight_at(weights, column / FILTER_TILES, filter, tap, k % CHANNELS));
 #if QUANTIZED

@@ -3,7 +3,9 @@
 //
 // Inputs and filters are turned into values at 6 x 6 points. Each point is then one group of an ordinary F32
 // convolution, which keeps the taps along z, and its results are turned back. With dilation, a tile's outputs lie that
-// far apart.
+// far apart. Each CHUNK of tiles takes three launches, of which the second is another program's:
+//
+//     src --transform_inputs--> POINTS_IN --the products--> POINTS_OUT --convolve--> dst
 //
 // The products go through the tiles forwards, and both transforms backwards. So each launch starts with what the last
 // left in the cache.

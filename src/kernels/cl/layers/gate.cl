@@ -11,7 +11,7 @@
 // Its work-items exchange only those vectors, and their shares of them. Where local memory is not fast, these lie in
 // the work-group's own SCRATCH floats of global memory.
 //
-// The parameters are two matrices, each with its bias as a last row: [CHANNELS + 1][HIDDEN_PITCH], then
+// `parameters` holds two matrices, each with its bias as a last row: [CHANNELS + 1][HIDDEN_PITCH], then
 // [HIDDEN + 1][GATE_PITCH].
 #include "activation.h"
 #include "output.h"
@@ -69,7 +69,7 @@ INLINE void multiply(EXCHANGED float *shares, EXCHANGED const float *vector, glo
         global const element *column = elements + (offset_t)(job % runs * m.run) * (m.pitch ? 1 : SRC_STEP_C);
 #if FORCED_INLINING
         float sums[WEIGHT_RUN] = {0};
-#else  // Mesa would keep that in memory
+#else  // Mesa would keep an array with an initialiser in memory
         float sums[WEIGHT_RUN];
         UNROLL for (int c = 0; c < WEIGHT_RUN; ++c)
             sums[c] = 0;

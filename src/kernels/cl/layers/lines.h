@@ -29,13 +29,14 @@
 #define MEMBER_STRIDE (SIDE_BY_SIDE ? TEAMS : 1)
 #define SHARED_FIELDS (FIELDS * ACROSS * GROUP)
 
-// What a work-item works on. A team without a job repeats another's, so that it takes part in meetings, but writes
-// nothing.
+// What a work-item works on. A team without a job repeats another's and writes nothing, since the whole work-group must
+// take part in MEET.
 typedef struct {
     index_t line, split, member, exists;
 } Job;
 
-// That of a work-item in the `group`th work-group of those that cover `splits` of `lines` lines, from `first_line` on.
+// This work-item's job, if its work-group is number `group` of those that cover `lines` lines from `first_line` on,
+// each in `splits` parts.
 INLINE Job job_in(index_t group, index_t first_line, index_t lines, index_t splits) {
     const uint item = item_in_group();
     const index_t team = group * TEAMS + (SIDE_BY_SIDE ? item % TEAMS : item / TEAM), across = lines / ACROSS;

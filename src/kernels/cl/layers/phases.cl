@@ -1,6 +1,12 @@
 // The two ends of a transposed convolution. Its outputs fall into STRIDE_X * STRIDE_Y * STRIDE_Z phases by their
 // remainders, and each phase is an ordinary convolution of the input with some of the taps, reversed. One convolution
 // computes them all, with a set of filters for each phase; its result is COARSE. Nothing multiplies inserted zeros.
+// With a stride of two and the taps a b c d, on the inputs x:
+//
+//     output 2i       =  c * x[i - 1]  +  a * x[i]       phase 0, whose filter is c a
+//     output 2i + 1   =  d * x[i - 1]  +  b * x[i]       phase 1, whose filter is d b
+//
+// `split_filters` makes those filters, and `interleave` puts the results in order.
 //
 // A convolution of bytes also adds the bias and requantises. Then `interleave` only moves, and its elements are dst's.
 #include "activation.h"
@@ -93,8 +99,8 @@ kernel void interleave(UNALIASED_TENSOR(element, dst), UNALIASED_TENSOR(const el
         coarse + coarse_offset + OFFSET(COARSE, full_x / STRIDE_X, full_y / STRIDE_Y, full_z / STRIDE_Z, filter, n),
         RUN);
     UNROLL for (int i = 0; i < RUN; ++i) {
-        // A phase with too few taps is filled up with zeros, which make a NaN of one that the output does not depend
-        // on.
+        // A phase with too few taps is filled up with weights of zero. Those turn an infinite or NaN input into a NaN,
+        // though the output does not depend on it. So a NaN is computed again without them.
         if (HAS_ZERO_TAPS && isnan(values[i]))
             values[i] = sum_of_real_taps(src + src_offset, phased + phased_offset, (int3)(full_x, full_y, full_z),
                                          filter + i, n);

@@ -11,7 +11,7 @@
 #pragma parameter float FILL
 #pragma varying int ELEMENTS
 #pragma parameter bool REQUANTIZES
-#pragma parameter float GAIN, SHIFT  // From the source's elements to the destination's, if it does
+#pragma parameter float GAIN, SHIFT  // If so, these turn the source's elements into the destination's
 
 // In the order of Border.
 enum { CONSTANT, REPLICATE, REFLECT, SYMMETRIC, WRAP };
@@ -32,7 +32,8 @@ INLINE int inside(int x, int size) {
     return x < 0 ? -x - repeats_edge : x < size ? x : 2 * (size - 1) + repeats_edge - x;
 }
 
-// Reads one corner of the cell around `along` outputs past output `row`, and returns its weight.
+// An output lies between two inputs along each interpolated axis, and so within a box of CORNERS inputs. This reads one
+// of them, for the output `along` places past output `row`, and returns its weight.
 INLINE float read_corner(float *values, global const element *src, index_t row, int along, int corner) {
     const Axis axes[RANK] = AXES;
     float weight = 1;

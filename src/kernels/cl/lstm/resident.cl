@@ -10,6 +10,9 @@
 //
 // A cluster of one keeps its state to itself. In a stack, a layer also collects the outputs of the one below, and so
 // runs a few steps behind it.
+//
+// The grid is GROUPS x CLUSTERS x PLANES work-groups. resident_product.h says how one shares a product among its
+// work-items, and mail.h how the state gets from one to the others.
 #include "lstm/resident_finish.h"
 #include "lstm/resident_mail.h"
 #include "lstm/resident_neuron.h"
@@ -95,7 +98,7 @@ kernel MANY_REGISTERS WORK_GROUP(THREADS) void lstm_resident(RESIDENT_PARAMETERS
             while (SEQUENCES > 1 && step >= shortest)
                 shortest = load_sequence(schedule, sequence_index(tile, --live - 1)).length;
 
-            // 1. Collect. A cluster fetches its inputs in the shadow of the polls.
+            // 1. Collect. While the polls are under way, a cluster fetches the next step's projected inputs.
             const bool looks_below = is_fed && phase == 0 && step % LAG == 0;
             if (looks_below)
                 from_below = request(box_at(mail, layer_box(step + ahead), plane - 1, tile), letter,

@@ -1,5 +1,8 @@
-// The boxes in which resident.cl exchanges state, and how a work-group empties one into local memory.
-// All boxes are zero when the launch starts.
+// The boxes in which resident.cl exchanges state, and how a work-group copies one into local memory.
+//
+// A *box* is room in global memory for one hidden state of a tile's sequences. Each work-group posts its own units'
+// values there, and every reader takes all of them, as the letters of mail.h. `mail` is [box][plane][tile][BOX], and is
+// all zeros when the launch starts.
 #pragma once
 
 #include "lstm/mail.h"

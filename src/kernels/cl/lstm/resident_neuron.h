@@ -7,7 +7,8 @@
 // The batch is dealt out to the clusters in turn, so that each gets long and short sequences.
 INLINE int sequence_index(int tile, int n) { return (tile / CLUSTERS * SEQUENCES + n) * CLUSTERS + tile % CLUSTERS; }
 
-// The projected input is fetched a step ahead, and the row for that a step earlier still.
+// A step must not wait for loads. So its projected input is fetched one step ahead, into `next_gates`, and the entry of
+// the schedule that says where that lies two steps ahead, into `later_start`.
 typedef struct {
     Unit parameters;
     float4 gates, next_gates;
@@ -67,7 +68,7 @@ INLINE float plus_lane(float value, int distance) {
 }
 #endif
 
-// The neuron's sums, in its first adder.
+// Adds up the neuron's partial sums. Where ADDERS lanes share that work, the result is meant for the first of them.
 INLINE float4 add_partials(local const float4 *partials, Neuron neuron, int first_unit) {
     partials += (own_adder() * SEQUENCES + min(neuron.n, SEQUENCES - 1)) * PARTIALS_PITCH + neuron.unit - first_unit;
     float4 sums = own_adder() == 0 ? neuron.gates : 0;

@@ -1,6 +1,9 @@
 // Where the steps of a batch of sequences lie. The host sorts the sequences, longest first, so the ones still running
 // at any step are the first. An *index* counts in that order. Each real step has a *row*; padding has none. See
 // SequenceSchedule.
+//
+// The table `schedule` has a Sequence for each index, and then a number for each time. A step's row is the number of
+// its time plus the `row` of its sequence.
 #pragma once
 
 #include "prelude.h"

@@ -1,4 +1,4 @@
-// A batch of matrix products, as both kernels see it: dst[ROWS][FILTERS] = a[ROWS][DEPTH] x b[DEPTH][FILTERS].
+// A batch of matrix products, as all its kernels see it: dst[ROWS][FILTERS] = a[ROWS][DEPTH] x b[DEPTH][FILTERS].
 #pragma once
 
 #pragma parameter int ROWS, FILTERS, DEPTH

@@ -5,12 +5,12 @@
 
 #define ROW_TILES CEIL_DIV(ROWS, 4)
 #define FILTER_TILES CEIL_DIV(FILTERS, 4)
-// Those of one step. Narrow loads take more registers, so there are fewer, unless a wide one needs all four.
+// The terms of one step. Narrow loads take more registers, so there are fewer, unless a wide one needs all four.
 #define NEEDS_FOUR(piece, term_step) (piece == 4 && term_step == 1)
 #define TERMS (MIN(A_PIECE, B_PIECE) > 1 || NEEDS_FOUR(A_PIECE, A_STEP_C) || NEEDS_FOUR(B_PIECE, B_ROW_STEP) ? 4 : 2)
 
-// Four terms of four of an operand's lines, as [term][line]. The accesses go
-// along whichever of the two is contiguous. Of the lines only `lines` exist, and of the terms `terms`.
+// Four terms of four of an operand's lines, as [term][line]. A line is a row of `a` or a column of `b`. The
+// accesses go along whichever of the two is contiguous. Of the lines only `lines` exist, and of the terms `terms`.
 LARGE_INLINE float16 load_square(global const element *from, offset_t line_step, offset_t term_step, int piece,
                                  int lines, int terms) {
 #define ALONG_TERMS(i) load_four(from + min(i, lines - 1) * line_step, 1, piece, terms)

@@ -1,5 +1,6 @@
 // Matrix products on the tile core (tile/kernel.h). Its inputs are `a`, and its weights `b`; both are read as they lie.
-// A tile is TILE_SLOTS rows of one product.
+// A tile is TILE_SLOTS rows of one product, and a job takes TILE_FILTERS of its columns. In each step, a block of each
+// operand goes to local memory (tile/block.h). Bytes have been through pack.cl first.
 #pragma parameter int COLUMNS
 #pragma parameter int ARRIVALS_AT  // `kept` holds two tensor maps for each work-group, and from this byte on, counters
 #pragma varying int ARRIVALS_AT

@@ -51,15 +51,18 @@ LARGE_INLINE void reduce_share(Partial *totals, global const element *src, Place
     }
 }
 
-// Merges the parts of a split window up a tree with RADIX mailboxes and a counter at each fork. Whoever reaches a fork
-// posts its value and counts itself in. The last to come collects all the values, leaves the fork as it found it, and
-// climbs on. A full mailbox is never zero, so no fence is needed, and the only wait is for letters already posted.
+// Merges the splits of a window up a tree in global memory. Each *fork* of it is RADIX words, the mailboxes, and a
+// counter. A work-item that reaches a fork puts its value in its own mailbox, counts itself in, and is done unless it
+// was the last to come. That one collects all the values, sets the fork back to zeros, and climbs to the next.
+//
+// Values travel with their bits inverted, so a full mailbox is never zero. That takes the place of a fence: the last
+// work-item reads a mailbox again until it is full, and so waits only for values that are already on their way.
 // Returns whether `total` is now the whole window's.
 INLINE bool climb(Partial *total, global uint *level, offset_t word_stride, int place) {
     UNROLL for (int parts = SPLITS; parts > 1; parts /= RADIX) {
         const int radix = MIN(parts, RADIX);
         global uint *fork = level + place / radix * (radix + 1) * word_stride, *counter = fork + radix * word_stride;
-        // Inverted, zero is one of the NaNs, and another is sent in its place.
+        // The one value that inverts to zero is a NaN, so another NaN goes in its place.
         atomic_xchg(fork + place % radix * word_stride, max(~as_uint(value_of(*total)), 1u));
         if (atomic_inc(counter) != radix - 1) return false;
 

@@ -1,4 +1,5 @@
-// The tiles of tile.h, straight from and to global memory.
+// Pooling with small windows, straight from and to global memory. A work-item makes one tile of outputs for a run of
+// channels, as tile.h describes; first_output in window.h has their order.
 #pragma parameter int LOOK_AHEAD, GROUP_SHARE, SRC_BYTES  // In bytes; see look_ahead
 #pragma varying xyzn SRC, DST, END, COUNT
 #pragma varying axes SRC_STEP, DST_STEP, INDICES_STEP
@@ -15,7 +16,8 @@ INLINE void write_outputs(global element *to, const Partial *totals, Place first
     store_results(to, totals, first, RUN, STORE_X);
 }
 #else
-// A maximum needs no rounding, so F16 stays F16: an input is the low half of a word, and a result a whole one.
+// A maximum needs no rounding, so 16-bit floats stay as they are: an input is the low half of a word, and a result a
+// whole one.
 INLINE void read_inputs(Partial *inputs, global const element *from, Place at, bool present) {
     uint4 run = OUTSIDE * 0x10001u;
     if (present) run = load_into_run(run, from, RUN * LOAD_X);
