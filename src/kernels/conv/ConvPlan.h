@@ -16,6 +16,9 @@ enum class Addressing { HALO, GATHER, TABLE, MATRIX };
 /// Where it finds its weights; see launch.h.
 enum class WeightSource { RAW, PACKED, IMAGE };
 
+/// How many boxes of pixels it takes to cover a batch of images. Channels play no part.
+int64_t boxes_over(const Axes &size, const Axes &box);
+
 /// One configuration of one kernel, worked out to what building and launching it take.
 struct ConvPlan {
     enum Role { PACKED_WEIGHTS, TABLE, MATRIX, PARTIALS, NUM_ROLES };
@@ -38,9 +41,9 @@ struct ConvPlan {
     std::array<size_t, 2> image_size{};                     ///< The width and height of their image, if any
     int64_t packing_items = 0;                              ///< The work-items that write them
     int64_t splits = 1;                                     ///< The jobs that share one reduction
-    int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< What sizes their workspace
+    int64_t launch_tiles = 0, job_sums = 0, job_crews = 0;  ///< For the splits' partial sums and counters
     bool reads_partials = false;                            ///< Whether the kernel takes the role PARTIALS
-    bool tensor_maps = false;                               ///< Whether each work-group keeps one
+    bool tensor_maps = false;                               ///< Whether each work-group keeps a tensor map
     bool second_launch = false;                             ///< Whether finish_splits adds up the parts
 
     /// @name For quantised inputs; see quantized.h

@@ -43,7 +43,7 @@ struct PoolLayout {
     /// One access moves `run` channels, or where that is 1, `load_x` or `store_x` pixels of a row.
     int64_t run = 1, load_x = 1, store_x = 1;
     int64_t vector_alignment = 16;  ///< See ChannelRun
-    /// How many results share a register: two, for F16 maxima on a device that has an instruction for that.
+    /// How many results share a register: two, for 16-bit maxima on a device that has an instruction for that.
     int64_t pack = 1;
     /// How far the first tap of a tile lies past the start of the access that reads it.
     int64_t skew = 0;
@@ -57,9 +57,10 @@ struct PoolLayout {
     /// The pairs of a tile and a run, with those that pad the last patch.
     int64_t jobs = 0;
     int64_t items = 0;
-    /// The outermost axis that is longer than one, the tiles of a stage along it, and the elements of a stage.
+    /// The outermost axis that is longer than one, the tiles that a work-group of pool/staged.cl takes along it, and
+    /// the elements of each tensor that it holds in local memory.
     int outer_axis = 2;
-    int64_t band = 0, src_stage = 0, dst_stage = 0;
+    int64_t band = 0, src_staged = 0, dst_staged = 0;
 };
 
 /// Reads ACL_SRC and writes ACL_DST_0, and the indices in ACL_DST_1.

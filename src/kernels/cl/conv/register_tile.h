@@ -2,7 +2,7 @@
 // tiles.
 #pragma once
 
-#pragma parameter int PATCH, SWEEP
+#pragma parameter int PATCH, COLUMNS_AT_ONCE  // See claim_tile
 #pragma parameter axes BOX
 #pragma parameter bool BOXED  // Whether a tile is a box of outputs along one axis, and not a run of them
 
@@ -10,16 +10,18 @@
 #include "conv/register_weights.h"
 #include "digits.h"
 
-// Columns are finished SWEEP at a time, for all tiles. Returns false for a work-item that has no outputs.
+// Finds the job of a work-item, or returns false if it has none. From fastest to slowest, work-items go through LANES
+// columns, PATCH tiles, the rest of a set of COLUMNS_AT_ONCE columns, the rest of the tiles, and the other sets. So
+// only one set's weights need to be in the cache at a time.
 INLINE bool claim_tile(const Launch *launch, size_t number, offset_t *tile, int *column) {
     if (number >= (size_t)launch->tiles * COLUMNS) return false;
     index_t item = number;
     const index_t tiles = launch->tiles, lane = take_digit(&item, LANES);
-    const index_t sweep = SWEEP == COLUMNS ? 0 : item / (tiles * (SWEEP / LANES));
-    item -= sweep * tiles * (SWEEP / LANES);
-    index_t place = take_digit(&item, PATCH * (SWEEP / LANES));
+    const index_t set = COLUMNS_AT_ONCE == COLUMNS ? 0 : item / (tiles * (COLUMNS_AT_ONCE / LANES));
+    item -= set * tiles * (COLUMNS_AT_ONCE / LANES);
+    index_t place = take_digit(&item, PATCH * (COLUMNS_AT_ONCE / LANES));
     *tile = launch->first_tile + item * PATCH + take_digit(&place, MIN(PATCH, tiles - item * PATCH));
-    *column = sweep * SWEEP + place * LANES + lane;
+    *column = set * COLUMNS_AT_ONCE + place * LANES + lane;
     return *column < GROUPS * FILTER_TILES;
 }
 

@@ -1,5 +1,6 @@
 // Matrix products on the tile core (tile/kernel.h). Its inputs are `a`, and its weights `b`; both are read as they lie.
-// A tile is TILE_SLOTS rows of one product.
+// A tile is TILE_SLOTS rows of one product, and a job takes TILE_FILTERS of its columns. In each step, a block of each
+// operand goes to local memory (tile/block.h). Bytes have been through pack.cl first.
 #pragma parameter int COLUMNS
 #pragma parameter int ARRIVALS_AT  // `kept` holds two tensor maps for each work-group, and from this byte on, counters
 #pragma varying int ARRIVALS_AT
@@ -79,17 +80,17 @@ INLINE void aim_loader(Loader *loader, const Launch *launch, uint id, Job job) {
 }
 
 INLINE void start_loading(Loader *loader, const Launch *launch, uint id, int step, local uint4 *inputs) {
-    if (ASYNC) return copy_block(inputs, A_LAYOUT, a_block(launch, loader->tile, step), id, LOADERS);
+    if (ASYNC_COPIES) return copy_block(inputs, A_LAYOUT, a_block(launch, loader->tile, step), id, LOADERS);
     fetch_block(loader->a, A_LAYOUT, a_block(launch, loader->tile, step), id, LOADERS);
     fetch_block(loader->b, B_LAYOUT, b_block(launch, loader->tile, loader->filter_tile, step), id, LOADERS);
 }
 
 INLINE void load_weights(const Launch *launch, uint id, Job job, int step, local uint4 *weights) {
-    if (ASYNC) copy_block(weights, B_LAYOUT, b_block(launch, job.tile, job.filter_tile, step), id, LOADERS);
+    if (ASYNC_COPIES) copy_block(weights, B_LAYOUT, b_block(launch, job.tile, job.filter_tile, step), id, LOADERS);
 }
 
 INLINE void finish_loading(const Loader *loader, uint id, local uint4 *inputs, local uint4 *weights) {
-    if (ASYNC) return;
+    if (ASYNC_COPIES) return;
     put_block(inputs, loader->a, A_LAYOUT, id, LOADERS);
     put_block(weights, loader->b, B_LAYOUT, id, LOADERS);
 }

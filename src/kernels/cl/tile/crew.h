@@ -1,5 +1,9 @@
 // A *crew* is the multipliers that can wait for each other with sync_crew: a team in a ring, else all. They share the
-// work of finding their outputs' places, and may pass their results through local memory to store them in wider runs.
+// work of finding their outputs' places, and keep what they find in CrewNotes.
+//
+// The sums that an atom gives a work-item may lie far apart in dst, which makes for narrow stores. So with STAGED_RUN,
+// results are *staged*: the crew writes them to local memory in the order of dst, syncs, and copies them out in runs.
+// That memory is part of the notes, and has nothing to do with the stages of the pipeline.
 #pragma once
 
 #pragma parameter int CREW  // Its work-items
@@ -70,7 +74,7 @@ INLINE void note_outputs(local CrewNotes *notes, const Launch *launch, uint id, 
     }
 }
 
-// Likewise.
+// The same for the scales of its filters.
 INLINE void note_scales(local CrewNotes *notes, const Launch *launch, uint id, Seat seat, Job job) {
 #if QUANTIZED
     UNROLL for (int first = 0; first < CREW_FILTERS; first += CREW) {
@@ -115,7 +119,8 @@ INLINE void stage_results(local output *to, float2 sums, int count) {
         *(local float2 *)to = (float2)(results[0], results[1]);
 }
 
-// Column blocks continue each other's rows, so lanes take their octets in turn.
+// The slot at a place along a line. Column blocks stand side by side in the image, so what follows an octet in dst is
+// the same octet of the next block.
 INLINE uint slot_along_line(uint place) {
     const uint octet = place / 8, blocks = CREW_SLOTS / BLOCK;
     return COLUMN_BLOCKS ? octet % blocks * BLOCK + octet / blocks * 8 + place % 8 : place;
@@ -130,9 +135,17 @@ INLINE void store_round(local CrewNotes *notes, local const offset_t *outputs, c
     const uint item = round * CREW + id % CREW, line = item / LINE_RUNS, place = item % LINE_RUNS * STAGED_RUN;
     if (LINES * LINE_RUNS % CREW && line >= LINES) return;
     const int slot = LINES_OF_SLOTS ? slot_along_line(place) : line, filter = LINES_OF_SLOTS ? line : place;
-    const offset_t pixel = outputs[slot];
+    const offset_t slot_offset = outputs[slot];
     const StagedRun run = *(local const StagedRun *)staged_at(notes, slot, filter);
-    if ((pixel != NOWHERE) & is_filter(first_filter + filter))
-        *(global StagedRun *)output_at(launch, job, pixel, first_filter + filter) = run;
+    if ((slot_offset != NOWHERE) & is_filter(first_filter + filter))
+        *(global StagedRun *)output_at(launch, job, slot_offset, first_filter + filter) = run;
+}
+
+// All the rounds, as soon as the whole crew has staged its results.
+ALWAYS_INLINE void store_staged(local CrewNotes *notes, local const offset_t *outputs, const Launch *launch, uint id,
+                                Seat seat, Job job) {
+    sync_crew(id);
+    _Pragma("unroll 8") for (int round = 0; round < STORE_ROUNDS; ++round)
+        store_round(notes, outputs, launch, id, job, job.filter_tile * TILE_FILTERS + crew_filter(seat), round);
 }
 #endif

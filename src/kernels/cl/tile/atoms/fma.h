@@ -1,8 +1,9 @@
 // The atom for strict F32, and for GPUs without tensor cores: outer products from local memory.
 //
-// A team is 8 x 4 work-items. Each takes one position of every octet of a block, so in a column block it walks down
-// rows, and the taps of a kernel column reuse its loads. Weights are [term][filter], so one read gives a work-item
-// several filters of one term. Bytes go four at a time: their terms are words, and their products dot products.
+// A team is 32 work-items: eight along the slots by four along the filters. Each has one slot of every eight. In a
+// column block those lie one below the other in the image, so the tap below reads nearly the same inputs, which are
+// still in registers. Weights are [term][filter], so one read gives a work-item several filters of one term. Bytes go
+// four at a time: their terms are words, and their products dot products.
 #pragma once
 
 #include "tile/stage.h"
@@ -26,11 +27,11 @@ typedef float4 Word4;
 #define SLICE_VECTORS (VECTORS / SLICES)
 
 // Lanes 0 and 1 share their inputs, and lanes 0 and 2 their weights: the pattern that local memory broadcasts best.
-INLINE uint pixel_lane(uint lane) { return lane / 2 % 2 + lane / 8 * 2; }
+INLINE uint slot_lane(uint lane) { return lane / 2 % 2 + lane / 8 * 2; }
 INLINE uint filter_lane(uint lane) { return lane % 2 + lane / 4 % 2 * 2; }
 
 INLINE int sum_index(int s, int f) { return s * ITEM_FILTERS + f; }
-INLINE int team_slot(uint lane, int s) { return s * 8 + pixel_lane(lane); }
+INLINE int team_slot(uint lane, int s) { return s * 8 + slot_lane(lane); }
 INLINE int team_filter(uint lane, int f) { return interleaved_filter(filter_lane(lane), f); }
 
 INLINE int2 packed_place(uint i) {
@@ -78,7 +79,7 @@ INLINE void multiply_vector(accumulator *sums, local const Word4 *inputs, local 
 INLINE void start_products(accumulator *sums, Seat seat, local const uint4 *input_vectors,
                            local const uint4 *weight_vectors) {
     local const Word4 *inputs =
-        (local const Word4 *)input_vectors + input_vector(block_position(seat.first_block) + pixel_lane(seat.lane), 0);
+        (local const Word4 *)input_vectors + input_vector(block_position(seat.first_block) + slot_lane(seat.lane), 0);
     local const Word *weights = (local const Word *)weight_vectors + seat.first_filter + team_filter(seat.lane, 0);
     NO_UNROLL for (int z = 0; z < STEP_TAPS_Z; ++z) {
         NO_UNROLL for (int x = 0; x < STEP_TAPS_X; ++x) {
