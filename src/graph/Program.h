@@ -232,6 +232,11 @@ struct Node {
     std::optional<Quantization> quantization;
 };
 
+/// Whether there is a node, and it is a reshape or a transposition.
+inline bool is_rearrangement(const Node *node) {
+    return node && (node->as<op::Reshape>() || (node->as<op::Pick>() && node->as<op::Pick>()->is_transposition));
+}
+
 struct Tensor {
     Shape shape;
     DataType type;

@@ -8,7 +8,8 @@ Rewriter::Rewriter(Program &given)
     : program(given), _producers(given.tensors.size()), _reads(given.read_counts()), _copied_out(given.tensors.size()) {
     for (const Node &node : program.nodes)
         if (node.as<op::Concatenate>() || program[node.outputs[0]].port)
-            for (const Value input : node.inputs) _copied_out[input.index] = true;
+            for (const Value input : node.inputs)
+                if (input) _copied_out[input.index] = true;
 }
 
 void Rewriter::apply(Program &program, Rule &rule) {
@@ -32,6 +33,7 @@ void Rewriter::keep(Node &node) {
     _producers.resize(program.tensors.size());
     _kept.push_back(&node);
     for (const Value output : node.outputs) _producers[output.index] = &node;
+    if (node.as<op::Concatenate>()) _concatenations[node.inputs[0].index] = &node;
 }
 
 const Node *Rewriter::producer(Value value) const {
@@ -72,6 +74,11 @@ Value Rewriter::unscaled(Value value, float &factor) const {
 
 bool Rewriter::is_copied_out(Value value) const {
     return size_t(value.index) < _copied_out.size() && _copied_out[value.index];
+}
+
+const Node *Rewriter::concatenation_from(Value value) const {
+    const auto found = _concatenations.find(value.index);
+    return found == _concatenations.end() ? nullptr : found->second;
 }
 
 }  // namespace arm_like::graph

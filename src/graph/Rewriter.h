@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "src/graph/Program.h"
 
 namespace arm_like::graph {
@@ -29,6 +31,8 @@ public:
     Value unscaled(Value value, float &factor) const;
     /// Whether some node hands the value on as an output, or as a part of a concatenation.
     bool is_copied_out(Value value) const;
+    /// The last concatenation so far that starts with the value, or null.
+    const Node *concatenation_from(Value value) const;
 
     /// Nodes that a rule adds to it come before the one that the rule was given.
     Program &program;
@@ -41,6 +45,7 @@ private:
     std::vector<const Node *> _producers;
     std::vector<int> _reads;
     std::vector<bool> _copied_out;
+    std::map<int, const Node *> _concatenations;
 };
 
 }  // namespace arm_like::graph
