@@ -1,5 +1,6 @@
 // Images lie channels-last from the first convolution on. A backward pass lets producers write straight into outputs
-// and concatenations; a forward pass then makes views where it can, and storage where it cannot.
+// and concatenations, and so too the residuals that are added there. A forward pass then makes views where it can, and
+// storage where it cannot.
 #include "src/graph/Placement.h"
 
 #include <ranges>
@@ -17,6 +18,14 @@ bool brings_channels_forward(const op::Pick &pick) {
     return pick.is_transposition && pick.sources == order;
 }
 
+/// Whether its output may be its input's memory at other strides.
+bool is_view(const Node &node) { return node.as<op::Reshape>() || node.as<op::Pick>(); }
+
+/// The tensor that a node's kernel adds to its result, and that must have the result's strides; or none.
+Value residual_of(const Node &node) {
+    return node.as<op::Convolution>() || node.as<op::Separable>() ? node.inputs[op::Convolution::RESIDUAL] : Value{};
+}
+
 class Placer {
 public:
     explicit Placer(Program &program)
@@ -29,6 +38,7 @@ public:
         std::vector<Node> &nodes = _program.nodes;
         for (size_t i = 0; i < nodes.size(); ++i) survey(nodes[i], i);
         _producers = _program.producers();
+        _reads = _program.read_counts();
         for (const Node &node : std::views::reverse(nodes)) offer_places(node);
         for (size_t i = 0; i < nodes.size(); ++i) schedule(nodes[i], i);
         nodes = std::move(_scheduled);
@@ -95,14 +105,48 @@ private:
             _channels_last[output.index] = inherited || node.as<op::Deconvolution>() || node.as<op::Separable>();
     }
 
+    /// Whether these strides keep together the elements that a value's producer would rather write together.
+    bool suits(Value value, const Shape &strides) const {
+        const Shape wanted = packed_strides(shape(value), _channels_last[value.index]);
+        for (size_t axis = 0; axis < wanted.size(); ++axis)
+            if (wanted[axis] == 1 && shape(value)[axis] > 1 && strides[axis] != 1) return false;
+        return true;
+    }
+
+    /// Where the input of a reshape or a transposition must lie for the output to be a view at this place, if anywhere.
+    std::optional<Place> place_before(const Node &view, const Place &target) const {
+        const op::Pick *pick = view.as<op::Pick>();
+        if (pick && !pick->is_transposition) return {};
+        const std::optional<Shape> strides =
+            pick ? op::Pick::transposition(inverse_order(pick->sources)).strides(target.strides)
+                 : reshaped_strides(shape(view.outputs[0]), target.strides, shape(view.inputs[0]));
+        return strides ? std::optional(Place{target.storage, target.offset, *strides}) : std::nullopt;
+    }
+
+    /// Lets the kernel behind some views write to a place, if its strides suit that. Returns whether it does.
+    bool offer_through_views(Value value, std::optional<Place> target) {
+        const DataType type = _program[value].type;
+        const Node *producer = _producers[value.index];
+        for (; producer && is_view(*producer) && target && !is_placed(value); producer = _producers[value.index]) {
+            target = place_before(*producer, *target);
+            value = producer->inputs[0];
+            if (_program[value].type != type) return false;
+        }
+        if (!producer || !target || is_placed(value) || !suits(value, target->strides)) return false;
+        place(value) = *target;
+        return true;
+    }
+
     /// Lets a producer write to a place within `whole`.
     void offer(Value value, Value whole, const Place &target) {
-        if (_program[value].type != _program[whole].type) return;
         const Node *producer = _producers[value.index];
-        if (producer && producer->as<op::Reshape>() && only_merges_pixels(*producer) && target.strides[1] == 1)
-            if (const auto strides = reshaped_strides(shape(value), target.strides, shape(producer->inputs[0])))
-                return offer(producer->inputs[0], whole, {target.storage, target.offset, *strides});
-        if (!producer || is_placed(value) || producer->as<op::Reshape>() || producer->as<op::Pick>()) return;
+        if (!producer || is_placed(value) || _program[value].type != _program[whole].type) return;
+        if (is_view(*producer)) {
+            // A reshape of a transposition, as in a pixel shuffle, is likely a copy itself.
+            const Node *before = _producers[producer->inputs[0].index];
+            const bool copies = producer->as<op::Reshape>() && before && before->as<op::Pick>();
+            if (offer_through_views(value, target) || !copies) return;
+        }
         if (!producer->as<op::Recurrence>() || target.strides.back() == 1) place(value) = target;
     }
 
@@ -116,14 +160,16 @@ private:
         const Node *product = _producers[rows.index];
         if (!product || is_placed(rows) || !(product->as<op::Attention>() || product->as<op::MatMul>())) return;
         allocate(rows, false);
-        place(rows).strides =
-            op::Pick::transposition(inverse_order(pick->sources)).strides(packed_strides(shape(transposed)));
+        place(rows) = *place_before(*node, {place(rows).storage, 0, packed_strides(shape(transposed))});
     }
 
     void offer_places(const Node &node) {
         if (node.as<op::Reshape>()) offer_transposed(node.inputs[0]);
         const Value output = node.outputs[0];
         if (node.as<op::Pick>() && _program[output].port) offer(node.inputs[0], output, place(output));
+        if (const Value residual = residual_of(node); residual && is_placed(output) && _reads[residual.index] == 1)
+            if (const Node *producer = _producers[residual.index]; producer && !is_view(*producer))
+                offer(residual, output, place(output));
         if (!node.as<op::Concatenate>()) return;
         if (!is_placed(output)) allocate(output, _channels_last[output.index]);
         const std::vector<Place> parts = _result.parts(_program, node);
@@ -199,8 +245,7 @@ private:
     void schedule(Node node, size_t position) {
         if (is_free(node)) return;
         const Value first = node.outputs[0];
-        const Value residual =
-            node.as<op::Convolution>() || node.as<op::Separable>() ? node.inputs[op::Convolution::RESIDUAL] : Value{};
+        const Value residual = residual_of(node);
         if (residual && !is_placed(first) && can_overwrite(node, residual, position)) place(first) = place(residual);
         if (const auto *reduce = node.as<op::Reduce>())
             for (const Value input : node.inputs)
@@ -224,6 +269,7 @@ private:
     std::vector<bool> _channels_last;
     std::vector<size_t> _last_read;
     std::vector<Node *> _producers;
+    std::vector<int> _reads;
     std::vector<Node> _scheduled;
 };
 

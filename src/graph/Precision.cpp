@@ -82,6 +82,7 @@ public:
         look_backward();
         for (const Node &node : _program.nodes) look_forward(node);
         look_backward();
+        widen_parts();
 
         for (size_t i = 0; i < _facts.size(); ++i)
             if (_facts[i].may_be_half) _program.tensors[i].type = _facts[i].is_half ? _narrow : DataType::F32;
@@ -199,6 +200,25 @@ private:
             Facts &facts = of(output);
             facts.in_range |= in_range;
             facts.is_half |= facts.may_be_half && (_program[output].port ? in_range : halves);
+        }
+    }
+
+    /// A part of an F32 concatenation is written in F32 at once, if nothing else reads it. It then needs no copy.
+    void widen_parts() {
+        const std::vector<int> reads = _program.read_counts();
+        const auto is_private = [&](Value value) {
+            return reads[value.index] == 1 && _producers[value.index] && !of(value).is_operand;
+        };
+        for (const Node &node : _program.nodes) {
+            if (!node.as<op::Concatenate>() || of(node.outputs[0]).is_half) continue;
+            for (const Value part : node.inputs) {
+                std::vector<Value> chain{part};
+                while (is_private(chain.back()) && is_rearrangement(_producers[chain.back().index]))
+                    chain.push_back(_producers[chain.back().index]->inputs[0]);
+                const Node *writer = is_private(chain.back()) ? _producers[chain.back().index] : nullptr;
+                if (writer && (writer->as<op::Convolution>() || writer->as<op::MatMul>() || writer->as<op::Map>()))
+                    for (const Value value : chain) of(value).is_half = false;
+            }
         }
     }
 
