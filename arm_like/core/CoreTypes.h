@@ -79,6 +79,7 @@ struct Padding3D {
     Padding3D(size_t x, size_t y, size_t z) : Padding3D(x, x, y, y, z, z) {}
     Padding3D(size_t pad_left, size_t pad_right, size_t pad_top, size_t pad_bottom, size_t pad_front, size_t pad_back)
         : left(pad_left), right(pad_right), top(pad_top), bottom(pad_bottom), front(pad_front), back(pad_back) {}
+    bool operator==(const Padding3D &) const = default;
 
     size_t left = 0, right = 0, top = 0, bottom = 0, front = 0, back = 0;
 };

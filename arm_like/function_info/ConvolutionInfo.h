@@ -37,6 +37,7 @@ struct Conv3dInfo {
                 .enable_fast_math = enable_fast_math,
                 .num_groups = num_groups};
     }
+    bool operator==(const Conv3dInfo &) const = default;
 };
 
 /// Every option of a transposed convolution. Along each axis, input i and tap k add to output

@@ -1,8 +1,11 @@
 #include "src/graph/Folding.h"
 
+#include <fmt/ranges.h>
+
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "src/core/DataTypes.h"
 #include "src/graph/FoldingMemo.h"
@@ -162,6 +165,44 @@ Array joined(const std::vector<Array> &parts, size_t axis, const Shape &shape) {
             copy_elements(part, next, strides);
             next += part.shape[axis] * strides[axis] * data_size_from_type(type);
         }
+    });
+}
+
+Array stacked(const std::vector<Array> &parts, size_t axis, DataType type) {
+    return FoldingMemo::recall({'s', char(axis), char(type)}, parts, [&] {
+        const bool turn = parts.front().shape.size() == 2 && !parts.front().is_packed();
+        const auto turned = [&](const Array &array) {
+            return turn ? view_of(array, {array.shape[1], array.shape[0]}, {array.strides[1], array.strides[0]})
+                        : array;
+        };
+        const size_t along = turn ? 1 - axis : axis;
+        std::vector<Array> casts;
+        Shape whole = turned(parts.front()).shape;
+        whole[along] = 0;
+        for (const Array &part : parts) whole[along] += casts.emplace_back(turned(part).cast(type)).shape[along];
+        return turned(joined(casts, along, whole));
+    });
+}
+
+Array among_zeros(const Array &array, const Shape &shape, const Shape &corner) {
+    return FoldingMemo::recall(fmt::format("among {} {}", shape, corner), {array}, [&] {
+        const Shape strides = packed_strides(shape);
+        const size_t bytes = data_size_from_type(array.type);
+        return make_array(shape, array.type, [&](std::byte *all) {
+            std::fill_n(all, count_of(shape) * bytes, std::byte{});
+            const int64_t first = std::inner_product(corner.begin(), corner.end(), strides.begin(), int64_t{0});
+            copy_elements(array, all + first * bytes, strides);
+        });
+    });
+}
+
+Array identity_filters(const Shape &weights) {
+    return FoldingMemo::recall(fmt::format("identity {}", weights), {}, [&] {
+        Shape shape(weights.size(), 1);
+        const int64_t filters = shape[0] = weights[0], channels = shape[1] = weights[1];
+        std::vector<float> values(filters * channels);
+        for (int64_t filter = 0; filter < filters; ++filter) values[filter * channels + filter % channels] = 1;
+        return Array::of(shape, std::move(values));
     });
 }
 

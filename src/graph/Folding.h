@@ -12,6 +12,12 @@ Array combined(Operation operation, const std::vector<Array> &operands, DataType
 Array activated(const Array &array, const ActivationLayerInfo &info);
 /// The parts have one type.
 Array joined(const std::vector<Array> &parts, size_t axis, const Shape &shape);
+/// The same for weights of any types, which become `type`. Matrices that lie transposed stay so.
+Array stacked(const std::vector<Array> &parts, size_t axis, DataType type);
+/// Zeros of this shape, with the array from `corner` on.
+Array among_zeros(const Array &array, const Shape &shape, const Shape &corner);
+/// Filters of one tap that copy each channel, with the groups and the rank of weights of this shape.
+Array identity_filters(const Shape &weights);
 
 /// The largest magnitude in each of `rows` equal parts of the elements, as F32. A NaN counts as larger than infinity.
 std::vector<float> largest_magnitudes(const Array &array, int64_t rows = 1);

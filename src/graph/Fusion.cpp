@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "src/graph/Branches.h"
 #include "src/graph/Filters.h"
-#include "src/graph/Folding.h"
 #include "src/graph/Precision.h"
 #include "src/operators/SeparableSelection.h"
 
@@ -15,9 +15,9 @@ namespace {
 using Filtering = op::Convolution::Input;
 
 /// Whether scaling takes no filter out of the range in which its weights keep their digits, or further below it.
-bool filters_survive(const Array &weights, Operation scaling, const Array &factors, DataType type) {
-    const Array before = Array::of(factors.shape, largest_magnitudes(weights, weights.shape[0]));
-    const std::vector<double> after = combined(scaling, {before, factors}, DataType::F64).values<double>();
+bool filters_survive(const Array &weights, const PerChannel &scaling, DataType type) {
+    const Array before = Array::of(scaling.values.shape, largest_magnitudes(weights, weights.shape[0]));
+    const std::vector<double> after = scaling.on_filters(before, DataType::F64).values<double>();
     return std::ranges::equal(before.values<double>(), after, [&](double old, double scaled) {
         return weights_fit(std::abs(scaled), type) || (std::abs(scaled) >= old && std::abs(scaled) < 1);
     });
@@ -39,7 +39,6 @@ public:
         }
     }
 
-    /// Joins a pointwise convolution to the depthwise one before it, once both have absorbed all that they can.
     void join_separable(Node &node, const DeviceFacts &facts) {
         if (!is_constant_convolution(node) || node.inputs[Filtering::ALPHA]) return;
         Node *producer = sole_producer(node.inputs[Filtering::SRC]);
@@ -129,58 +128,45 @@ private:
             return true;
         }
         if (!node.as<op::Map>() || !other) return false;
-        if (const auto constant = _program[other].constant)
-            return fold_per_channel(producer, node, *constant) || fold_relative_scales(producer, node, *constant);
+        if (_program[other].constant) {
+            const size_t axis = convolves ? channel_axis(*producer.as<op::Convolution>(), result.shape.size()) : 1;
+            const std::optional<PerChannel> step = PerChannel::of(_program, node, axis);
+            return step && (fold_per_channel(producer, *step) || fold_relative_scales(producer, *step));
+        }
         if (!node.is_map(Operation::ADD) || !convolves || _program[other].shape != result.shape) return false;
-        producer.inputs[Filtering::RESIDUAL] = other;
+        if (add_branch(_program, producer, other, [&](Value value) { return sole_producer(value); })) {
+            if (const Node *branch = sole_producer(other)) producer.add_name(branch->name);
+        } else {
+            producer.inputs[Filtering::RESIDUAL] = other;
+        }
         return true;
     }
 
-    /// Moves arithmetic with one constant for each channel into the weights and the bias, if they stay in range.
-    bool fold_per_channel(Node &filtering, const Node &node, const Array &constant) {
-        const Shape shape = _program[node.outputs[0]].shape;
-        const op::Convolution *convolution = filtering.as<op::Convolution>();
-        const size_t channel_axis = convolution && convolution->dense ? shape.size() - 1 : 1;
-        const Shape strides = broadcast_strides(constant.shape, constant.strides, shape);
+    /// Moves it into the weights and the bias, if they stay in range.
+    bool fold_per_channel(Node &filtering, const PerChannel &step) {
         Value &weights = filtering.inputs[Filtering::WEIGHTS], &bias = filtering.inputs[Filtering::BIAS];
-
-        const bool scales = node.is_map(Operation::MULTIPLY) || node.is_map(Operation::DIVIDE);
-        const bool shifts = node.is_map(Operation::ADD) || node.is_map(Operation::SUBTRACT);
-        bool per_channel = true;
-        for (size_t axis = 0; axis < shape.size(); ++axis) per_channel &= axis == channel_axis || strides[axis] == 0;
-        if (!(scales || shifts) || !per_channel || (bias && !_program[bias].constant) ||
-            (scales && !_program[weights].constant))
-            return false;
-
-        const Operation operation = node.as<op::Map>()->expression.operation();
-        const Array vector = view_of(constant, {shape[channel_axis]}, {strides[channel_axis]});
-        const Array new_bias = combined(
-            operation, {bias ? *_program[bias].constant : Array({}, DataType::F32, {0}), vector}, DataType::F32);
+        if ((bias && !_program[bias].constant) || (step.scales() && !_program[weights].constant)) return false;
+        const Array new_bias = step.on_filters(bias_of(_program, filtering), DataType::F32);
         if (!std::isfinite(largest_magnitudes(new_bias.cast(filtering.precision))[0])) return false;
-        if (scales) {
+        if (step.scales()) {
             const Array old = *_program[weights].constant;
-            if (!filters_survive(old, operation, vector, filtering.precision)) return false;
-            Shape along_filters(old.shape.size(), 1), steps(old.shape.size());
-            along_filters[0] = vector.shape[0], steps[0] = vector.strides[0];
-            weights = _program.add_folded(old.shape, [&] {
-                return combined(operation, {old, view_of(vector, along_filters, steps)}, filtering.precision);
-            });
+            if (!filters_survive(old, step, filtering.precision)) return false;
+            weights = _program.add_folded(old.shape, [&] { return step.on_filters(old, filtering.precision); });
         }
-        if (bias || shifts) bias = _program.add_folded(vector.shape, [&] { return Array(new_bias); });
+        if (bias || !step.scales()) bias = _program.add_folded(new_bias.shape, [&] { return Array(new_bias); });
         return true;
     }
 
     /// Scales that are all too small or too large for the weights may still fit relative to the largest, which the
     /// convolution's epilogue then applies in F32.
-    bool fold_relative_scales(Node &filtering, const Node &node, const Array &scales) {
+    bool fold_relative_scales(Node &filtering, const PerChannel &step) {
         op::Convolution *convolution = filtering.as<op::Convolution>();
-        if (!convolution || !node.is_map(Operation::MULTIPLY)) return false;
-        const float largest = largest_magnitudes(scales)[0];
-        if (!std::isnormal(largest) ||
-            !fold_per_channel(
-                filtering, node,
-                combined(Operation::DIVIDE, {scales, Array::of({}, std::vector{largest})}, DataType::F32)))
-            return false;
+        if (!convolution || step.operation != Operation::MULTIPLY) return false;
+        const float largest = largest_magnitudes(step.values)[0];
+        if (!std::isnormal(largest)) return false;
+        const Array relative =
+            combined(Operation::DIVIDE, {step.values, Array::of({}, std::vector{largest})}, DataType::F32);
+        if (!fold_per_channel(filtering, {step.operation, relative})) return false;
         convolution->combination = Expression::source(0, DataType::F32) * Expression::constant(largest);
         return true;
     }
@@ -192,11 +178,13 @@ private:
 
 }  // namespace
 
-void fuse_into_layers(Program &program, const DeviceFacts &facts, bool joins_separables) {
-    Fuser fuser(program);
-    for (Node &node : program.nodes) fuser.visit(node);
-    for (Node &node : program.nodes)
-        if (joins_separables) fuser.join_separable(node, facts);
+void fuse_into_layers(Program &program) {
+    for (Fuser fuser(program); Node & node : program.nodes) fuser.visit(node);
+    program.prune();
+}
+
+void fuse_separables(Program &program, const DeviceFacts &facts) {
+    for (Fuser fuser(program); Node & node : program.nodes) fuser.join_separable(node, facts);
     program.prune();
 }
 

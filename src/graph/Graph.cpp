@@ -1,6 +1,7 @@
 // A graph's inputs, constants and outputs, and the order of the passes. Its operators are in operators/.
 #include "arm_like/graph/Graph.h"
 
+#include "src/graph/Branches.h"
 #include "src/graph/ByteLayers.h"
 #include "src/graph/Conversions.h"
 #include "src/graph/DeviceFolding.h"
@@ -11,6 +12,7 @@
 #include "src/graph/Precision.h"
 #include "src/graph/Prices.h"
 #include "src/graph/PrologueFusion.h"
+#include "src/graph/Repeats.h"
 
 namespace arm_like::graph {
 namespace {
@@ -161,9 +163,13 @@ Network Graph::compile(Program program, const BuildOptions &options) {
     if (options.fuse) {
         // The kernels that do the work of several layers are built for one size.
         const bool joins_layers = !options.ranged_layers;
-        fuse_into_layers(program, CLScheduler::get().facts(), joins_layers);
+        fuse_into_layers(program);
+        if (joins_layers) fuse_separables(program, CLScheduler::get().facts());
+        Rewriter::apply(program, join_shortcut);
         insert_conversions(program);
         merge_maps(program);
+        drop_repeats(program);
+        join_readers(program);
         if (joins_layers) {
             const DeviceFacts facts = pricing_facts(CLScheduler::get().facts());
             fuse_gates(program, facts);

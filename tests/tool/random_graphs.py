@@ -25,6 +25,7 @@ class RandomGraph:
         self.values = {"x": self.draw(*map(self.rng.choice, [(1, 2), (3, 4, 8), (4, 5), (4, 7)]))}
         steps = [self.convolution] * 5 + [self.pair] * 4 + [self.with_constant, self.activation, self.concatenate] * 2
         steps += [self.pad, self.slice, self.transpose, self.reshape, self.gate]
+        steps += [self.branches, self.branches, self.dense_block, self.shortcut, self.tokens]
         for _ in range(self.rng.randint(6, 14)):
             self.rng.choice(steps)(self.pick() if self.rng.random() < 0.25 else list(self.values)[-1])
         self.outputs = sorted({list(self.values)[-1], *(self.pick() for _ in range(self.rng.randrange(3)))} - {"x"})
@@ -47,18 +48,40 @@ class RandomGraph:
         self.weights.append(tensor(name := f"c{len(self.weights)}", np.array(values)))
         return name
 
-    def convolution(self, x):
-        channels, side = self.values[x].shape[1], self.rng.choice([1, 1, 3])
-        groups = channels if side == 3 and self.rng.random() < 0.5 else 1
-        filters = channels if groups > 1 else self.rng.choice([channels, channels, 4, 5])
+    def convolution(self, x, filters=None, side=None):
+        channels, side = self.values[x].shape[1], side or self.rng.choice([1, 1, 3])
+        groups = channels if side == 3 and filters in (None, channels) and self.rng.random() < 0.5 else 1
+        filters = filters or (channels if groups > 1 else self.rng.choice([channels, channels, 4, 5]))
         w = self.draw(filters, channels // groups, side, side) / np.float32(side * np.sqrt(channels // groups))
         bias, pad = [self.draw(filters)] * self.rng.randrange(2), [side // 2] * 2
         y = convolve(self.values[x], w, [1, 1], pad, pad, [1, 1], groups) + sum(b[:, None, None] for b in bias)
-        self.emit("Conv", [x, w, *bias], y, pads=pad * 2, group=groups)
+        return self.emit("Conv", [x, w, *bias], y, pads=pad * 2, group=groups)
+
+    def branches(self, x):
+        filters, op = self.rng.choice([self.values[x].shape[1], 16]), self.rng.choice(["Add", "Add", "Max"])
+        total = self.arithmetic(op, self.convolution(x, filters), self.convolution(x, filters))
+        if filters == self.values[x].shape[1]:
+            self.arithmetic("Add", total, self.rng.choice([x, self.with_constant(x)]))
+
+    def dense_block(self, x):
+        parts = [x]
+        for _ in range(3):
+            parts.append(self.convolution(x))
+            x = self.emit("Concat", parts, np.concatenate([self.values[part] for part in parts], 1), axis=1)
+
+    def shortcut(self, x):
+        x = self.convolution(x, 16)
+        self.arithmetic(
+            "Add", self.convolution(self.activation(self.convolution(x, 16)), 5, 1), self.convolution(x, 5, 1)
+        )
+
+    def tokens(self, x):
+        n, c, h, w = self.values[x].shape
+        self.activation(self.transpose(self.reshape(self.convolution(x, c), [n, c, 1, h * w]), [0, 2, 3, 1]))
 
     def arithmetic(self, op, *operands):
         operands = self.rng.sample(operands, 2)
-        self.emit(op, operands, ARITHMETIC[op](*(self.values[o] if isinstance(o, str) else o for o in operands)))
+        return self.emit(op, operands, ARITHMETIC[op](*(self.values[o] if isinstance(o, str) else o for o in operands)))
 
     def pair(self, x):
         self.arithmetic(self.rng.choice(["Add"] * 4 + list(ARITHMETIC)), x, self.pick(self.values[x].shape.__eq__))
@@ -66,12 +89,12 @@ class RandomGraph:
     def with_constant(self, x):
         _, c, h, w = self.values[x].shape
         shape = self.rng.choice([(c, 1, 1), (c, 1, 1), (), (w,), (c, h, w)])
-        self.arithmetic(self.rng.choice(list(ARITHMETIC)), x, self.draw(*shape))
+        return self.arithmetic(self.rng.choice(list(ARITHMETIC)), x, self.draw(*shape))
 
     def activation(self, x):
         if self.rng.random() < 0.6:
             return self.emit("LeakyRelu", [x], np.maximum(self.values[x], self.values[x] / 4), alpha=0.25)
-        self.arithmetic("Mul", x, self.emit("Sigmoid", [x], 1 / (1 + np.exp(-self.values[x]))))
+        return self.arithmetic("Mul", x, self.emit("Sigmoid", [x], 1 / (1 + np.exp(-self.values[x]))))
 
     def gate(self, x):
         self.arithmetic("Mul", x, self.emit("GlobalMaxPool", [x], self.values[x].max((2, 3), keepdims=True)))
@@ -92,14 +115,14 @@ class RandomGraph:
         y = self.values[x][(slice(None),) * axis + (slice(start, end, step),)]
         self.emit("Slice", [x, [start], [end], [axis], [step]], y)
 
-    def transpose(self, x):
-        order = self.rng.sample(range(4), 4)
-        self.emit("Transpose", [x], self.values[x].transpose(order), perm=order)
+    def transpose(self, x, order=None):
+        order = order or self.rng.sample(range(4), 4)
+        return self.emit("Transpose", [x], self.values[x].transpose(order), perm=order)
 
-    def reshape(self, x):
+    def reshape(self, x, shape=None):
         n, c, h, w = self.values[x].shape
-        shape = self.rng.choice([[n, c, w, h], [n, c * h, 1, w], [1, n * c, h, w], [n, h, w, c]])
-        self.emit("Reshape", [x, shape], self.values[x].reshape(shape))
+        shape = shape or self.rng.choice([[n, c, w, h], [n, c * h, 1, w], [1, n * c, h, w], [n, h, w, c]])
+        return self.emit("Reshape", [x, shape], self.values[x].reshape(shape))
 
 
 def check_graph(tool, seed, flags=()):

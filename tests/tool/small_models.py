@@ -1,5 +1,7 @@
 """Runs a few nodes on arrays."""
 
+import re
+
 import numpy as np
 from onnx_writer import model, port, tensor
 
@@ -23,9 +25,22 @@ def infer(tool, nodes, inputs, constants=None, outputs="y", flags="", **options)
     return results if len(results) > 1 else results[0]
 
 
+def run(tool, nodes, inputs, constants, expected, launches, flags="", tolerance=2e-5, opset=18):
+    """Checks the output "y" and the number of layers, and returns their description."""
+    result = tool.call(f"{save(tool, nodes, inputs, constants, opset=opset)} --verbose {flags}")
+    assert result.returncode == 0, result.stderr
+    assert np.abs(np.load(tool.folder / "y.out.npy") - expected).max() <= tolerance * np.abs(expected).max()
+    assert int(re.search(r"(\d+) layers", result.stderr)[1]) == launches, result.stderr
+    return result.stderr
+
+
 def noise(*shape):
     return np.random.default_rng(sum(shape)).standard_normal(shape, np.float32)
 
 
 def floats(*values):
     return np.array(values, np.float32)
+
+
+def ints(*values):
+    return np.array(values, np.int64)

@@ -1,26 +1,13 @@
 """What exporters spell out becomes one launch, and gives NumPy's result."""
 
 import math
-import re
 
 import numpy as np
 import pytest
 from onnx_writer import node
-from small_models import floats, noise, save
+from small_models import floats, ints, noise, run, save
 
 pytestmark = pytest.mark.usefixtures("importer")
-
-
-def ints(*values):
-    return np.array(values, np.int64)
-
-
-def run(tool, nodes, inputs, constants, expected, launches, flags="", tolerance=2e-5, opset=18):
-    result = tool.call(f"{save(tool, nodes, inputs, constants, opset=opset)} --verbose {flags}")
-    assert result.returncode == 0, result.stderr
-    assert np.abs(np.load(tool.folder / "y.out.npy") - expected).max() <= tolerance * np.abs(expected).max()
-    assert int(re.search(r"(\d+) layers", result.stderr)[1]) == launches, result.stderr
-    return result.stderr
 
 
 def normalised(x, axes):

@@ -122,6 +122,24 @@ TEST_CASE("a size packs nothing where its weights pass through two programs, as 
     CHECK(served > sizes * 99 / 100);
 }
 
+TEST_CASE("branches that run as one keep their packed weights from size to size") {
+    const Layers layers = [](Graph &graph, Value x) {
+        const Value stem = convolved(graph, x, 72, 1);
+        const Value block = graph.add(graph.add(convolved(graph, stem, 72, 3), convolved(graph, stem, 72, 1)), stem);
+        const auto branch = [&](int64_t filters) {
+            return graph.activation(convolved(graph, convolved(graph, block, filters, 1), 64, 1),
+                                    ActivationFunction::RELU);
+        };
+        return graph.add(convolved(graph, branch(64), 80, 1), convolved(graph, branch(88), 80, 1));
+    };
+    RangeTrial trial(layers, {DataType::F32, {1, 8, 3, "width"}}, {{"width", {5, 9}}});
+    trial.check({1, 8, 3, 7});
+    CHECK(trial.ranged.describe().find("\n6 layers") != std::string::npos);
+    const DriverSpy spy;
+    trial.ranged.prepare({{"x", graph::DeviceArray{{1, 8, 3, 6}}}});
+    CHECK(spy.launches == 0);
+}
+
 TEST_CASE("a transformer's layers take any number of tokens") {
     const Layers block = [](Graph &graph, Value x) {
         const Value normal = graph.normalise(x, {-1}, 1e-5F), attended = graph.attention(normal, x, x);

@@ -108,7 +108,7 @@ class Rocm(Target):
     """Clang with ROCm's libraries, which is what AMD's driver runs."""
 
     def compile(self, tools: Toolchain, files: list[Path]) -> list[str]:
-        flags = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={self.gpu}", "-cl-std=CL1.2", "-O3", "-w", "-S", "-o-"]
+        flags = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={self.gpu}", "-cl-std=CL1.2", "-O3", "-Werror", "-S", "-o-"]
         libraries = "--rocm-device-lib-path=/usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode"
         results = (tools.run("clang-21", *flags, libraries, file) for file in files)
         return [result.stdout + FAILED * bool(result.returncode) for result in results]
