@@ -2,6 +2,7 @@
 
 #include "src/graph/ByteEpilogue.h"
 #include "src/graph/Filters.h"
+#include "src/graph/Movements.h"
 
 namespace arm_like::graph {
 namespace {
@@ -195,8 +196,10 @@ void find_global_means(Program &program) {
 }  // namespace
 
 void merge_maps(Program &program) {
-    for (Merger *merge : {float_map_into_map, map_into_product, byte_map_into_product, map_into_map,
-                          byte_map_into_product, with_reduction, map_into_byte_product})
+    merge_pairs(program, float_map_into_map);
+    Rewriter::apply(program, select_halves);
+    for (Merger *merge : {map_into_product, byte_map_into_product, map_into_map, byte_map_into_product, with_reduction,
+                          map_into_byte_product})
         merge_pairs(program, *merge);
     find_global_means(program);
 }

@@ -145,6 +145,48 @@ bool hoist_past(Rewriter &r, Node &map, Value input) {
     return true;
 }
 
+/// Whether a node joins two parts of one size along the last axis, and would have to copy one of them.
+bool copies_halves(const Rewriter &r, const Node *node) {
+    const op::Concatenate *joining = node ? node->as<op::Concatenate>() : nullptr;
+    if (!joining || node->inputs.size() != 2) return false;
+    const Shape part = r.shape(node->inputs[0]);
+    const auto is_slice = [&](Value value) { return r.producer(value) && r.producer(value)->as<op::Pick>(); };
+    return joining->axis + 1 == part.size() && part.size() < MAX_DIMS && part == r.shape(node->inputs[1]) &&
+           std::ranges::any_of(node->inputs, is_slice);
+}
+
+/// A view of a value with its last axis cut into pieces of this length, or repeated over them.
+Value in_pieces(Rewriter &r, Value value, int64_t length) {
+    Shape shape = r.shape(value);
+    if (count_of(shape) == 1) return value;
+    length = std::min(length, shape.back());
+    shape.back() /= length;
+    shape.push_back(length);
+    return r.program.reshaped(value, shape);
+}
+
+/// Adds a map like `map` of other inputs, in whatever shape those give.
+Value mapped_again(Rewriter &r, const Node &map, const std::vector<Value> &inputs) {
+    Shape shape;
+    for (const Value input : inputs) shape = broadcast_shape(shape, r.shape(input));
+    const Value result = r.program.add(Tensor{shape, r[map.outputs[0]].type});
+    r.program.nodes.push_back({map.op, inputs, {result}, map.name, map.precision});
+    return result;
+}
+
+/// A concatenation of halves, in two pieces. A map that makes a half moves after the cut, so that all can merge.
+Value selected_halves(Rewriter &r, const Node &concatenation) {
+    const int64_t length = r.shape(concatenation.inputs[0]).back();
+    std::vector<Value> operands{r.program.add_given({{2, 1}, DataType::BOOL, {1, 0}})};
+    for (const Value part : concatenation.inputs) {
+        const Node *map = r.sole_producer(part);
+        std::vector<Value> cut = map && map->as<op::Map>() ? map->inputs : std::vector{part};
+        for (Value &value : cut) value = in_pieces(r, value, length);
+        operands.push_back(map && map->as<op::Map>() ? mapped_again(r, *map, cut) : cut[0]);
+    }
+    return r.program.mapped(Operation::SELECT, operands, r[concatenation.outputs[0]].type);
+}
+
 }  // namespace
 
 void find_transpositions(Rewriter &r, Node &node) { shorten(r, node, false); }
@@ -186,6 +228,19 @@ void hoist_maps(Rewriter &r, Node &node) {
     if (!node.as<op::Map>() || r.is_copied_out(node.outputs[0])) return;
     for (size_t i = 0; i < node.inputs.size(); ++i)
         if (hoist_past(r, node, node.inputs[i])) return;
+}
+
+void select_halves(Rewriter &r, Node &node) {
+    const auto is_halves = [&](Value input) { return copies_halves(r, r.sole_producer(input)); };
+    if (!node.as<op::Map>() || r.shape(node.outputs[0]).size() == MAX_DIMS ||
+        std::ranges::none_of(node.inputs, is_halves))
+        return;
+    const int64_t length = r.shape(node.outputs[0]).back() / 2;
+    std::vector<Value> inputs;
+    for (const Value input : node.inputs)
+        inputs.push_back(is_halves(input) ? selected_halves(r, *r.producer(input)) : in_pieces(r, input, length));
+    node.inputs = {mapped_again(r, node, inputs)};
+    node.op = op::Reshape{};
 }
 
 }  // namespace arm_like::graph

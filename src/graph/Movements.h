@@ -18,5 +18,8 @@ void drop_copies(Rewriter &r, Node &node);
 void join_parts(Rewriter &r, Node &node);
 /// A map of a rearranged result becomes the rearrangement of a map, which can join the kernel that made the result.
 void hoist_maps(Rewriter &r, Node &node);
+/// A map of two slices that are joined along the last axis reads them where they lie, and selects one. It does so in
+/// the shape [..., 2, half]. A rotary position embedding, x * cos + [-x2 x1] * sin, is then a single map.
+void select_halves(Rewriter &r, Node &node);
 
 }  // namespace arm_like::graph

@@ -25,7 +25,7 @@ class RandomGraph:
         self.values = {"x": self.draw(*map(self.rng.choice, [(1, 2), (3, 4, 8), (4, 5), (4, 7)]))}
         steps = [self.convolution] * 5 + [self.pair] * 4 + [self.with_constant, self.activation, self.concatenate] * 2
         steps += [self.pad, self.slice, self.transpose, self.reshape, self.gate]
-        steps += [self.branches, self.branches, self.dense_block, self.shortcut, self.tokens]
+        steps += [self.branches, self.branches, self.dense_block, self.shortcut, self.tokens, self.swap_halves]
         for _ in range(self.rng.randint(6, 14)):
             self.rng.choice(steps)(self.pick() if self.rng.random() < 0.25 else list(self.values)[-1])
         self.outputs = sorted({list(self.values)[-1], *(self.pick() for _ in range(self.rng.randrange(3)))} - {"x"})
@@ -74,6 +74,12 @@ class RandomGraph:
         self.arithmetic(
             "Add", self.convolution(self.activation(self.convolution(x, 16)), 5, 1), self.convolution(x, 5, 1)
         )
+
+    def swap_halves(self, x):
+        if (half := self.values[x].shape[3] // 2) > 0:
+            a, b = (self.emit("Slice", [x, [i], [i + half], [3]], self.values[x][..., i : i + half]) for i in (0, half))
+            parts = [self.with_constant(b), a]
+            self.pair(self.emit("Concat", parts, np.concatenate([self.values[part] for part in parts], 3), axis=3))
 
     def tokens(self, x):
         n, c, h, w = self.values[x].shape

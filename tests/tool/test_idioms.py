@@ -129,6 +129,21 @@ def test_attention_as_pytorch_exports_it(tool, flags, tolerance):
     assert "causal" in log
 
 
+SPELT_OUT_ROTATION = [node("Split", "x", "a,b", axis=-1, num_outputs=2), node("Neg", "b", "n")]
+SPELT_OUT_ROTATION += [node("Concat", "n,a", "t", axis=-1), node("Mul", "x,cos2", "c"), node("Mul", "t,sin2", "s")]
+SPELT_OUT_ROTATION += [node("Add", "c,s", "y")]
+
+
+@pytest.mark.parametrize("nodes", [SPELT_OUT_ROTATION, [node("RotaryEmbedding", "x,cos,sin", "y")]])
+@pytest.mark.parametrize("half", [1, 6])
+def test_a_rotary_embedding(tool, nodes, half):
+    x, angles = noise(1, 3, 5, 2 * half), noise(1, 5, half)
+    constants = {"cos": np.cos(angles), "sin": np.sin(angles)}
+    constants |= {f"{name}2": np.tile(values, 2) for name, values in constants.items()}
+    turned = (x[..., :half] + 1j * x[..., half:]) * np.exp(1j * angles)
+    run(tool, nodes, {"x": x}, constants, np.concatenate([turned.real, turned.imag], -1), 1, opset=23)
+
+
 def test_a_mask_of_token_counts_stays_f32_and_an_input(tool):
     x, seen = noise(2, 1, 6, 8), np.arange(6) < ints(6, 3).reshape(2, 1, 1, 1)
     nodes = [node("Transpose", "x", "t", perm=[0, 1, 3, 2]), node("MatMul", "x,t", "s"), node("Div", "s,four", "d")]

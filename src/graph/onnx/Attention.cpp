@@ -120,9 +120,10 @@ Values import_rotary_embedding(const Call &call) {
     const auto for_both = [&](Value angles) { return graph.reshape(angles, with_sides(graph.shape(angles), 1)); };
     const Value own =
         graph.reshape(graph.slice(x, 3, 0, 2 * pairs), with_sides({shape[0], shape[1], shape[2], pairs}, 2));
-    const Value signs = graph.constant({with_sides({1, 1, 1, 1}, 2), DataType::F32, {-1, 1}});
-    const Value across =
-        graph.multiply(graph.multiply(graph.slice(own, side, 1, 2, -1), for_both(for_each_token(SINES))), signs);
+    const Value is_first = graph.constant({with_sides({1, 1, 1, 1}, 2), DataType::BOOL, {1, 0}});
+    const Value minus_second = graph.multiply(graph.slice(own, side, 1, 1), graph.constant({{}, DataType::F32, {-1}}));
+    const Value other = graph.select(is_first, minus_second, graph.slice(own, side, 0, 1));
+    const Value across = graph.multiply(other, for_both(for_each_token(SINES)));
     const Value turned = graph.reshape(graph.add(graph.multiply(own, for_both(for_each_token(COSINES))), across),
                                        {shape[0], shape[1], shape[2], 2 * pairs});
     return {
