@@ -30,6 +30,13 @@ def test_bench_uses_what_tune_saved(tool):
     assert tool(f"check {LAYER} --tuning t.json").endswith(other + "\n")
 
 
+def test_portable_results_leave_the_others(tool):
+    tool(f"tune {LAYER} {RAPID}")
+    (usual,) = entries(tool)
+    assert " known " not in tool(f"tune {LAYER} {RAPID} --portable")
+    assert len(entries(tool)) == 2 and usual in entries(tool)
+
+
 def test_an_interrupted_run_keeps_its_results(tool):
     (tool.folder / "cases").write_text(CASES + "".join(f"more {LAYER} --batch {n}\n" for n in range(2, 50)))
     command = [TOOL, *f"tune --cases cases {RAPID}".split()]

@@ -36,6 +36,8 @@ struct DeviceFacts {
 
     /// What the driver got wrong, if its check left the library with less than the device offers.
     std::string fault;
+    /// What DeviceOptions withheld that NVIDIA's fields do not show, such as "portable". It keeps tuning results apart.
+    std::string restriction;
 
     int compute_units = 1;
     int lanes_per_unit = 128;  ///< The F32 multiply-adds of one unit in a clock

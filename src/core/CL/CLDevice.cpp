@@ -125,6 +125,8 @@ DeviceFacts query_facts(const cl::Device &device, const DeviceOptions &options) 
             contains(extensions, "_integer_dot_product") || contains(extensions, "cl_qcom_dot_product8");
         // Older drivers of phones have sub-groups that cannot shuffle, which is all that kernels want of them.
         facts.sub_groups = contains(extensions, facts.is_mobile() ? "cl_khr_subgroup_shuffle" : "_subgroup");
+    } else if (facts.target != GPUTarget::NVIDIA) {
+        facts.restriction = "portable";
     }
     if (!options.portable && (profile.empty() || profile_facts(profile).ptx > 0)) add_nvidia_facts(device, facts);
     return with_tensor_cores(profile.empty() ? facts : with_profile(facts, profile), options.tensor_cores);

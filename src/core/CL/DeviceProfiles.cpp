@@ -1,6 +1,7 @@
 // The limits of other GPUs, from their published clinfo output and specifications. Where those are silent, a related
 // GPU's stand in.
 #include <numeric>
+#include <utility>
 
 #include "arm_like/core/CL/DeviceFacts.h"
 #include "src/core/Require.h"
@@ -120,7 +121,8 @@ DeviceFacts with_profile(DeviceFacts facts, const std::string &name) {
 
 DeviceFacts with_tensor_cores(DeviceFacts facts, TensorCores strongest) {
     facts.tensor_cores = std::min(facts.tensor_cores, strongest);
-    if (strongest == TensorCores::NONE) facts.matrix_unit = MatrixUnit::NONE;
+    if (strongest == TensorCores::NONE && std::exchange(facts.matrix_unit, MatrixUnit::NONE) != MatrixUnit::NONE)
+        facts.restriction = "no matrix unit";
     facts.tensor_maps &= facts.tensor_cores == TensorCores::WGMMA;
     return facts;
 }

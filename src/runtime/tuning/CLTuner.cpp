@@ -10,8 +10,9 @@ namespace {
 
 TuningKey tuning_key(const DeviceFacts &facts, const std::string &problem) {
     return {facts.name, facts.driver,
-            fmt::format("{}, ptx {}, tensor cores {}, local bytes {}, work-group {}", string_from_target(facts.target),
-                        facts.ptx, int(facts.tensor_cores), facts.local_bytes, facts.max_work_group),
+            fmt::format("{}, ptx {}, tensor cores {}, local bytes {}, work-group {}{}{}",
+                        string_from_target(facts.target), facts.ptx, int(facts.tensor_cores), facts.local_bytes,
+                        facts.max_work_group, facts.restriction.empty() ? "" : ", ", facts.restriction),
             problem};
 }
 
