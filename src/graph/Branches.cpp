@@ -9,7 +9,7 @@
 namespace arm_like::graph {
 namespace {
 
-using Operand = op::Convolution::Input;
+using Inputs = op::Convolution::Input;
 
 /// A convolution's constants, and how it moves over its input.
 struct Filters {
@@ -18,24 +18,24 @@ struct Filters {
 };
 
 Filters filters_of(const Program &program, const Node &convolution) {
-    return {*program[convolution.inputs[Operand::WEIGHTS]].constant, bias_of(program, convolution),
+    return {*program[convolution.inputs[Inputs::WEIGHTS]].constant, bias_of(program, convolution),
             convolution.as<op::Convolution>()->info};
 }
 
 void set_constants(Program &program, Node &convolution, const Array &weights, const Array &bias) {
-    convolution.inputs[Operand::WEIGHTS] = program.add_folded(weights.shape, [&] { return weights; });
-    convolution.inputs[Operand::BIAS] = program.add_folded(bias.shape, [&] { return bias; });
+    convolution.inputs[Inputs::WEIGHTS] = program.add_folded(weights.shape, [&] { return weights; });
+    convolution.inputs[Inputs::BIAS] = program.add_folded(bias.shape, [&] { return bias; });
 }
 
 /// Whether a node does nothing but convolve with constants, and then perhaps activate or add a residual.
 bool is_simple(const Program &program, const Node *node) {
-    return node && has_constant_filters(program, *node) && !node->inputs[Operand::ALPHA] &&
+    return node && has_constant_filters(program, *node) && !node->inputs[Inputs::ALPHA] &&
            !node->as<op::Convolution>()->combination;
 }
 
 /// Whether its sums could be added to those of `other` before they are rounded.
 bool is_addend_for(const Program &program, const Node *node, const Node &other) {
-    if (!is_simple(program, node) || node->inputs[Operand::RESIDUAL]) return false;
+    if (!is_simple(program, node) || node->inputs[Inputs::RESIDUAL]) return false;
     const op::Convolution &own = *node->as<op::Convolution>(), &theirs = *other.as<op::Convolution>();
     return !own.info.act_info.enabled() && own.dense == theirs.dense && node->precision == other.precision &&
            own.info.enable_fast_math == theirs.info.enable_fast_math && own.info.num_groups == theirs.info.num_groups &&
@@ -59,14 +59,14 @@ bool fills_sectors(const Program &program, Value value, const op::Convolution &c
 /// The filters that make `value` of the input of `other`.
 std::optional<Filters> branch_to(const Program &program, Value value, const Node &other,
                                  const SoleProducer &sole_producer, int depth = 0) {
-    const Value src = other.inputs[Operand::SRC];
+    const Value src = other.inputs[Inputs::SRC];
     if (program[value].shape != program[other.outputs[0]].shape) return {};
     if (value == src) {
-        const Shape &like = program[other.inputs[Operand::WEIGHTS]].shape;
+        const Shape &like = program[other.inputs[Inputs::WEIGHTS]].shape;
         return Filters{identity_filters(like), Array::of({like[0]}, std::vector<float>(like[0]))};
     }
     const Node *node = depth < 4 ? sole_producer(value) : nullptr;
-    if (is_addend_for(program, node, other) && node->inputs[Operand::SRC] == src) return filters_of(program, *node);
+    if (is_addend_for(program, node, other) && node->inputs[Inputs::SRC] == src) return filters_of(program, *node);
 
     const std::optional<PerChannel> step = node ? PerChannel::of(program, *node, 1) : std::nullopt;
     std::optional<Filters> filters =
@@ -129,7 +129,7 @@ private:
     bool serves_readers(Value value, const Shape &strides, int depth = 0) const {
         const auto is_served = [&](const Node *reader) {
             if (reader->as<op::Convolution>() || reader->as<op::Separable>())
-                return reader->inputs[Operand::RESIDUAL] != value;
+                return reader->inputs[Inputs::RESIDUAL] != value;
             const Value result = reader->outputs[0];
             if (const op::Pick *pick = reader->as<op::Pick>())
                 return pick->is_transposition ? serves_readers(result, pick->strides(strides), depth + 1)
@@ -144,7 +144,7 @@ private:
     bool can_be_a_slice(const Node &node) const {
         const op::Convolution &convolution = *node.as<op::Convolution>();
         const Value result = node.outputs[0];
-        if (node.inputs[Operand::RESIDUAL] || convolution.info.num_groups != 1 || _program[result].port ||
+        if (node.inputs[Inputs::RESIDUAL] || convolution.info.num_groups != 1 || _program[result].port ||
             size_t(result.index) >= _readers.size() || !fills_sectors(_program, result, convolution))
             return false;
         Shape wider = _program[result].shape;
@@ -155,10 +155,10 @@ private:
     bool are_alike(const Node &a, const Node &b) const {
         const op::Convolution &first = *a.as<op::Convolution>(), &second = *b.as<op::Convolution>();
         const auto one_filter = [&](const Node &node) {
-            return std::span(_program[node.inputs[Operand::WEIGHTS]].shape).subspan(1);
+            return std::span(_program[node.inputs[Inputs::WEIGHTS]].shape).subspan(1);
         };
         return first.info == second.info && first.dense == second.dense && a.precision == b.precision &&
-               a.inputs[Operand::SRC] == b.inputs[Operand::SRC] &&
+               a.inputs[Inputs::SRC] == b.inputs[Inputs::SRC] &&
                _program[a.outputs[0]].type == _program[b.outputs[0]].type &&
                std::ranges::equal(one_filter(a), one_filter(b));
     }
@@ -167,7 +167,7 @@ private:
     std::vector<Node *> joinable_with(Node &first) const {
         if (!is_simple(_program, &first)) return {};
         std::vector<Node *> team{&first};
-        for (Node *other : _readers[first.inputs[Operand::SRC].index])
+        for (Node *other : _readers[first.inputs[Inputs::SRC].index])
             if (team.size() < most_joined_readers && other > &first && is_simple(_program, other) &&
                 are_alike(first, *other) && can_be_a_slice(*other))
                 team.push_back(other);
@@ -218,16 +218,16 @@ bool add_branch(Program &program, Node &convolution, Value addend, const SolePro
 }
 
 void join_shortcut(Rewriter &r, Node &node) {
-    if (!is_simple(r.program, &node) || !node.inputs[Operand::RESIDUAL]) return;
-    const Node *shortcut = r.sole_producer(node.inputs[Operand::RESIDUAL]);
+    if (!is_simple(r.program, &node) || !node.inputs[Inputs::RESIDUAL]) return;
+    const Node *shortcut = r.sole_producer(node.inputs[Inputs::RESIDUAL]);
     if (!is_addend_for(r.program, shortcut, node)) return;
     const op::Convolution &convolution = *node.as<op::Convolution>();
-    const Value own = node.inputs[Operand::SRC], other = shortcut->inputs[Operand::SRC];
+    const Value own = node.inputs[Inputs::SRC], other = shortcut->inputs[Inputs::SRC];
     const auto can_share = [&](const Node &layer) {
-        const Value src = layer.inputs[Operand::SRC];
+        const Value src = layer.inputs[Inputs::SRC];
         const Node *writer = r.producer(src);
         const Conv3dInfo &info = layer.as<op::Convolution>()->info;
-        const Shape &weights = r[layer.inputs[Operand::WEIGHTS]].shape;
+        const Shape &weights = r[layer.inputs[Inputs::WEIGHTS]].shape;
         return writer && !writer->as<op::Reshape>() && !writer->as<op::Pick>() && !r.is_copied_out(src) &&
                r[src].type == layer.precision && fills_sectors(r.program, src, convolution) &&
                count_of(weights) == weights[0] * weights[1] && info.num_groups == 1 && info.stride == Size3D(1, 1, 1) &&
@@ -243,8 +243,8 @@ void join_shortcut(Rewriter &r, Node &node) {
     Shape both = r.shape(own);
     const size_t axis = channel_axis(convolution, both.size());
     both[axis] += second.weights.shape[1];
-    node.inputs[Operand::SRC] = r.program.emit(op::Concatenate{axis}, {own, other}, both, node.precision);
-    node.inputs[Operand::RESIDUAL] = {};
+    node.inputs[Inputs::SRC] = r.program.emit(op::Concatenate{axis}, {own, other}, both, node.precision);
+    node.inputs[Inputs::RESIDUAL] = {};
 }
 
 void join_readers(Program &program) { ReaderJoiner(program).run(); }
