@@ -109,6 +109,8 @@ class Rocm(Target):
 
     def compile(self, tools: Toolchain, files: list[Path]) -> list[str]:
         flags = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={self.gpu}", "-cl-std=CL1.2", "-O3", "-Werror", "-S", "-o-"]
+        # Clang also emits each kernel's body as a function that nothing calls. This drops it, as the driver does.
+        flags += ["-mllvm", "-amdgpu-internalize-symbols"]
         libraries = "--rocm-device-lib-path=/usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode"
         results = (tools.run("clang-21", *flags, libraries, file) for file in files)
         return [result.stdout + FAILED * bool(result.returncode) for result in results]
