@@ -236,9 +236,9 @@ void select_halves(Rewriter &r, Node &node) {
         std::ranges::none_of(node.inputs, is_halves))
         return;
     const int64_t length = r.shape(node.outputs[0]).back() / 2;
-    std::vector<Value> inputs;
-    for (const Value input : node.inputs)
-        inputs.push_back(is_halves(input) ? selected_halves(r, *r.producer(input)) : in_pieces(r, input, length));
+    std::vector<Value> inputs = node.inputs;
+    for (Value &input : inputs)
+        input = is_halves(input) ? selected_halves(r, *r.producer(input)) : in_pieces(r, input, length);
     node.inputs = {mapped_again(r, node, inputs)};
     node.op = op::Reshape{};
 }
