@@ -97,7 +97,7 @@ test_rusticl() {
 test_oclgrind() {
     # The first compile to instructions that Oclgrind lacks, and the second take minutes each.
     local left_out='F16 maxima*,a device without 64-bit*,sums of bytes are exact*'
-    left_out+=',a split *,*the mean of *,each loop reads*,wgmma takes*,a depthwise convolution joins*'
+    left_out+=',a split *,the mean of two*,each loop reads*,wgmma takes*,a depthwise convolution joins*'
     local profile
     if ! command -v oclgrind >/dev/null && ! install_packages oclgrind; then
         echo "SKIPPED Oclgrind: it is not installed"

@@ -228,6 +228,18 @@ TEST_CASE("im2col of 256 channels by 19x146x258") {
     trial.check();
 }
 
+TEST_CASE("a Mali takes the mean of nine million pixels") {
+    const PretendDevice device = standing_in_for("mali-g610");
+    std::vector<float> values(size_t{3000} * 3000 * 2);
+    for (size_t i = 0; i < values.size(); ++i) values[i] = float(i % 3);
+    GuardedTensor src(TensorInfo::nhwc(1, 3000, 3000, 2, DataType::F32), values),
+        dst(TensorInfo::nhwc(1, 1, 1, 2, DataType::F32));
+    CLPoolingLayer layer;
+    layer.configure(&src, &dst, PoolingLayerInfo(PoolingType::AVG, DataLayout::NHWC));
+    layer.run();
+    CHECK(relative_error(dst.read(), [](size_t) { return 1; }) <= tolerance_for(DataType::F32));
+}
+
 TEST_CASE("ten times the work takes about ten times the time and memory, at most") {
     if (!has_large_gpu()) return;
     for_each_specimen(specimens({14, 14, 64, DataType::F16}), [](const Specimen &specimen) {

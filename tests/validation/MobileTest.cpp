@@ -185,18 +185,6 @@ TEST_CASE("a kernel without workspace reads the user's weights") {
     conv.check_window(kernel.window());
 }
 
-TEST_CASE("a Mali takes the mean of nine million pixels") {
-    const PretendDevice device = standing_in_for("mali-g610");
-    std::vector<float> values(size_t{3000} * 3000 * 2);
-    for (size_t i = 0; i < values.size(); ++i) values[i] = float(i % 3);
-    GuardedTensor src(TensorInfo::nhwc(1, 3000, 3000, 2, DataType::F32), values),
-        dst(TensorInfo::nhwc(1, 1, 1, 2, DataType::F32));
-    CLPoolingLayer layer;
-    layer.configure(&src, &dst, PoolingLayerInfo(PoolingType::AVG, DataLayout::NHWC));
-    layer.run();
-    CHECK(relative_error(dst.read(), [](size_t) { return 1; }) <= tolerance_for(DataType::F32));
-}
-
 TEST_CASE("a Mali shares a large window between work-groups, with no local memory") {
     const PretendDevice device = standing_in_for("mali-g610");
     const std::vector<float> values = reference::Random(4).integers(8 * 24 * 24, 50);
