@@ -238,7 +238,12 @@ kernel ANY_WORK_GROUP void convolve(LAUNCH_PARAMETERS) {
     Row band[BAND(TILE_Y)];
     UNROLLED(BAND(TILE_Y), CLEAR_ROW);
 #define ADD_POINT_ROW(r) add_point_row(band, points, first, r)
-    UNROLLED(POINTS_Y, ADD_POINT_ROW);
+    if (WHOLE_TILES || FORCED_INLINING) {
+        UNROLLED(POINTS_Y, ADD_POINT_ROW);
+    } else {  // Unrolled, the rows would make Mesa spill on a Raspberry Pi.
+        NO_UNROLL for (int r = first > 0; r < POINTS_Y; ++r)
+            ADD_POINT_ROW(r);
+    }
 
     float biases[RUN], sums[BAND_OUTPUTS][RUN], total = 0;
     initial_run(biases, &launch, outputs.channel, RUN);

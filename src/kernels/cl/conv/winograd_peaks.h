@@ -102,10 +102,10 @@ INLINE bool is_even(const uint *words, int4 corner) {
     return (too_high & 0x80808080u) == 0;
 }
 
-// Raises the peaks of four pixels to the levels in a word, or starts them at zero.
-INLINE void raise_peaks(uint *peaks, uint *highest, uint word, bool start) {
+// Four pixels' levels, one to a word.
+INLINE void unpack_levels(uint *peaks, uint *highest, uint word) {
     UNROLL for (int j = 0; j < 4; ++j) {
-        peaks[j] = start ? 0 : max(peaks[j], level_at(&word, j));
+        peaks[j] = level_at(&word, j);
         *highest = max(*highest, peaks[j]);
     }
 }
@@ -137,13 +137,17 @@ LARGE_INLINE Windows examine_windows(global const uint *tile_levels, int4 corner
     }
     if (even) return windows;
 
-#define START_PEAKS(w) raise_peaks(peaks + 4 * w, &highest, 0, true)
-    UNROLLED(LEVEL_WORDS, START_PEAKS);
+    // Levels stay four to a word while further parts are loaded, which a mobile GPU's registers have room for.
+    uint packed[LEVEL_WORDS];
+    UNROLL for (int w = 0; w < LEVEL_WORDS; ++w)
+        packed[w] = 0;
     NO_UNROLL for (int i = 0; i < KERNEL_Z * PARTS; ++i) {
-        if (!load_levels(words, tile_levels, corner, group, i)) continue;
-#define RAISE_PEAKS(w) raise_peaks(peaks + 4 * w, &highest, words[w], false)
-        UNROLLED(LEVEL_WORDS, RAISE_PEAKS);
+        const bool real = load_levels(words, tile_levels, corner, group, i);
+        UNROLL for (int w = 0; w < LEVEL_WORDS; ++w)
+            packed[w] = as_uint(max(as_uchar4(packed[w]), as_uchar4(real ? words[w] : 0)));
     }
+#define UNPACK_LEVELS(w) unpack_levels(peaks + 4 * w, &highest, packed[w])
+    UNROLLED(LEVEL_WORDS, UNPACK_LEVELS);
 
     // Each pixel takes the peak of the window that starts at it: along x, then along y.
 #define WIDEN_ALONG_X(y) widen_row(peaks + y * POINTS_X, KERNEL_X, 1)
