@@ -60,6 +60,35 @@ TEST_CASE("pixels in the padding are read from inside a buffer that holds nothin
     conv.check(layer);  // Oclgrind sees an access beyond the buffer.
 }
 
+TEST_CASE("the last register tile steps back over its neighbour, and stores only its own") {
+    const PretendDevice device = standing_in_for("mali-g610");
+    const reference::Convolution run{.input = {1, 8, {1, 2, 5}}, .filters = 8},
+        row{.input = {1, 8, {1, 2, 7}}, .filters = 8, .kernel = {1, 3, 3}, .pad = {0, 1, 1}, .pad_end = {0, 1, 1}},
+        column{.input = {1, 8, {1, 7, 1}}, .filters = 8, .kernel = {1, 3, 1}, .pad = {0, 1, 0}, .pad_end = {0, 1, 0}};
+    for (const auto &[method, shape] :
+         {std::pair{"direct", run}, {"direct", row}, {"direct", column}, {"indirect", row}, {"im2col", row}})
+        ConvFixture(shape, {}).check_blended(fmt::format("{} registers 3x4x2", method));
+}
+
+TEST_CASE("a register tile does not step back out of the last chunk of an im2col matrix") {
+    const PretendDevice device([](DeviceFacts &facts) { facts.max_allocation = sizeof(float) * 1024 * 8; });
+    ConvFixture conv({.input = {1, 4, {1, 1, 1027}}, .filters = 4, .kernel = {1, 1, 2}}, {});  // 1,024 rows, then 2
+    conv.check_blended("im2col registers 4x4x4");
+}
+
+TEST_CASE("register tiles leave out the visits that lie on padding, which may be all") {
+    const PretendDevice device = standing_in_for("mali-g610");
+    // Windows lie before the input and beyond it along y, and their taps straddle it along z.
+    ConvFixture conv({.input = {1, 6, {2, 2, 4}},
+                      .filters = 4,
+                      .kernel = {3, 2, 3},
+                      .dilation = {3, 1, 1},
+                      .pad = {5, 3, 1},
+                      .pad_end = {5, 3, 1}},
+                     {});
+    for (const char *tile : {"direct registers 4x4x4", "direct registers 1x4x4"}) conv.check_blended(tile);
+}
+
 TEST_CASE("Winograd transforms four channels a row at a time, however many there are") {
     const PretendDevice device = standing_in_for("mali-g52");
     const reference::Convolution shapes[] = {

@@ -31,6 +31,14 @@ int64_t register_lanes(int64_t columns) {
     return lanes;
 }
 
+/// The registers that Panfrost needs beside the sums and operands, where single channels slide. Each input of a row
+/// that can be padding takes a shift and a flag.
+int64_t mali_sliding_state(const ConvProblem &p) {
+    const Geometry &window = p.geometry;
+    const int64_t padding = std::max(window.pad_begin[0], window.extent(0, p.dst.size.space[0]) - p.src.size.space[0]);
+    return 2 * padding + (window.kernel[2] > 1 ? 22 : 18);
+}
+
 }  // namespace
 
 RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &tile) : RegisterTile(tile) {
@@ -68,6 +76,8 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     half_products = p.src.type == DataType::F16 && p.fast_math && facts.native_half && !facts.is_cpu() && n0 % 4 == 0 &&
                     k0 > 1 && !gates;
     tabled = request.addressing == Addressing::TABLE;
+    has_residual = p.residual.has_value();
+    has_planes = p.geometry.kernel[2] > 1;
 
     const bool mixes_gates = gates && p.dst.size.batch > 1 && p.image_pixels() % m0 != 0;
     if (depthwise)
@@ -75,7 +85,6 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     else if (request.addressing == Addressing::HALO && (!channels_last || p.src_pixel_step() == 0 || mixes_gates))
         box = register_box(p.dst, m0, p.is_gated());
     tiles = box ? boxes_over(p.dst.size, *box) : ceil_div(request.pixels, m0);
-    overhang = box ? 0 : tiles * m0 - request.pixels;
     filter_tiles = ceil_div(p.filters(), n0);
     lanes = channels_last && !facts.is_cpu() ? register_lanes(p.groups * filter_tiles) : 1;
     // Here a column without filters works as long as any other, so there are only those that fill up a team.
@@ -96,17 +105,23 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     if (half_products && facts.target != GPUTarget::ADRENO)
         sum_steps = std::clamp<int64_t>(depthwise ? team : terms / k0, 1, half_terms / (step_taps * k0));
     visits = flat ? 1 : p.taps() / step_taps;
+    if (k0 == 1 && phases < step_taps && !raw && facts.is_mali()) sliding_state = mali_sliding_state(p);
+    const bool padded = p.geometry.pad_begin != Xyz{} || p.geometry.pad_end != Xyz{};
+    const bool is_plain = p.taps() == 1 && !padded && !depthwise && p.src.stride.channel <= 1;
+    finds_inputs = tabled || (box && !(is_plain && facts.is_mali()));
 }
 
 int64_t RegisterLayout::adreno_registers() const {
     return sum_registers() + prologue_registers() + step_taps * step_products() * n0 + step_pixels() * step_words() +
-           (box || tabled ? 20 : 13);
+           (box && has_planes ? 26
+            : box || tabled   ? 20
+                              : 13);
 }
 
 int64_t RegisterLayout::panfrost_byte_registers() const {
     // An optimiser may regroup sums of integers, and then all that a step loads is live at once.
     const int64_t pixel = std::max(step_words(), std::min<int64_t>(k0, terms) / input_run);
-    const int64_t addresses = (box && step_taps == 1) || tabled ? 2 * m0 : overhang;
+    const int64_t addresses = (box && step_taps == 1) || tabled ? 2 * m0 : 0;
     const int64_t next_taps =
         visits > 1 && step_taps == 1 && terms <= k0 ? 20 : 0;  // A loop over taps of one step each is unrolled.
     const int64_t unpacked = unpacks ? 4 * (n0 + m0) + k0 / 2 : 0;
@@ -115,15 +130,17 @@ int64_t RegisterLayout::panfrost_byte_registers() const {
 
 int64_t RegisterLayout::panfrost_registers() const {
     if (product_terms > 1) return panfrost_byte_registers();
+    // Weights of several vectors are loaded ahead.
+    if (sliding_state) return m0 * n0 + m0 + n0 + (n0 > vector ? 12 : 0) + *sliding_state;
     const int64_t pixel = std::max(step_words(), k0 / input_run);  // Each load has registers of its own.
     const int64_t weights = holds_weights() ? k0 * n0 / (half_products ? 2 : 1) : 4;
     const int64_t inputs = holds_weights() ? pixel : m0 * pixel;
     const int64_t converted = vector == 8 && !half_products && !holds_weights() ? std::max(n0, k0) : 0;
     const int64_t products = half_products ? m0 * n0 / 2 + (sum_steps > 1 ? 2 * n0 : 0) : 0;
     // The loops' state and the addresses, of which wide columns have more.
-    const int64_t state = step_taps > 3 ? 36 : step_taps > 1 ? 32 : box || tabled ? 26 : 19 + overhang;
+    const int64_t state = step_taps > 3 ? 36 : step_taps > 1 ? 32 : finds_inputs ? 26 : 19 + 2 * has_residual;
     return m0 * n0 + prologue_registers() + weights + inputs + converted + products + state +
-           ((box || tabled) && n0 > 4 ? 8 : 0);
+           (finds_inputs && n0 > 4 ? 8 : 0);
 }
 
 std::array<size_t, 2> RegisterLayout::fold_into_image(const DeviceFacts &facts) const {

@@ -64,12 +64,15 @@ struct RegisterLayout : RegisterTile {
     int64_t sum_steps = 1;              ///< See register_products.h
     int64_t visits = 1, terms;          ///< The rows or taps of the kernel, and the terms of each tap
     int64_t step_taps = 1, phases = 1;  ///< See register.cl
-    int64_t overhang;                   ///< The pixels of the last tile that lie beyond a run of them
     int64_t input_run, weight_run, tiles, filter_tiles, lanes, columns;
     bool tabled, raw, flat, simd, half_products;
+    bool has_residual;
+    bool has_planes;    ///< Whether the kernel has several, so that a box keeps bounds for its visits along z too
+    bool finds_inputs;  ///< Whether Mesa keeps more than one pointer to say where a tile's inputs lie
     bool sums_windows;  ///< See weight_offset in register_weights.h
     bool unpacks;       ///< Whether bytes are multiplied one by one
     std::optional<Axes> box;
+    std::optional<int64_t> sliding_state;  ///< On a Mali, if steps of one channel slide; see panfrost_registers
 
     struct Gates {
         int64_t run, words;  ///< Those of one load, and the registers for those of a step

@@ -28,7 +28,11 @@ std::vector<RegisterLayout> register_layouts(const ConvRequest &request) {
             if (m0 > request.pixels || n0 > max_n0 || (n0 < std::min<int64_t>(max_n0, 4) && m0 > 2)) continue;
             for (const int k0 : depths) layouts.emplace_back(request, RegisterTile{m0, n0, k0});
         }
-    std::erase_if(layouts, [&](const RegisterLayout &t) { return t.least_registers() > register_budget(facts); });
+    // least_registers counts as NVIDIA's compiler does, and Panfrost fits a few tiles more.
+    std::erase_if(layouts, [&](const RegisterLayout &t) {
+        return t.least_registers() > register_budget(facts) &&
+               !(is_panfrost(facts) && t.panfrost_registers() <= panfrost_budget(facts));
+    });
     return layouts;
 }
 

@@ -35,17 +35,13 @@ typedef VECTOR_OF(index_t, 2) Input;
 INLINE Input input_of(offset_t shift, bool padding) { return (Input)((index_t)shift * ELEMENT_BYTES, padding); }
 
 #if BOXED
-// For the outputs at place i along axis A of their boxes: whether one lies beyond dst, and whether one that does not
-// has padding under a tap from `first` to `last`. Where the size varies, finding out would cost more than assuming so.
-#define OVERHANGS(A, i) ((i) > (VARIES(DST_##A) ? 0 : (DST_##A - 1) % BOX_##A))
+// Whether the output at place i of a box can lie beyond dst along axis A, and whether an input that lies from `least`
+// to `most` after a box's first can be padding. Where the size varies, finding out would cost more than assuming so.
+#define OVERHANGS(A, i) ((i) >= (VARIES(DST_##A) ? 1 : DST_##A))
 #define INPUT_OF(A, output, tap) ((offset_t)(output) * STRIDE_##A + (offset_t)(tap) * DILATION_##A - PAD_##A)
-#define MEETS_PADDING(A, i, first, last)                                 \
-    ((VARIES(DST_##A) && KERNEL_##A > 1) || INPUT_OF(A, i, first) < 0 || \
-     INPUT_OF(A, (DST_##A - 1 - (i)) / BOX_##A * BOX_##A + (i), last) >= SRC_##A)
-// Whether the input `step` after the last box's first is padding at the end of the row.
-#define PASSES_END(step)                                              \
-    (INPUT_OF(X, (DST_X - 1) / BOX_X * BOX_X, 0) + (step) >= SRC_X && \
-     INPUT_OF(X, (DST_X - 1) / BOX_X * BOX_X, 0) + (step) <= INPUT_OF(X, DST_X - 1, KERNEL_X - 1))
+#define MEETS_PADDING(A, least, most)                            \
+    ((VARIES(DST_##A) && KERNEL_##A > 1) || (least) < PAD_##A || \
+     MIN(INPUT_OF(A, LAST_BOX(A), 0) + (most), INPUT_OF(A, DST_##A - 1, KERNEL_##A - 1)) >= SRC_##A)
 
 // A visit reads only padding if its first input lies beyond the end of an axis. Along a FLAT axis it has just that one
 // input, so the same goes if that lies before the start. Such a visit is skipped if padding is zeros. Otherwise its
@@ -53,15 +49,40 @@ INLINE Input input_of(offset_t shift, bool padding) { return (Input)((index_t)sh
 #define FLAT_X (BOX_X == 1 && STEP_TAPS == 1)
 #define FLAT_Y (BOX_Y == 1)
 #define FLAT_Z (BOX_Z == 1)
-#define LAST_FIRST(A, taps) INPUT_OF(A, (DST_##A - 1) / BOX_##A * BOX_##A, KERNEL_##A - (taps))
+#define LAST_FIRST(A, taps) INPUT_OF(A, LAST_BOX(A), KERNEL_##A - (taps))
 #define ALL_MISS(A, at, taps) \
     ((FLAT_##A && PAD_##A > 0 && (at) < 0) | (LAST_FIRST(A, taps) >= SRC_##A && (at) >= SRC_##A))
 
-INLINE int4 first_under(offset_t tile, int4 tap) { return first_input(BOX_CORNER(tile)) + tap * XYZ(DILATION, 0); }
+INLINE int4 first_under(offset_t tile, int4 tap) { return first_input(corner_of(tile)) + tap * XYZ(DILATION, 0); }
 
 INLINE bool is_all_padding(offset_t tile, int4 visit) {
     const int4 at = first_under(tile, visit);
     return ALL_MISS(X, at.x, STEP_TAPS) | ALL_MISS(Y, at.y, 1) | ALL_MISS(Z, at.z, 1);
+}
+
+// The visits that are not skipped form a box, from first_visit to before visits_end.
+#define TAPS_WITHIN(A, distance) (int)CEIL_DIV((uint)max(distance, 0), DILATION_##A)
+#define FIRST_VISIT(A, at) (SKIPS_PADDING && FLAT_##A && PAD_##A > 0 ? TAPS_WITHIN(A, -(at)) : 0)
+#define SKIPS_AT_END(A, taps) (SKIPS_PADDING && LAST_FIRST(A, taps) >= SRC_##A)
+#define VISITS_END(A, at, taps) \
+    min(SKIPS_AT_END(A, taps) ? TAPS_WITHIN(A, SRC_##A - (at)) : INT_MAX, KERNEL_##A / (taps))
+// Whether every window is sure to have a tap on the input, which spares the test.
+#define ALWAYS_MEETS(A) \
+    (INPUT_OF(A, 0, KERNEL_##A - 1) >= 0 && LAST_FIRST(A, KERNEL_##A) < SRC_##A && DILATION_##A <= SRC_##A)
+
+INLINE int4 first_visit(offset_t tile) {
+    const int4 at = first_under(tile, 0);
+    return (int4)(FIRST_VISIT(X, at.x), FIRST_VISIT(Y, at.y), FIRST_VISIT(Z, at.z), 0);
+}
+
+INLINE int4 visits_end(offset_t tile) {
+    const int4 at = first_under(tile, 0);
+    return (int4)(VISITS_END(X, at.x, STEP_TAPS), VISITS_END(Y, at.y, 1), VISITS_END(Z, at.z, 1), 1);
+}
+
+INLINE bool has_visits(int4 begin, int4 end) {
+    return (ALWAYS_MEETS(X) || begin.x < end.x) & (ALWAYS_MEETS(Y) || begin.y < end.y) &
+           (ALWAYS_MEETS(Z) || begin.z < end.z);
 }
 
 INLINE int4 first_read(offset_t tile, int4 visit) {
@@ -74,19 +95,21 @@ INLINE offset_t find_base(const Launch *launch, offset_t tile, int group, int4 v
     return OFFSET(SRC, first_read(tile, visit)) + (offset_t)group * CHANNELS * SRC_STEP_C;
 }
 
+// Between the bases of two visits.
+INLINE offset_t base_distance(offset_t tile, int4 from, int4 to) {
+    const int4 move = SKIPS_PADDING ? (to - from) * XYZ(DILATION, 0) : first_read(tile, to) - first_read(tile, from);
+    return OFFSET(SRC, move);
+}
+
 // From a coordinate to the nearest one within `size`.
 INLINE int way_back(int at, int size, bool may_leave) { return may_leave ? clamp(at, 0, size - 1) - at : 0; }
 
 INLINE Input find_input(const Launch *launch, offset_t tile, int group, int4 visit, int tap, int m) {
     const int4 place = in_box(m), step = place * XYZ(STRIDE, 1) + (int4)(tap * DILATION_X, 0, 0, 0);
     const int4 at = first_read(tile, visit) + step;
-    // A pixel that slides on is also the padding of the outputs before this one.
-    const bool slides = BOX_X > 1 && tap + PHASES < STEP_TAPS;
-    const bool pads_x =
-        !FLAT_X && (STEP_TAPS == 1 ? MEETS_PADDING(X, place.x, 0, KERNEL_X - 1)
-                                   : MEETS_PADDING(X, place.x, tap, tap) | (slides & PASSES_END(step.x)));
-    const bool pads_y = !FLAT_Y && MEETS_PADDING(Y, place.y, 0, KERNEL_Y - 1);
-    const bool pads_z = !FLAT_Z && MEETS_PADDING(Z, place.z, 0, KERNEL_Z - 1);
+    const bool pads_x = !FLAT_X && MEETS_PADDING(X, step.x, step.x + (KERNEL_X - STEP_TAPS) * DILATION_X);
+    const bool pads_y = !FLAT_Y && MEETS_PADDING(Y, step.y, step.y + (KERNEL_Y - 1) * DILATION_Y);
+    const bool pads_z = !FLAT_Z && MEETS_PADDING(Z, step.z, step.z + (KERNEL_Z - 1) * DILATION_Z);
     const int4 back =
         (int4)(way_back(at.x, SRC_X, pads_x | OVERHANGS(X, place.x)),
                way_back(at.y, SRC_Y, pads_y | OVERHANGS(Y, place.y)),
@@ -96,26 +119,32 @@ INLINE Input find_input(const Launch *launch, offset_t tile, int group, int4 vis
                                                                (!SKIPS_PADDING && is_all_padding(tile, visit)));
 }
 #else
-INLINE bool is_all_padding(offset_t tile, int4 visit) { return false; }
+INLINE int4 first_visit(offset_t tile) { return 0; }
+INLINE int4 visits_end(offset_t tile) { return VISITS; }
+INLINE bool has_visits(int4 begin, int4 end) { return true; }
 
 #if ADDRESSING == ADDRESS_TABLE
 INLINE offset_t find_base(const Launch *launch, offset_t tile, int group, int4 visit) { return 0; }
+INLINE offset_t base_distance(offset_t tile, int4 from, int4 to) { return 0; }
 
 INLINE Input find_input(const Launch *launch, offset_t tile, int group, int4 visit, int tap, int m) {
     offset_t offset;
     const Term term = term_at(ravel(visit, XYZ(KERNEL, 1)) * CHANNELS);
-    const bool present = reach(nth_origin(tile * M0 + m, group, 0), term, launch->table, &offset);
+    const bool present = reach(nth_origin(first_pixel(launch, tile) + m, group, 0), term, launch->table, &offset);
     return input_of(present ? offset : 0, !present);
 }
 #else
 // The pixels are evenly spaced, and have no padding. One beyond the last repeats the tile's first.
 INLINE offset_t find_base(const Launch *launch, offset_t tile, int group, int4 visit) {
-    return nth_origin(tile * M0, group, launch->first_row).offset + ravel(visit, XYZ(KERNEL, 1)) * CHANNELS;
+    return nth_origin(first_pixel(launch, tile), group, launch->first_row).offset +
+           ravel(visit, XYZ(KERNEL, 1)) * CHANNELS;
 }
+
+INLINE offset_t base_distance(offset_t tile, int4 from, int4 to) { return ravel(to - from, XYZ(KERNEL, 1)) * CHANNELS; }
 
 INLINE Input find_input(const Launch *launch, offset_t tile, int group, int4 visit, int tap, int m) {
     const offset_t step = ADDRESSING == ADDRESS_MATRIX ? GROUPS * MATRIX_DEPTH : SRC_PIXEL_STEP;
-    return input_of(m <= (PIXELS - 1) % M0 || tile * M0 + m < PIXELS ? m * step : 0, false);
+    return input_of(m == 0 || m < PIXELS ? m * step : 0, false);
 }
 #endif
 #endif

@@ -20,6 +20,8 @@
 #pragma parameter token INNER_ACTIVATION  // That of the depthwise convolution
 #pragma parameter float INNER_ACTIVATION_A, INNER_ACTIVATION_B
 
+#define STEPS_BACK false  // depthwise_box.h expects evenly spaced boxes
+
 #include "conv/depthwise_box.h"
 #include "conv/register_tile.h"
 #include "sub_group.h"

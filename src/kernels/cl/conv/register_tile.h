@@ -28,11 +28,33 @@ INLINE bool claim_tile(const Launch *launch, size_t number, offset_t *tile, int 
 // The m-th pixel of a box, from its corner.
 INLINE int4 in_box(int m) { return unravel(m, XYZN(BOX)); }
 
+// A tile that would overhang dst *steps back* over its neighbour instead, and stores only its own outputs. Its inputs
+// then lie as those of any other tile, which spares a register for each. One that is larger than dst still overhangs.
+#ifndef STEPS_BACK
+#define STEPS_BACK true
+#endif
+#define LAST_BOX(A) MAX(DST_##A - BOX_##A, 0)
+#define BOX_START(A, at) \
+    (STEPS_BACK && BOX_##A > 1 && (VARIES(DST_##A) || DST_##A % BOX_##A) ? min(at, LAST_BOX(A)) : at)
+
+INLINE int4 corner_of(offset_t tile) {
+    const int4 at = BOX_CORNER(tile);
+    return (int4)(BOX_START(X, at.x), BOX_START(Y, at.y), BOX_START(Z, at.z), BOX_START(N, at.w));
+}
+
+// The same for a run of pixels. An im2col matrix has room for a tile after its first row.
+INLINE offset_t first_pixel(const Launch *launch, offset_t tile) {
+    const offset_t least = ADDRESSING == ADDRESS_MATRIX ? launch->first_row : 0;
+    return PIXELS % M0 ? min(tile * M0, max((offset_t)(PIXELS - M0), least)) : tile * M0;
+}
+
 INLINE offset_t find_output(const Launch *launch, offset_t tile, int m) {
 #if BOXED
-    return output_offset(launch, BOX_CORNER(tile) + in_box(m));
+    const int4 back = BOX_CORNER(tile) - corner_of(tile);
+    return m < back.x + back.y + back.z + back.w ? NOWHERE : output_offset(launch, corner_of(tile) + in_box(m));
 #else
-    return nth_output_offset(launch, tile * M0 + m);
+    const offset_t pixel = first_pixel(launch, tile) + m;
+    return pixel < tile * M0 ? NOWHERE : nth_output_offset(launch, pixel);
 #endif
 }
 

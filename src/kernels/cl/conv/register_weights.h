@@ -26,6 +26,7 @@
 #define TAP_VECTORS CEIL_DIV(K0 *N0, VECTOR)
 #define STEP_VECTORS (STEP_TAPS * TAP_VECTORS)
 #define VISIT_STEPS CEIL_DIV(TERMS, K0)
+#define WHOLE_STEPS (TERMS / K0)
 #define COLUMN_STEPS ((FLAT ? 1 : TAPS / STEP_TAPS) * VISIT_STEPS)
 
 #if QUANTIZED
@@ -56,6 +57,9 @@ INLINE uint first_step(int column, int4 visit) {
     return (uint)column / LANES * COLUMN_STEPS + ravel(visit, VISITS) * VISIT_STEPS;
 }
 
+// From the end of a visit's whole steps to the first step of the visit that lies `move` after it.
+INLINE int skipped_steps(int4 move) { return ravel(move, VISITS) * VISIT_STEPS - WHOLE_STEPS; }
+
 #if WEIGHTS == WEIGHTS_IMAGE
 #define IMAGE_PARAMETER , read_only image2d_t image
 #define IMAGE_ARGUMENT , image
@@ -69,8 +73,9 @@ INLINE int2 texel_of(uint step, int vector, int lane) {
 #define IMAGE_ARGUMENT
 #endif
 
-// seek_weights finds a column's weights for a visit, and each step lies WEIGHTS_STEP elements after the last. One tap
-// of a step is TAP_RUNS runs. TERM_OF is the first term in one, and WEIGHT_IN picks a weight from them all.
+// seek_weights finds a column's weights for a visit, each step lies WEIGHTS_STEP elements after the last, and
+// next_visit_weights passes over skipped_steps. One tap of a step is TAP_RUNS runs. TERM_OF is the first term in one,
+// and WEIGHT_IN picks a weight from them all.
 #if WEIGHTS == WEIGHTS_RAW
 #define WEIGHTS_STEP ((offset_t)K0 * WEIGHT_STEP_C)
 #define TAP_RUNS (K0 / WEIGHT_RUN * N0)
@@ -80,6 +85,10 @@ INLINE int2 texel_of(uint step, int vector, int lane) {
 INLINE global const element *seek_weights(global const element *weights, int column, int4 visit) {
     visit.w = column / FILTER_TILES * FILTERS + column % FILTER_TILES * N0;
     return weights + OFFSET(WEIGHT, visit);
+}
+
+INLINE global const element *next_visit_weights(global const element *weights, int4 move) {
+    return weights + (OFFSET(WEIGHT, move) - WHOLE_STEPS * WEIGHTS_STEP);
 }
 
 // Filters beyond the last repeat it.
@@ -101,6 +110,11 @@ INLINE Run fetch_weights(global const element *weights, int column, uint step, i
 INLINE global const element *seek_weights(global const element *weights, int column, int4 visit) {
     const index_t vector = (index_t)first_step(column, visit) * STEP_VECTORS * LANES + (uint)column % LANES;
     return (global const element *)((global const uint4 *)weights + vector);
+}
+
+INLINE global const element *next_visit_weights(global const element *weights, int4 move) {
+    return (global const element *)((global const uint4 *)weights +
+                                    (offset_t)skipped_steps(move) * STEP_VECTORS * LANES);
 }
 
 ALWAYS_INLINE Run fetch_weights(global const element *weights, int column, uint step, int tap,
