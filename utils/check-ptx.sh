@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Compiles what NVIDIA's GPUs would build, through PTX to machine code, with no GPU. No other test reaches their inline
-# PTX. Warnings are errors.
+# PTX. Warnings are errors. Without --all, programs that add no feature to the others are left out.
 source "$(dirname "$0")/setup.sh"
+choice=${1:-}
 install_packages clang-19 libclc-19
 set_up_and_build arm_like_tool
 
@@ -64,12 +65,28 @@ direct_dot conv --channels 32 --size 30x30 --filters 64 --kernel 3 --type int8 -
 tiles_wgmma matmul --rows 500 --columns 512 --depth 300 --type int8
 EOF
 
+# Of a folder's programs, the first of each kernel and type whose method has a word, such as "tma" or "splits=".
+representatives() {
+    awk '
+        FNR == 1 || /^[a-z]/ { method = /^run / ? $0 : "none"; gsub(/[0-9]/, "", method) }
+        match($1, /-(b?f16|t?f32|int8)-[0-9]+-.*\.cl$/) {
+            kind = substr($1, RSTART)
+            sub(/-[0-9]+-/, "-", kind)
+            file = FILENAME
+            sub(/[^\/]*$/, $1, file)
+            for (i = split(method, words, " "); i > 0; --i)
+                if (!seen[kind, $2, words[i]]++) print file
+        }' "$1"/*.plan | sort -u
+    find "$1" -mindepth 2 -name '*.cl'
+}
+programs() { if [[ $choice == --all ]]; then find "$1" -name '*.cl'; else representatives "$1"; fi; }
+
 # If the probe did not compile, a GPU would fall back to portable code unnoticed.
 for ability in 0 1 2; do
     compile sm_90a src/kernels/cl/probe.cl -I src/kernels/cl -w -DMOBILE=0 \
         -DPTX=90 -DNATIVE_HALF=0 -DFORCED_INLINING=1 -DINT64=1 -DABILITY=$ability -DLOCAL_BYTES=49152
 done
 for target in h100:sm_90a rtx-4090:sm_89; do
-    find "$folder/${target%:*}" -name '*.cl' -print0 | xargs -0 -n 1 -P "$jobs" bash -c 'compile "$@"' - "${target#*:}"
+    programs "$folder/${target%:*}" | tee -a $folder/compiled | xargs -n 1 -P "$jobs" bash -c 'compile "$@"' - "${target#*:}"
 done
-echo "passed $(find $folder -name '*.cl' | wc -l) programs"
+echo "passed $(wc -l <$folder/compiled) of $(find $folder -name '*.cl' | wc -l) programs"

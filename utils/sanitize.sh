@@ -6,9 +6,12 @@
 #     utils/sanitize.sh fuzz SECONDS     fuzzes each reader of files for this long
 source "$(dirname "$0")/setup.sh"
 install_build_packages
+use_lean_pocl
 install_packages clang-19 libclang-rt-19-dev llvm-19 python3-numpy python3-pytest pkgconf dpkg-dev file
 cmake --preset sanitize -DARM_LIKE_WERROR=ON
-cmake --build build/sanitize --parallel "$jobs"
+targets=(arm_like_validation arm_like_tool arm_like_fuzzer)
+[[ ${1:-} != test ]] || targets=(all)
+cmake --build build/sanitize --parallel "$jobs" --target "${targets[@]}"
 
 export UBSAN_OPTIONS=print_stacktrace=1 LSAN_OPTIONS=suppressions=$PWD/tests/fuzz/leaks.txt:print_suppressions=0
 # NVIDIA's driver maps memory where ASan would keep a gap.

@@ -25,13 +25,22 @@ install_build_packages() {
     [[ $(clinfo --list) == *Device* ]] || install_packages pocl-opencl-icd
 }
 
+# Tests spend most of their time in PoCL's compiler. Where Debian 12's is the only driver, they use a quicker copy.
+use_lean_pocl() {
+    [[ -z ${OCL_ICD_VENDORS:-} && $(ls /etc/OpenCL/vendors) == pocl.icd ]] || return 0
+    [[ $(dpkg-query -W -f='${Architecture} ${Version}' libpocl2 2>/dev/null) == 'amd64 3.1-'* ]] || return 0
+    install_packages llvm-15
+    python3 -B utils/lean_pocl.py build/pocl
+    export OCL_ICD_VENDORS=$PWD/build/pocl/vendors
+}
+
 # Builds the named targets, or all. Further CMake options come from ARM_LIKE_CMAKE_OPTIONS.
 set_up_and_build() {
     install_build_packages
     local options
     read -ra options <<<"${ARM_LIKE_CMAKE_OPTIONS:-}"
     # Compiling files in batches reads the OpenCL headers far fewer times.
-    [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12)
+    [[ -f build/CMakeCache.txt ]] || options=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 "${options[@]}")
     cmake -S . -B build "${options[@]}"
     cmake --build build --parallel "$jobs" --target "${@:-all}"
 }

@@ -54,6 +54,7 @@ run_tests() {
 test_profiles() {
     local profile quick=('--test-case=the direct kernel computes*,adaptive windows*,new weights of an LSTM*')
     ! $all || quick=()
+    use_lean_pocl
     for profile in mali-g52 mali-g610 adreno-650 powervr intel amd apple; do
         run_tests on_default_device $profile "${quick[@]}"
     done
@@ -81,7 +82,10 @@ unpack_mesa() {
 }
 
 test_rusticl() {
-    local suite run runs=() quick=('--test-suite-exclude=Large,Endurance,QuantizedLoops,RangedKernels')
+    # The suites that reach the most kernels with the fewest programs.
+    local suites=AttentionKernels,AxisLayers,ByteLayers,ConvKernels,ConvSelection,Frames,Gate,Lstm,LstmCell
+    suites+=,MatMulKernels,OnConvolution,Pooling,Quantized,Reduce,WideLoads
+    local suite run runs=() quick=("--test-suite=$suites")
     ! $all || quick=()
     for suite in trixie sid; do
         if unpack_mesa && on_rusticl true; then

@@ -3,6 +3,7 @@
 source "$(dirname "$0")/setup.sh"
 install_packages python3-venv
 set_up_and_build arm_like_tool
+use_lean_pocl
 
 # Later wheels do not hold the cases' tensors.
 python=build/onnx-venv/bin/python

@@ -3,6 +3,7 @@
 # Arguments go to CMake.
 source "$(dirname "$0")/setup.sh"
 install_build_packages
+use_lean_pocl
 install_packages g++-mingw-w64-x86-64-posix wine wine64 python3-numpy python3-pytest
 
 # The dependencies are only headers, or can be used so. This machine's serve, once they lie apart from its C library's.

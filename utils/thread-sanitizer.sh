@@ -2,6 +2,7 @@
 # Builds the library and the tests of many threads under ThreadSanitizer, in build/threads, and runs them.
 source "$(dirname "$0")/setup.sh"
 install_build_packages
+use_lean_pocl
 install_packages clang-19 libclang-rt-19-dev llvm-19
 
 flags=(-gline-tables-only -fsanitize=thread)
