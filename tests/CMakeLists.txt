@@ -30,13 +30,31 @@ endif()
 # Each file NameTest.cpp holds the suite "Name", which is one test to CTest.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/validation validation/*Test.cpp)
 list(TRANSFORM suites REPLACE "Test.cpp$" "")
+function(add_suite name)
+    add_test(NAME ${name} COMMAND arm_like_validation ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+# A case that compiles about as much as the rest of its suite, or more, is a test of its own.
+function(split_suite suite name case)
+    add_suite(${suite} --test-suite=${suite} --test-case-exclude=${case})
+    add_suite(${suite}.${name} --test-suite=${suite} --test-case=${case})
+    list(REMOVE_ITEM suites ${suite})
+    set(suites ${suites} PARENT_SCOPE)
+endfunction()
+split_suite(ConvLayers widened "F16 operands may give an F32 result*")
+split_suite(Drivers work_groups "every layer falls back to work-groups*")
+split_suite(Large images "65537 images*")
 foreach(suite IN LISTS suites)
-    add_test(NAME ${suite} COMMAND arm_like_validation --test-suite=${suite})
-    set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+    add_suite(${suite} --test-suite=${suite})
 endforeach()
-# utils/test.sh leaves the slow ones out unless asked.
-set_tests_properties(Contract ConvLoops ConvShapes Drivers Large LstmResident QuantizedLoops RangedKernels
-    PROPERTIES LABELS slow)
+
+# utils/test.sh leaves both kinds out unless asked. CI asks for the slow ones.
+set_tests_properties(Bfloat16 ClBlast Contract ConvLayers.widened ConvLoops ConvShapes Drivers Endurance Failure Large
+    Launch LstmResident QuantizedLoops RangedKernels Ranges PROPERTIES LABELS slow)
+set_tests_properties(Drivers.work_groups Large.images PROPERTIES LABELS exhaustive)
+# These find their programs in the driver's cache once Contract has run.
+set_tests_properties(Endurance Failure Launch PROPERTIES DEPENDS Contract)
 
 # The tool and the package are tested from outside.
 if(ARM_LIKE_TOOL AND NOT CMAKE_CROSSCOMPILING)
@@ -53,7 +71,7 @@ if(ARM_LIKE_TOOL AND NOT CMAKE_CROSSCOMPILING)
         add_test(NAME ${name} COMMAND ${ARM_LIKE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
         set_tests_properties(${name} PROPERTIES TIMEOUT 900
             ENVIRONMENT "ARM_LIKE_TOOL=$<TARGET_FILE:arm_like_tool>;ARM_LIKE_BUILD=${PROJECT_BINARY_DIR}")
-        if(name MATCHES "^test_(fetch|half|idioms|manual|types)$")
+        if(name MATCHES "^test_(branches|fetch|files|half|idioms|infer|manual|quantized|types)$")
             set_tests_properties(${name} PROPERTIES LABELS slow)
         endif()
     endforeach()

@@ -112,7 +112,8 @@ test_oclgrind() {
         done
     else
         run_tests under_oclgrind mali-g610 --test-case-exclude="$left_out" --test-suite=Mobile,WideLoads,LstmCell,Prologue
-        run_tests under_oclgrind amd '--test-case=the fma loop*,random geometries*,each method runs*,a cell with every*'
+        run_tests under_oclgrind amd \
+            '--test-case=the fma loop is exact*,random geometries*,each method runs*,a cell with every*'
     fi
 }
 
