@@ -13,8 +13,8 @@ endif()
 # For DriverSpy, which stands in front of some OpenCL calls.
 set_target_properties(arm_like_validation PROPERTIES ENABLE_EXPORTS ON)
 target_precompile_headers(arm_like_validation PRIVATE ${PROJECT_SOURCE_DIR}/arm_like/core/CL/OpenCL.h <fmt/format.h>)
-# Optimising the assertions would take longer than running them.
-target_compile_options(arm_like_validation PRIVATE -O1)
+# Optimising the assertions would take longer than running them. Under the sanitizers, even -O1 does.
+target_compile_options(arm_like_validation PRIVATE $<$<NOT:$<CONFIG:Sanitize>>:-O1>)
 
 foreach(name frames startup)
     add_executable(arm_like_${name} benchmark/${name}.cpp)

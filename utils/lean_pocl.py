@@ -27,10 +27,9 @@ def output_of(*command: str | Path) -> str:
 
 
 def names_in_kernels() -> set[str]:
-    """Those in the OpenCL C files, and in the strings of the C++ that writes more."""
-    texts = [re.sub("//.*", "", path.read_text()) for path in ROOT.glob("src/kernels/cl/**/*.*")]
-    for path in [*ROOT.glob("src/**/*.cpp"), *ROOT.glob("src/**/*.h"), *ROOT.glob("tests/validation/**/*.cpp")]:
-        texts += re.findall(r'R"\((?s:.*?)\)"|"(?:[^"\\\n]|\\.)*"', path.read_text())
+    """Those in the OpenCL C files, and in the C++ that writes more."""
+    files = [*ROOT.glob("src/**/*.*"), *ROOT.glob("tests/validation/**/*.*")]
+    texts = [re.sub("//.*", "", file.read_text()) for file in files if file.suffix in (".cl", ".h", ".cpp")]
     return set(re.findall(r"\w+", " ".join(texts)))
 
 
