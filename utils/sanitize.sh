@@ -33,7 +33,7 @@ fuzz() {
 
 case ${1:-} in
     "")
-        run_tests -R '^(Core|ConvSelection|Failure|Graph|Launch|ProgramCache|Runtime|Tuner|test_(conv|infer))$'
+        run_tests -R '^(Core|ConvSelection|Failure|Graph|Launch|ProgramCache|Runtime|Tuner|test_(conv|onnx_operators))$'
         rm -rf build/sanitize/seeded
         fuzz build/sanitize/seeded -seed=1 -runs=6000
         ;;
