@@ -51,7 +51,7 @@ endforeach()
 
 # utils/test.sh leaves both kinds out unless asked. CI asks for the slow ones.
 set_tests_properties(Bfloat16 ClBlast Contract ConvLayers.widened ConvLoops ConvShapes Drivers Endurance Failure Large
-    Launch LstmResident QuantizedLoops RangedKernels Ranges PROPERTIES LABELS slow)
+    Launch LstmResident MatrixUnits Mobile QuantizedLoops RangedKernels Ranges PROPERTIES LABELS slow)
 set_tests_properties(Drivers.work_groups Large.images PROPERTIES LABELS exhaustive)
 # These find their programs in the driver's cache once Contract has run.
 set_tests_properties(Endurance Failure Launch PROPERTIES DEPENDS Contract)
@@ -71,7 +71,7 @@ if(ARM_LIKE_TOOL AND NOT CMAKE_CROSSCOMPILING)
         add_test(NAME ${name} COMMAND ${ARM_LIKE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
         set_tests_properties(${name} PROPERTIES TIMEOUT 900
             ENVIRONMENT "ARM_LIKE_TOOL=$<TARGET_FILE:arm_like_tool>;ARM_LIKE_BUILD=${PROJECT_BINARY_DIR}")
-        if(name MATCHES "^test_(branches|fetch|files|half|idioms|infer|manual|quantized|types)$")
+        if(name MATCHES "^test_(branches|fetch|files|half|idioms|infer|inside|manual|quantized|types)$")
             set_tests_properties(${name} PROPERTIES LABELS slow)
         endif()
     endforeach()
