@@ -3,5 +3,6 @@
 source "$(dirname "$0")/setup.sh"
 install_packages python3-numpy python3-pytest git pkgconf dpkg-dev file
 set_up_and_build
-(($#)) || set -- --label-exclude slow
+use_lean_pocl
+(($#)) || set -- --label-exclude 'slow|exhaustive'
 ctest --test-dir build --parallel "$jobs" --output-on-failure "$@"
