@@ -107,7 +107,7 @@ RegisterLayout::RegisterLayout(const ConvRequest &request, const RegisterTile &t
     visits = flat ? 1 : p.taps() / step_taps;
     if (k0 == 1 && phases < step_taps && !raw && facts.is_mali()) sliding_state = mali_sliding_state(p);
     const bool padded = p.geometry.pad_begin != Xyz{} || p.geometry.pad_end != Xyz{};
-    const bool is_plain = p.taps() == 1 && !padded && !depthwise && p.src.stride.channel <= 1;
+    const bool is_plain = p.taps() == 1 && !padded && !depthwise && p.src.stride.channel <= 1 && channels_last;
     finds_inputs = tabled || (box && !(is_plain && facts.is_mali()));
 }
 

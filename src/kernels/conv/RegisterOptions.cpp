@@ -31,7 +31,7 @@ std::vector<RegisterLayout> register_layouts(const ConvRequest &request) {
     // least_registers counts as NVIDIA's compiler does, and Panfrost fits a few tiles more.
     std::erase_if(layouts, [&](const RegisterLayout &t) {
         return t.least_registers() > register_budget(facts) &&
-               !(is_panfrost(facts) && t.panfrost_registers() <= panfrost_budget(facts));
+               (!is_panfrost(facts) || t.panfrost_registers() > panfrost_budget(facts));
     });
     return layouts;
 }
