@@ -8,8 +8,8 @@ namespace arm_like {
 Selection select_deconv(DeconvProblem problem, const DeviceFacts &facts) {
     Selection selection{.problem = "transposed " + problem.user.describe(), .fast_math = problem.user.fast_math};
     selection.again = [=](const DeviceFacts &other) { return select_deconv(problem, other); };
-    // The bias is copied, so that the caller's is read only when the weights are. It is added after the phases, unless
-    // they are quantised: then each has a copy.
+    // The bias is copied, so that the caller's is read only when the weights are. If the convolution adds it, each
+    // phase has a copy.
     std::optional<Mapping> keep_bias;
     if (std::optional<ConvTensor> &bias = problem.user.bias) {
         const int64_t copies = problem.phases.bias ? product(problem.user.geometry.stride) : 1;
@@ -31,14 +31,15 @@ Selection select_deconv(DeconvProblem problem, const DeviceFacts &facts) {
             const ClOperator::Stage packing = ClOperator::stage_for(phases.weights.info);
             auto op = std::make_unique<ClOperator>();
             op->reserve(phases.weights.role, phases.weights.info, FUNCTION);
-            op->reserve(phases.dst.role, phases.dst.info, RUN);
+            if (!shared->is_direct) op->reserve(phases.dst.role, phases.dst.info, RUN);
             op->add<PhaseKernel>(packing, context, *shared, PhaseKernel::Job::SPLIT_FILTERS);
             if (keep_bias) {
                 op->reserve(keep_bias->dst.role, keep_bias->dst.info, FUNCTION);
                 op->add<MapKernel>(packing, context, *keep_bias);
             }
             append_conv(*op, context, plan(phases));
-            op->add<PhaseKernel>(ClOperator::Stage::RUN, context, *shared, PhaseKernel::Job::INTERLEAVE);
+            if (!shared->is_direct)
+                op->add<PhaseKernel>(ClOperator::Stage::RUN, context, *shared, PhaseKernel::Job::INTERLEAVE);
             return op;
         };
         selection.candidates.push_back(

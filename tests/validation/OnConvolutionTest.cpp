@@ -101,6 +101,10 @@ TEST_CASE("a transposed convolution adds each input times the filters to the out
            .pad = {0, 4, 1},
            .pad_end = {0, 0, 7}},
           {}, {.bias = false, .fit = RAGGED});
+    // The convolution writes these straight to their places.
+    check({.input = {2, 8, {3, 2, 5}}, .filters = 24, .kernel = {2, 2, 2}, .stride = {2, 2, 2}}, {},
+          {.type = F16, .activation = ActivationFunction::RELU});
+    check({.input = {1, 5, {1, 1, 7}}, .filters = 4, .kernel = {1, 3, 4}, .stride = {1, 3, 2}}, {}, {});
 }
 
 TEST_CASE("bad arguments to fully connected and transposed layers are refused with the cause") {

@@ -1,6 +1,7 @@
 #include "src/kernels/conv/ConvProblem.h"
 
 #include <climits>
+#include <numeric>
 
 #include "src/core/Arithmetic.h"
 #include "src/core/Checks.h"
@@ -209,14 +210,16 @@ CLBuildOptions ConvProblem::options() const {
                 (residual->size == Axes{{1, 1, 1}, dst.size.channel, 1} && residual->stride.channel == 1),
             "the residual must have the shape and strides of dst, or be a packed vector with a value for each filter");
     const ConvProblem &reader = depthwise ? *depthwise : *this;
+    const int64_t last_block = product(shuffle) > 1 ? std::reduce(dst.stride.space.begin(), dst.stride.space.end()) : 0;
     CLBuildOptions options;
     // Tiles overhang the output, so a launch can count more work-items than there are elements.
-    define_elements(
-        options, src.type,
-        {reader.padded_span(), factors ? factors->span() : 0, weights.span(), dst.span(), 4 * dst.elements()});
+    define_elements(options, src.type,
+                    {reader.padded_span(), factors ? factors->span() : 0, weights.span(), dst.span() + last_block,
+                     4 * dst.elements()});
     define_output(options, dst.type);
     define_volume(options, "SRC", reader.src);
     define_volume(options, "DST", dst);
+    define_xyz(options, "SHUFFLE", shuffle);
     define_axes(options, "WEIGHT_STEP", weights.stride);
     define_geometry(options, reader.geometry);
     define_epilogue(options, epilogue(), residual.has_value(), blend != nullptr);

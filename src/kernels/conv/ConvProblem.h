@@ -51,6 +51,9 @@ struct ConvProblem {
     std::shared_ptr<const std::array<float, 2>> blend;
     DataLayout layout = DataLayout::NHWC;  ///< Orders the dimensions of a window over dst
     Geometry geometry;
+    /// The block of pixels over which each output's channels are spread, as by a pixel shuffle. `dst` then steps from
+    /// block to block. A pixel's channels must be whole, aligned vectors.
+    Xyz shuffle{1, 1, 1};
     int64_t groups = 1;
     int64_t merged = 1;  ///< The user's groups in each of those, with zeros for the weights between them
     ActivationLayerInfo activation;

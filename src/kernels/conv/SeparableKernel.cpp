@@ -26,6 +26,7 @@ BoxKernel::Launch SeparableKernel::plan(const Window &box) const {
     define_volume(options, "DST", pointwise.dst);
     define_axes(options, "WEIGHT_STEP", depthwise.weights.stride);
     define_geometry(options, depthwise.geometry);
+    define_xyz(options, "SHUFFLE", pointwise.shuffle);
     define_activation(options, depthwise.activation, "INNER_ACTIVATION");
     define_epilogue(options, pointwise.epilogue(), pointwise.residual.has_value(), false);
     options.define("GROUPS", 1)

@@ -77,15 +77,22 @@ DeconvProblem::DeconvProblem(const TensorInfo *src, const TensorInfo *weights, c
 
     TensorInfo phased = make_volume({taps, user.channels(), filters}, user.weights.type, DataLayout::NCDHW);
     phased.set_are_values_constant(user.weights.info.are_values_constant());
+    is_direct = user.groups == 1 && user.dst.channel_run(user.filters()) * user.dst.element_bytes() == 16 &&
+                int64_t(phased.tensor_shape().total_size()) == user.weights.elements();
+    for (int axis = 0; axis < 3; ++axis)
+        is_direct &= window.pad_begin[axis] == 0 &&
+                     size.space[axis] == (user.src.size.space[axis] + after[axis]) * window.stride[axis];
+
+    // Whichever kernel comes last adds the bias and activates, but bytes are requantised by the convolution.
+    const bool finishes = is_direct || user.is_quantized();
     TensorInfo coarse;
-    const TensorInfo biases = TensorInfo::vector(filters, DataType::S32);
-    ActivationLayerInfo activation;
+    const TensorInfo biases = TensorInfo::vector(filters, user.is_quantized() ? DataType::S32 : user.src.type);
+    const ActivationLayerInfo activation = finishes ? std::exchange(user.activation, {}) : ActivationLayerInfo();
     if (user.is_quantized()) {
         phased.set_quantization_info(phase_quantization(user, filters));
         coarse.set_quantization_info(result.quantization_info());
-        std::swap(activation, user.activation);
     }
-    phases = ConvProblem::of(src, &phased, user.is_quantized() && bias ? &biases : nullptr, &coarse,
+    phases = ConvProblem::of(src, &phased, finishes && bias ? &biases : nullptr, &coarse,
                              {.padding = Padding3D(before[0], after[0], before[1], after[1], before[2], after[2]),
                               .act_info = activation,
                               .dilation = as_size(dilation),
@@ -95,6 +102,12 @@ DeconvProblem::DeconvProblem(const TensorInfo *src, const TensorInfo *weights, c
     if (phases.bias) phases.bias->role = ACL_INT_2;
     phases.weights.role = ACL_INT_0;
     phases.dst.role = ACL_INT_1;
+    if (!is_direct) return;
+    const Axes blocks = phases.dst.size;
+    phases.dst = user.dst;
+    phases.dst.size = blocks;
+    phases.shuffle = window.stride;
+    for (int axis = 0; axis < 3; ++axis) phases.dst.stride.space[axis] *= window.stride[axis];
 }
 
 void PhaseKernel::configure(const CLCompileContext &context, const DeconvProblem &problem, Job job) {
@@ -110,7 +123,7 @@ void PhaseKernel::configure(const CLCompileContext &context, const DeconvProblem
 }
 
 BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
-    const auto &[user, phases] = *_problem;
+    const ConvProblem &user = _problem->user, &phases = _problem->phases;
     const auto [begin, end] = window_bounds(_job == Job::INTERLEAVE ? box : user.window(), user.layout);
     const int64_t edges = std::gcd(user.filters(), std::gcd(begin.channel, end.channel));
     const int64_t run = std::min(user.dst.channel_run(edges), phases.dst.channel_run(edges));
@@ -147,7 +160,7 @@ BoxKernel::Launch PhaseKernel::plan(const Window &box) const {
 }
 
 void PhaseKernel::bind(CLEntryPoint &function, const ITensorPack &tensors, const Window &) const {
-    const auto &[user, phases] = *_problem;
+    const ConvProblem &user = _problem->user, &phases = _problem->phases;
     const auto all_of = [&](const ConvTensor &tensor) { return argument(tensors, tensor.role); };
     const auto for_redoing = [&](const ConvTensor &tensor) {
         return has_zero_taps(*_problem) ? all_of(tensor) : TensorArgument{};

@@ -15,6 +15,8 @@ struct DeconvProblem {
     ConvProblem user;
     /// The convolution that runs. Its weights and its destination are workspace.
     ConvProblem phases;
+    /// Whether that destination is the user's instead, because every result has a place there as it is.
+    bool is_direct = false;
 };
 
 class PhaseKernel : public BoxKernel {

@@ -91,7 +91,7 @@ INLINE bool is_wanted(const Launch *launch, Outputs outputs, int i) {
            (!WINDOWED || (c >= launch->window_begin.s4 && c < launch->window_end.s4));
 }
 
-INLINE offset_t offset_of(Outputs outputs, int i) { return (offset_t)(outputs.channel + i) * DST_STEP_C; }
+INLINE offset_t offset_of(Outputs outputs, int i) { return channel_offset(outputs.channel + i); }
 
 // The residual is not read if beta is zero. It may be dst itself, so loads cannot move past stores: blend all of a
 // work-item's sums before storing any.

@@ -7,7 +7,7 @@
 INLINE global uint *arrival_counters(const Launch *launch) { return KEPT(uint, launch->weights, ARRIVALS_AT); }
 
 INLINE global output *output_at(const Launch *launch, Job job, offset_t slot_offset, int filter) {
-    return launch->dst + slot_offset + (offset_t)(job.group * FILTERS + filter) * DST_STEP_C;
+    return launch->dst + slot_offset + channel_offset(job.group * FILTERS + filter);
 }
 
 INLINE void prefetch_residual(const Launch *launch, Job job, offset_t slot_offset, int filter) {

@@ -6,7 +6,8 @@
 //     output 2i       =  c * x[i - 1]  +  a * x[i]       phase 0, whose filter is c a
 //     output 2i + 1   =  d * x[i - 1]  +  b * x[i]       phase 1, whose filter is d b
 //
-// `split_filters` makes those filters, and `interleave` puts the results in order.
+// `split_filters` makes those filters, and `interleave` puts the results in order. Where none is cropped and no tap is
+// missing, as when the kernel is the size of the stride, the convolution does that itself (SHUFFLE in conv/problem.h).
 //
 // A convolution of bytes also adds the bias and requantises. Then `interleave` only moves, and its elements are dst's.
 #include "activation.h"
