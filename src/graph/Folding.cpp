@@ -15,15 +15,18 @@ namespace arm_like::graph {
 namespace {
 
 using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::ceil, std::cos, std::cosh, std::erf,
-    std::exp, std::expm1, std::fabs, std::floor, std::fmod, std::log, std::log1p, std::pow, std::rint, std::sin,
-    std::sinh, std::sqrt, std::tan, std::tanh;
+    std::exp, std::expm1, std::fabs, std::floor, std::fmin, std::fmod, std::log, std::log1p, std::pow, std::rint,
+    std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
 
 /// The kernels' own functions, for F32 or F64.
 template <typename real>
 struct Scalar {
     using integer = int64_t;
     using natural = uint64_t;
-    static constexpr real M_SQRT1_2_F = 1 / std::numbers::sqrt2;
+    static constexpr real M_LOG2E_F = std::numbers::log2e;
+    static real two_to_the(real x) { return std::exp2(x); }
+    static real reciprocal(real x) { return 1 / x; }
+    static real max_or_nan(real a, real b) { return real_max(a, b); }
     static real rsqrt(real x) { return 1 / sqrt(x); }
 
 #pragma GCC diagnostic push

@@ -157,6 +157,23 @@ typedef uint ulong_t;
 // Whether 0 <= i < size.
 INLINE bool within(int i, int size) { return (uint)i < (uint)size; }
 
+// 2^x and 1 / x. NVIDIA's special-function unit takes one instruction for each, and is good to two units in the last
+// place. It flushes denormals to zero.
+#if PTX
+INLINE float two_to_the(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+INLINE float reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+#else
+#define two_to_the exp2
+#define reciprocal(x) (1 / (x))
+#endif
+
 // The larger of two numbers, or NaN if either is one.
 INLINE float max_or_nan(float a, float b) {
 #if PTX >= 80

@@ -6,11 +6,10 @@ namespace arm_like {
 
 namespace {
 
-/// As define_activation, but the two usual functions go by their quicker forms in gates.h.
+/// As define_activation, but tanh goes by its quicker form in gates.h.
 void define_cell_activation(CLBuildOptions &options, const ActivationLayerInfo &info, const std::string &name) {
     define_activation(options, info, name);
-    if (info == ActivationFunction::LOGISTIC || info == ActivationFunction::TANH)
-        options.define_token(name, "quick_" + string_from_activation_func(info.activation()));
+    if (info == ActivationFunction::TANH) options.define_token(name, "quick_tanh");
 }
 
 std::string describe_cell_activation(const ActivationLayerInfo &info) {

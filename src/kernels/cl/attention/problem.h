@@ -78,16 +78,6 @@ INLINE bool sees(int query, int key) { return (key < KEYS) & (!CAUSAL || key <= 
 // What turns a difference of scores into a power of two.
 #define TO_EXPONENT (IS_PLAIN ? SCALE * M_LOG2E_F : M_LOG2E_F)
 
-INLINE float two_to_the(float exponent) {
-#if PTX
-    float power;
-    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
-    return power;
-#else
-    return exp2(exponent);
-#endif
-}
-
 INLINE float weight_of(float score, float highest) { return two_to_the((score - highest) * TO_EXPONENT); }
 
 // What turns a query's sums into its result. One that sees no key gives zeros.

@@ -52,25 +52,15 @@ INLINE Unit load_unit(global const float *table, int plane, int unit) {
     return result;
 }
 
-// The host names these two in place of the logistic function, and of tanh without parameters.
+// The host names this in place of tanh without parameters. Every step waits for it, and the library's is slow.
 #if PTX
-// Every step waits for two of them in a row, so they go straight to the special-function unit, which is good to two
-// units in the last place.
-INLINE float reciprocal_of_one_plus_exp2(float x) {
-    asm("ex2.approx.ftz.f32 %0, %0; add.f32 %0, %0, 0f3F800000; rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
-}
-
-INLINE float quick_logistic(float x, float a, float b) { return reciprocal_of_one_plus_exp2(-M_LOG2E_F * x); }
-
 INLINE float quick_tanh(float x, float a, float b) {
     // Near zero the subtraction cancels, and the series takes over.
-    const float far = 1 - 2 * reciprocal_of_one_plus_exp2(2 * M_LOG2E_F * x);
+    const float far = 1 - 2 * logistic(x, -2);
     const float near = x + x * (x * x) * (x * x * (2.0f / 15) - 1.0f / 3);
     return fabs(x) < 0.125f ? near : far;
 }
 #else
-#define quick_logistic activation_logistic
 #define quick_tanh activation_tanh
 #endif
 
