@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "utils/tool/CaseLoop.h"
 #include "utils/tool/Commands.h"
+#include "utils/tool/Tensors.h"
 #include "utils/tool/Timing.h"
 #include "utils/tool/Trace.h"
 
@@ -16,6 +18,28 @@ std::string csv_text(std::string text) {
     if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
     if (text.find_first_of(",\"") == std::string::npos) return text;
     return '"' + CLI::detail::find_and_replace(text, "\"", "\"\"") + '"';
+}
+
+std::vector<float> finite_output(graph::Network &network, const std::string &name) {
+    std::vector<float> values = read_tensor(network.tensor(name));
+    for (const float value : values)
+        if (!std::isfinite(value)) throw Error(fmt::format("output {} holds {}", name, value));
+    return values;
+}
+
+/// Later runs may take another way than the first, through a command buffer or a megakernel, so they are held to it.
+double time_checked(graph::Network &network) {
+    network.run();
+    std::map<std::string, std::vector<float>> first;
+    for (const graph::TensorDescriptor &output : network.outputs())
+        first[output.name()] = finite_output(network, output.name());
+    const double us = time_function(network);
+    for (const auto &[name, expected] : first) {
+        const double error = relative_difference(finite_output(network, name), expected);
+        if (error > reference::reduced_tolerance)
+            throw Error(fmt::format("output {} differs from that of the first run by {:.1e}", name, error));
+    }
+    return us;
 }
 
 struct Bench {
@@ -54,10 +78,7 @@ struct Bench {
         graph::Network network = c.model.load(c.settings, Model::MissingInputs::RANDOM, &inputs);
         require_safe_outputs({trace}, inputs, c.settings);
         if (!trace.empty() && std::exchange(traced, true)) throw Error("--trace is for one model");
-        const double us = time_function(network);
-        for (const graph::TensorDescriptor &output : network.outputs())
-            for (const float value : read_tensor(network.tensor(output.name())))
-                if (!std::isfinite(value)) throw Error(fmt::format("output {} holds {}", output.name(), value));
+        const double us = time_checked(network);
         if (!trace.empty()) save_trace(network, trace);
 
         const std::vector<graph::Network::Layer> layers = network.layers();

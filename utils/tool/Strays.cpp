@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include "utils/tool/Tensors.h"
 
 namespace arm_like::tool {
 namespace {
@@ -19,19 +20,6 @@ FloatTensors floats_within(const Model &model, const Settings &settings, const s
     for (const graph::TensorDescriptor &output : network.outputs())
         if (is_data_type_float(output.data_type())) values[output.name()] = read_tensor(network.tensor(output.name()));
     return values;
-}
-
-/// The root mean square of the differences, as a share of that of the reference. An infinity or a NaN must be in both.
-double relative_difference(const std::vector<float> &actual, const std::vector<float> &reference) {
-    double differences = 0, squares = 0;
-    for (size_t i = 0; i < actual.size(); ++i) {
-        const double a = actual[i], b = reference[i];
-        if (std::isfinite(a) && std::isfinite(b))
-            differences += (a - b) * (a - b), squares += b * b;
-        else if (a != b && !(std::isnan(a) && std::isnan(b)))
-            return INFINITY;
-    }
-    return differences == 0 ? 0 : std::sqrt(differences / squares);
 }
 
 /// For each of a model's tensors, the one that its readers see: itself, or what it is once quantised and dequantised. A

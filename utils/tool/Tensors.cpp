@@ -70,6 +70,18 @@ VolumeShape VolumeFlags::shape() const {
     return {rank, _channels_last, _batch, _channels, _size.for_rank(rank, 1)};
 }
 
+double relative_difference(const std::vector<float> &actual, const std::vector<float> &reference) {
+    double differences = 0, squares = 0;
+    for (size_t i = 0; i < actual.size(); ++i) {
+        const double a = actual[i], b = reference[i];
+        if (std::isfinite(a) && std::isfinite(b))
+            differences += (a - b) * (a - b), squares += b * b;
+        else if (a != b && !(std::isnan(a) && std::isnan(b)))
+            return INFINITY;
+    }
+    return differences == 0 ? 0 : std::sqrt(differences / squares);
+}
+
 void poison(const ICLTensor &tensor) { fill_buffer(CLScheduler::get().queue(), tensor.cl_buffer(), 0xff); }
 
 double SampledCheck::error(IFunction &function, ICLTensor &dst, size_t terms,

@@ -64,6 +64,9 @@ private:
     bool _channels_last = true;
 };
 
+/// The root mean square of the differences, as a share of that of the reference. An infinity or a NaN must be in both.
+double relative_difference(const std::vector<float> &actual, const std::vector<float> &reference);
+
 /// Makes every element of a dense tensor of floats a NaN.
 void poison(const ICLTensor &tensor);
 
