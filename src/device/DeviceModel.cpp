@@ -1,5 +1,7 @@
 #include "src/device/DeviceModel.h"
 
+#include "src/core/CL/Link.h"
+
 namespace arm_like {
 namespace {
 
@@ -63,7 +65,17 @@ DeviceFamily published_family(GPUTarget target) {
     }
 }
 
+/// A core holds one work-group of the megakernel. The times are from an H100's timer, read within megakernels.
+DeviceFamily megakernel_family() {
+    return {.item_registers = 65536 / narrow_group / 8 * 8,
+            .core_items = wide_group,
+            .launch_us = 0.9,
+            .issue_us = 2.4,  // The least that a link adds
+            .least_cycles = 1000};
+}
+
 DeviceFamily family_of(const DeviceFacts &facts) {
+    if (facts.is_linked) return megakernel_family();
     if (facts.target == GPUTarget::NVIDIA) return nvidia_family(facts.compute_capability);
     DeviceFamily family = published_family(facts.target);
     if (facts.is_mobile()) family.item_registers = mobile_registers;
@@ -77,6 +89,7 @@ DeviceFamily family_of(const DeviceFacts &facts) {
 DeviceModel::DeviceModel(const DeviceFacts &facts)
     : DeviceFamily(family_of(facts)),
       cores(std::max(1, facts.compute_units * facts.lanes_per_unit / 128)),
+      usual_items(facts.is_linked ? core_items : core_items / 2),
       mhz(facts.clock_mhz) {}
 
 double predict_items(const ItemWork &work, double bytes, const DeviceFacts &facts) {

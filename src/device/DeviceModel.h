@@ -20,6 +20,7 @@ struct DeviceFamily {
     double launch_us = 1.8;      ///< From the end of one kernel to the start of the next
     double issue_us = 5.1;       ///< What a launch takes of the host
     double buffer_us = 0.25;     ///< What one more buffer argument adds to that
+    double least_cycles = 3000;  ///< What the smallest tiled kernel takes
 };
 
 /// A device as the cost models see it.
@@ -33,6 +34,7 @@ struct DeviceModel : DeviceFamily {
     double paced(int launches, double device_us) const { return std::max(device_us, issue_us * launches); }
 
     int cores;
+    int usual_items;  ///< The work-items of an ordinary kernel that a core holds at once
     double mhz;
 };
 

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "src/core/CL/Replay.h"
 #include "src/graph/Filters.h"
 #include "src/graph/Prices.h"
 #include "src/graph/PrologueFusion.h"
@@ -11,7 +12,7 @@ namespace arm_like::graph {
 namespace {
 
 /// The nodes that one kernel could stand for. The mean and the scaling may be null.
-struct Chain {
+struct Pattern {
     Node *mean, *first, *second, *scaling;
     Value scaled;
 
@@ -74,8 +75,8 @@ private:
         return pooling && pooling->info.is_global_pooling && pooling->info.pool_type == PoolingType::AVG;
     }
 
-    /// Completes a chain from its end, and fuses it if no shorter one is faster.
-    void consider(Chain whole) {
+    /// Completes a pattern from its end, and fuses it if no shorter one is faster.
+    void consider(Pattern whole) {
         if (!multiplies_vectors(whole.second)) return;
         whole.first = sole_producer(whole.second->inputs[0]);
         if (!multiplies_vectors(whole.first) || whole.first->precision != whole.second->precision) return;
@@ -84,56 +85,68 @@ private:
         const double scaling_us =
             whole.scaling ? std::min(apart_us(whole.scaling), prologue_us(_program, *whole.scaling, _facts)) : 0;
         double least = apart_us(whole.mean) + apart_us(whole.first) + apart_us(whole.second) + scaling_us;
-        std::optional<Chain> best;
+        std::optional<Pattern> best;
         for (Node *scaling : {static_cast<Node *>(nullptr), whole.scaling})
             for (Node *mean : {static_cast<Node *>(nullptr), whole.mean}) {
-                const Chain chain{mean, whole.first, whole.second, scaling, scaling ? whole.scaled : Value{}};
-                const double us = fused_us(chain) + (mean ? 0 : apart_us(whole.mean)) + (scaling ? 0 : scaling_us);
-                if (us < least) least = us, best = chain;
+                const Pattern pattern{mean, whole.first, whole.second, scaling, scaling ? whole.scaled : Value{}};
+                const double us = fused_us(pattern) + (mean ? 0 : apart_us(whole.mean)) + (scaling ? 0 : scaling_us);
+                if (us < least) least = us, best = pattern;
             }
         if (best && best->scaling == whole.scaling) fuse(*best);
     }
 
-    double apart_us(const Node *node) const { return node ? moving_us(_program, *node, _facts) : 0; }
+    /// The lesser of a time as a launch and, where the device has them, in a megakernel.
+    double least_us(const std::function<double(const DeviceFacts &)> &time) const {
+        if (!Replay::may_link(_facts)) return time(_facts);
+        DeviceFacts linked = _facts;
+        linked.is_linked = true;
+        return std::min(time(_facts), time(linked));
+    }
 
-    GateProblem problem_of(const Chain &chain) const {
+    double apart_us(const Node *node) const {
+        return node ? least_us([&](const DeviceFacts &facts) { return moving_us(_program, *node, facts); }) : 0;
+    }
+
+    GateProblem problem_of(const Pattern &pattern) const {
         const auto volume = [&](Value value) {
             const Shape &sizes = shape(value);
             return info_in(op::Gate::order(sizes.size()), sizes, packed_strides(sizes, true), _program[value].type, 0,
                            DataLayout::NDHWC);
         };
-        return {volume(chain.src()),
-                chain.scaled ? std::optional(volume(chain.scaled)) : std::nullopt,
-                volume(chain.last().outputs[0]),
-                shape(chain.first->outputs[0])[1],
-                chain.first->as<op::Convolution>()->info.act_info,
-                chain.second->as<op::Convolution>()->info.act_info};
+        return {volume(pattern.src()),
+                pattern.scaled ? std::optional(volume(pattern.scaled)) : std::nullopt,
+                volume(pattern.last().outputs[0]),
+                shape(pattern.first->outputs[0])[1],
+                pattern.first->as<op::Convolution>()->info.act_info,
+                pattern.second->as<op::Convolution>()->info.act_info};
     }
 
-    double fused_us(const Chain &chain) const {
-        for (const Value value : {chain.src(), chain.scaled})
-            if (value && (_program[value].type != chain.first->precision || _program[value].constant)) return INFINITY;
-        return stream_us(select_gate(problem_of(chain), _facts), _facts);
+    double fused_us(const Pattern &pattern) const {
+        for (const Value value : {pattern.src(), pattern.scaled})
+            if (value && (_program[value].type != pattern.first->precision || _program[value].constant))
+                return INFINITY;
+        const GateProblem problem = problem_of(pattern);
+        return least_us([&](const DeviceFacts &facts) { return stream_us(select_gate(problem, facts), facts); });
     }
 
-    void fuse(const Chain &chain) {
-        const GateProblem problem = problem_of(chain);
+    void fuse(const Pattern &pattern) {
+        const GateProblem problem = problem_of(pattern);
         std::vector<float> rows;
-        append_rows(rows, _program, *chain.first, problem.hidden_pitch());
-        append_rows(rows, _program, *chain.second, problem.gate_pitch());
+        append_rows(rows, _program, *pattern.first, problem.hidden_pitch());
+        append_rows(rows, _program, *pattern.second, problem.gate_pitch());
         const Shape length{std::ssize(rows)};
         const Value parameters = _program.add_folded(length, [&] { return Array::of(length, std::move(rows)); });
         Node gate{op::Gate{problem.hidden, problem.inner_activation, problem.activation},
-                  {chain.src(), parameters, chain.scaled},
-                  chain.last().outputs,
+                  {pattern.src(), parameters, pattern.scaled},
+                  pattern.last().outputs,
                   {},
-                  chain.first->precision};
-        for (Node *node : {chain.mean, chain.first, chain.second, chain.scaling}) {
+                  pattern.first->precision};
+        for (Node *node : {pattern.mean, pattern.first, pattern.second, pattern.scaling}) {
             if (!node) continue;
             gate.add_name(node->name);
             node->outputs.clear();
         }
-        chain.last() = std::move(gate);
+        pattern.last() = std::move(gate);
     }
 
     Program &_program;

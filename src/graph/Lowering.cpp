@@ -6,6 +6,7 @@
 #include "src/graph/ViewLowering.h"
 #include "src/operators/ConvSelection.h"
 #include "src/operators/GateSelection.h"
+#include "src/operators/LinkSelection.h"
 #include "src/operators/PoolSelection.h"
 #include "src/operators/SeparableSelection.h"
 
@@ -82,9 +83,10 @@ public:
             step.beta = scalar(node.inputs[BETA]);
             problem.blend = step.scales = std::make_shared<std::array<float, 2>>(std::array{1.F, 1.F});
         }
-        search = {pool.start([problem, &device = facts()] {
+        search = {pool.start([problem, &device = facts(), links = may_link()] {
                       Selection selection = select_conv(problem, device);
                       selection.allows_in_place = problem.residual.has_value();
+                      if (links) return select_for_linking(std::move(selection), device);
                       selection.rank();
                       return selection;
                   }),

@@ -73,6 +73,8 @@ struct Network::State {
         else
             std::ranges::move(lower(program.nodes, program, placement, homes, workspace), std::back_inserter(steps));
         for (const RangedLayer::Lowered &lowered : ranged) steps.push_back(lowered.step);
+        // A megakernel is built for one size, and a range promises that a new size builds nothing.
+        if (ranged.empty()) replay.allow_linking(scheduler.compile_context());
         release_host_constants();
     }
 

@@ -1,8 +1,11 @@
 #include "src/graph/ViewLowering.h"
 
+#include "src/core/CL/Replay.h"
+#include "src/core/CL/RunTimeSizes.h"
 #include "src/core/DataTypes.h"
 #include "src/operators/AttentionSelection.h"
 #include "src/operators/IndexingSelection.h"
+#include "src/operators/LinkSelection.h"
 #include "src/operators/MapSelection.h"
 #include "src/operators/MatMulSelection.h"
 #include "src/operators/ReduceSelection.h"
@@ -70,8 +73,11 @@ View ViewLowerer::packed(ITensorPack &pack, int role, Value value, std::optional
 }
 
 std::unique_ptr<CLFunction> ViewLowerer::selected(Selection selection, const ITensorPack &pack) const {
+    if (may_link()) selection = select_for_linking(std::move(selection), facts());
     return std::make_unique<SelectedFunction>(workspace, std::move(selection), pack);
 }
+
+bool ViewLowerer::may_link() { return Replay::may_link(facts()) && !RunTimeSizes::current(); }
 
 /// A constant of one element becomes a literal, and an input that occurs twice is loaded once.
 ViewLowerer::Sources ViewLowerer::sources(ITensorPack &pack, const std::vector<Value> &inputs, const Shape &shape) {

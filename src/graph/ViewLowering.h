@@ -40,6 +40,8 @@ public:
 
 protected:
     static const DeviceFacts &facts() { return CLScheduler::get().facts(); }
+    /// A megakernel is built for one size, and a range promises that a new size builds nothing.
+    static bool may_link();
     Value result() const { return node.outputs[0]; }
     size_t rank() const { return program[result()].shape.size(); }
     DataType type() const { return program[result()].type; }

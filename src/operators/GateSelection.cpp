@@ -33,8 +33,14 @@ double desktop_gate_cycles(const GateProblem &p, const GateTile &tile, const Gat
     // In bytes a cycle: what one core can draw from the last cache, and what each gets when all do.
     constexpr double alone = 50, together = 25;
     const DeviceModel machine(facts);
-    const auto [bytes, latency] = GateWork(p, tile, layout);
-    const double per_core = ceil_div(layout.groups, machine.cores), waves = std::ceil(per_core * tile.group / 1024);
+    auto [bytes, latency] = GateWork(p, tile, layout);
+    if (facts.is_linked) {  // Each product's first batch arrives during the wait for the layer before.
+        const double first = p.src.element_size() * layout.first.rows * layout.first.columns;
+        bytes -= std::min<double>(first, 16 * layout.batch * tile.group);
+        latency -= 2 * trip_cycles;
+    }
+    const double per_core = ceil_div(layout.groups, machine.cores),
+                 waves = std::ceil(per_core * tile.group / machine.usual_items);
     const double moving = std::max(per_core * bytes / alone, layout.groups * bytes / machine.cores / together);
     const double tensors = p.src.total_size() + (p.scaled ? 2 : 1) * p.dst.total_size();
     return overlapped(moving + waves * latency, machine.memory_cycles(tensors));
@@ -84,7 +90,8 @@ Selection select_gate(const GateProblem &problem, const DeviceFacts &facts) {
     if (std::max(pixels, product(GateProblem::volume(problem.src).size.space)) > 1 << 24) return selection;
 
     // A mobile GPU may have too few registers for a larger work-group.
-    const int64_t largest = fitting_group_size(facts, facts.is_mobile() ? 256 : 1024);
+    const int64_t largest =
+        fitting_group_size(facts, facts.is_mobile() ? 256 : std::min(1024, DeviceModel(facts).core_items));
     for (int64_t group = fitting_group_size(facts, 256); group <= largest; group *= 2)
         for (const int64_t gates : gate_counts(problem.gates()))
             for (int64_t parts = 1; parts == 1 || (parts <= pixels && 2 * pixels * gates >= 8 * parts * group);

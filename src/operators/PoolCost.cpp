@@ -139,8 +139,9 @@ std::optional<double> predict_pool(const PoolProblem &problem, const PoolPlan &p
                              ? work.loads + work.stores
                              : work.loads * (0.46 + 0.28 * reads.blocks(128)) + 5.1 * work.stores * writes.blocks(128);
     const double written = staged ? dst_bytes : warps * work.stores * writes.blocks(32) * 32;
-    const double fits = std::min({32 / group_warps, device.core_registers / 32.0 / work.registers / group_warps,
-                                  67000 / (work.local_bytes + 1)});
+    const double fits =
+        std::min({std::min(1024, device.core_items) / 32.0 / group_warps,
+                  device.core_registers / 32.0 / work.registers / group_warps, 67000 / (work.local_bytes + 1)});
     const double life = 290 * work.trips + work.instructions + 14 * lines;
 
     const std::array limits{(src_bytes + dst_bytes) / (device.memory_rate + 0.5),

@@ -46,7 +46,7 @@ double predict_reduce_launch(const ReduceLayout &layout, const ReduceTile &tile,
     constexpr double round_trip = 700, cached_trip = 300;
     const double meeting = (facts.is_mali() ? 400 : 30) + 10 * layout.across * layout.fields;
     const double per_core = std::ceil(groups / machine.cores),
-                 waves = std::ceil(per_core * tile.group * 2 / machine.core_items);
+                 waves = std::ceil(per_core * tile.group / machine.usual_items);
     const double latency = waves * (round_trip * std::ceil(work.passes / 2) * layout.batches(tile) + instructions +
                                     cached_trip * std::ceil(work.partials / 4) + meeting * meetings);
     // One core draws about 40 bytes a cycle from the last cache.

@@ -125,6 +125,18 @@ TEST_CASE("squeeze-and-excite on a small tensor is one launch, with any tile") {
     }
 }
 
+TEST_CASE("in a megakernel it fetches its weights first") {
+    const PretendDevice gpu = large_gpu(),
+                        linked([](DeviceFacts &facts) { facts.is_linked = true, facts.clock_mhz = 4000; });
+    // The second has more weights than a work-group fetches at once.
+    for (const Excitation &given : {Excitation{{2, 96, 7, 9}, 4, DataType::F16}, {{1, 264, 2, 1}, 33}}) {
+        const ExcitationTrial trial(given);
+        graph::Network network = trial.build();
+        REQUIRE(network.layers().size() == 1);
+        trial.check(network);
+    }
+}
+
 TEST_CASE("on a mobile GPU it is one launch too, whose work-groups have scratch of their own") {
     const PretendDevice phone = standing_in_for("mali-g610");
     for (const Excitation &given :

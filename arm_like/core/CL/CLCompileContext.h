@@ -42,6 +42,8 @@ public:
     bool is_initialised() const { return _shared != nullptr; }
     /// Shares this one's programs, but chooses kernels with work-groups of at most this size.
     CLCompileContext with_max_work_group(size_t size) const;
+    /// The same, for kernels that will run in a megakernel; see DeviceFacts::is_linked.
+    CLCompileContext linked() const;
 
     /// Starts to build an embedded program, such as "conv/tiled.cl", unless the context holds it with these options.
     /// Programs build in parallel. Asking for one that has failed builds it again.

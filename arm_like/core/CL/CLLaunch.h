@@ -46,6 +46,12 @@ struct CLLaunch {
     std::array<size_t, 3> global{}, local{};
     /// Whether the driver may leave the launch waiting until its queue is flushed.
     bool needs_flush = false;
+    /// Whether it may become a part of a megakernel.
+    enum class Linking {
+        NEVER,       ///< Its work-groups wait for each other
+        IF_IT_FITS,  ///< If a megakernel has room for all its work-groups at once
+        INTENDED     ///< Its kernel was chosen for that; see DeviceFacts::is_linked
+    } linking = Linking::IF_IT_FITS;
 
     bool operator==(const CLLaunch &) const = default;
     /// Gives the driver those of the settings that it does not have yet.

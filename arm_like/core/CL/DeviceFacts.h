@@ -63,6 +63,8 @@ struct DeviceFacts {
     bool tensor_maps = false;  ///< Whether kernels can set up Hopper's tensor copy engine
     MatrixUnit matrix_unit = MatrixUnit::NONE;
     bool matrix_unit_is_twin = false;  ///< Whether slow portable code stands in for it
+    /// Whether the kernel will run as a part of a megakernel, which starts it sooner but has less room.
+    bool is_linked = false;
 
     bool is_cpu() const { return target == GPUTarget::CPU; }
     /// Mali keeps local memory in global memory, so that it and its barriers only cost time.
@@ -76,6 +78,7 @@ struct DeviceFacts {
         return target == GPUTarget::NVIDIA || target == GPUTarget::AMD || target == GPUTarget::INTEL ||
                target == GPUTarget::APPLE;
     }
+    bool has_megakernels() const { return ptx == 90 && tensor_cores == TensorCores::WGMMA; }
     bool has_dot_products() const { return dot_products || ptx > 0; }
     /// Whether copies into local memory can bypass registers, or have twins that stand for that.
     bool has_async_copies() const { return ptx > 0 || tensor_cores != TensorCores::NONE; }

@@ -81,6 +81,8 @@ protected:
     CLEntryPoint _main;
     /// Set by a kernel whose launches follow from its tensors alone, and that launches no function twice in a run.
     bool _is_repeatable = false;
+    /// Set by a kernel whose work-groups wait for each other, and so must all run at once.
+    bool _groups_wait = false;
 
 private:
     /// Called by run_op, with a checked pack and a window that is not empty.

@@ -98,6 +98,14 @@ CLCompileContext CLCompileContext::with_max_work_group(size_t size) const {
     return copy;
 }
 
+CLCompileContext CLCompileContext::linked() const {
+    const auto within = std::make_shared<DeviceFacts>(facts());
+    within->is_linked = true;
+    CLCompileContext copy = *this;
+    copy._facts = within;
+    return copy;
+}
+
 CLProgram CLCompileContext::program(const std::string &file, const CLBuildOptions &options) const {
     if (RunTimeSizes *sizes = RunTimeSizes::current()) return sizes->program(*this, file, options);
     CLProgram program = unstarted_program(file, options);

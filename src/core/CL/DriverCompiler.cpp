@@ -36,6 +36,7 @@ std::string replace_all(const std::string &text, std::string_view from, std::str
 bool is_nvidia(const cl::Device &device) { return contains(device.getInfo<CL_DEVICE_VENDOR>(), "NVIDIA"); }
 
 cl::Program compile_source(const cl::Context &context, const cl::Device &device, const std::string &source) {
+    if (source.starts_with(".version ")) return load_binary(context, device, source);
     cl_int code = CL_SUCCESS;
     cl::Program program(context, source, false, &code);
     check_cl(code, "creating a program");

@@ -12,6 +12,8 @@ bool is_nvidia(const cl::Device &device);
 /// NVIDIA's driver compiles for sm_90, which lacks wgmma, but its program binary is PTX text that it will load again.
 /// So inline PTX may hide a line behind `//sm_90a `: where the binary holds any, they are uncovered and the program
 /// is reloaded for sm_90a. A source that defines MAX_REGISTERS is reloaded too, with that limit on each kernel.
+///
+/// A source that is PTX already, as a megakernel is, goes straight to its assembler.
 cl::Program compile_source(const cl::Context &context, const cl::Device &device, const std::string &source);
 cl::Program load_binary(const cl::Context &context, const cl::Device &device, const std::string &binary);
 

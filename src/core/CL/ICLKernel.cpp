@@ -154,6 +154,8 @@ void ICLKernel::launch(cl::CommandQueue &queue, CLEntryPoint &function, const st
     next.global = global;
     next.local = local;
     next.needs_flush = facts.target != GPUTarget::NVIDIA;
+    using enum CLLaunch::Linking;
+    next.linking = _groups_wait ? NEVER : facts.is_linked ? INTENDED : IF_IT_FITS;
     Replay::launch(next, queue);
     if (_is_repeatable) _launched.push_back(&next);
 }

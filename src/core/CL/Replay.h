@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "src/core/CL/CommandBuffer.h"
+#include "src/core/CL/LinkedRun.h"
 
 namespace arm_like {
 
@@ -11,9 +12,17 @@ namespace arm_like {
 /// The work's host code runs every time, so it needs no list of what may change. Two equal runs in a row are recorded.
 /// From then on each launch is held back if it equals its record, and the buffer is enqueued if they all did. At the
 /// first difference the held launches go out one by one, and the record is dropped.
+///
+/// NVIDIA has no command buffers, and a LinkedRun takes the place of one. It is slow to build, so it outlives a
+/// difference, and all launches are held back once it exists.
 class Replay {
 public:
     explicit Replay(const cl::CommandQueue &queue);
+
+    /// False for a device without megakernels, or if ARM_LIKE_REPLAY is 0.
+    static bool may_link(const DeviceFacts &facts);
+    /// Allows megakernels, whose programs this context then builds.
+    void allow_linking(const CLCompileContext &context);
 
     /// False for a driver without sound command buffers, or if ARM_LIKE_REPLAY is 0. Then work just runs.
     bool is_enabled() const { return _enabled; }
@@ -40,6 +49,7 @@ public:
 private:
     bool begin(const cl::CommandQueue &queue);
     void end();
+    void end_linked();
     /// Enqueues the held launches, and keeps only those of this run.
     void diverge();
     void forget();
@@ -48,6 +58,12 @@ private:
     cl::CommandQueue _queue;
     std::vector<CLLaunch> _launches;
     std::optional<CommandBuffer> _buffer;
+    CLCompileContext _linker;
+    std::optional<LinkedRun> _linked;
+    /// The pattern of the latest runs that the megakernels did not serve, how many those were, and how many it takes to
+    /// build.
+    std::string _pattern;
+    size_t _unserved = 0, _patience = 2;
     size_t _count = 0;      ///< The launches of this run so far
     bool _repeats = false;  ///< Whether each of them equalled its record
 };

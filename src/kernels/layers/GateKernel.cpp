@@ -84,11 +84,12 @@ BoxKernel::Launch GateKernel::plan(const Window &box) const {
         .define("FIRST_SLICES", layout.first.slices)
         .define("SECOND_SLICES", layout.second.slices)
         .define("SHARES", layout.shares)
+        .define("AHEAD", _context.facts().is_linked)
         .define("BATCH", layout.batch)
         .define("SCRATCH", layout.scratch_floats)
         .define("SCALE_BATCH", layout.scale_batch);
     // Unless it is told that it may use them all, NVIDIA's assembler saves registers by waiting for each load in turn.
-    if (_context.facts().ptx > 0) options.define("MAX_REGISTERS", 64);
+    if (_context.facts().ptx > 0) options.define("MAX_REGISTERS", _context.facts().is_linked ? 128 : 64);
     return {"layers/gate.cl", "gate", options, layout.groups * _tile.group, _tile.group};
 }
 

@@ -169,6 +169,7 @@ void LstmResidentKernel::configure(const CLCompileContext &context, const LstmSw
     options.define("PASS", tiling.pass(sweep.shape)).define("FINISH_THREADS", _finish_threads);
     build(context, "lstm/resident.cl", "lstm_resident", options, Window());
     _finish = {program(), "lstm_finish"};
+    _groups_wait = true;
     expect(sweep.dst_role, &sweep.dst.info);
     for (const StateTensor &state : states_of(sweep)) expect(state.role, state.info);
 }

@@ -199,7 +199,8 @@ void TileConfig::define(CLBuildOptions &options) const {
         .define("TENSOR_MAPS", pipeline.tensor_maps)
         .define("RESIDENT", pipeline.resident)
         .define("ONE_JOB", jobs <= device.cores)
-        .define("LOCAL_BYTES", local_bytes);
+        .define("LOCAL_BYTES", local_bytes)
+        .define("REGISTERS", registers + (pipeline.splits > 1 ? 24 : 8));
     if (in_ring && work_groups > device.cores) options.define("MAX_REGISTERS", register_limit());
 
     options.define("CREW", teams.multipliers() / crews)

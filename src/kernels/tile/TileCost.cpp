@@ -9,9 +9,6 @@
 namespace arm_like {
 namespace {
 
-/// What the smallest launch takes. It cannot be fitted, since the host then sets the pace.
-constexpr double least_cycles = 3000;
-
 /// The cycles of a core for each of a job's steps, for its two ends, and before the first job's first step.
 struct Pace {
     double step, ends, first;
@@ -119,6 +116,16 @@ struct TileModel {
                (traffic.has_residual ? rates.int8_residual : 0) + (traffic.has_borders ? slots * rates.int8_border : 0);
     }
 
+    /// In a megakernel, a ring with tensor maps gets ready while the layer before runs. Any other starts only after it.
+    /// A core's first few jobs hide less of each other there too.
+    double opening_cycles() const {
+        constexpr double late_start = 1200, further_job = 500;
+        if (config.facts.is_linked)
+            return (pipeline.tensor_maps ? 0 : late_start) +
+                   further_job * std::min<double>(ceil_div(config.jobs, config.device.cores) - 1, 2);
+        return pipeline.tensor_maps ? rates.map : 0;
+    }
+
     /// What one group's step takes when it is alone bounds the pace too: only the `together` groups of a core hide it.
     Pace ring_pace(double multiply, double together) const {
         const double aim = pipeline.tensor_maps ? 0 : rates.origin * config.thread_loads * rates.loader_instruction;
@@ -130,7 +137,7 @@ struct TileModel {
         const double alone = std::max({loading, multiply / (teams.count() * teams.slices) + (fma ? 0 : rates.wgmma_gap),
                                        (multiply + transfer) / pipeline.stages});
         return {overlapped(overlapped(multiply, transfer), alone / together),
-                teams.march_taps > 1 ? rates.march_job : rates.job, aim + (pipeline.tensor_maps ? rates.map : 0)};
+                teams.march_taps > 1 ? rates.march_job : rates.job, aim + opening_cycles()};
     }
 
     Pace lockstep_pace(double multiply, double together) const {
@@ -141,7 +148,7 @@ struct TileModel {
         const double own = multiply + instructions * rates.loader_instruction;
         const double alone = pipeline.stages > 1 && tiling.async ? own : own + transfer;
         return {overlapped(overlapped(multiply + issue, transfer), alone / together),
-                rates.lockstep_job + aim * rates.loader_instruction, 0};
+                rates.lockstep_job + aim * rates.loader_instruction, opening_cycles()};
     }
 
     /// With so many work-groups on a core.
@@ -168,7 +175,7 @@ struct TileModel {
 
 double predict_tiles(const TileConfig &config, const TileTraffic &traffic, const TileRates &rates) {
     const DeviceModel &device = config.device;
-    const double cycles = overlapped(TileModel{config, traffic, rates}.cycles(), least_cycles);
+    const double cycles = overlapped(TileModel{config, traffic, rates}.cycles(), device.least_cycles);
     const double us = device.launch_us + device.microseconds(cycles);
     return config.second_launch ? device.paced(2, us + device.launch_us) : us;
 }

@@ -8,6 +8,7 @@
 
 #include "attention/problem.h"
 #include "ptx/mbarrier.h"
+#include "ptx/megakernel.h"
 #include "ptx/warp.h"
 #include "tile/block.h"
 
@@ -188,6 +189,7 @@ INLINE void store_rows(Head head, local uint4 *rows) {
 
 kernel WORK_GROUP(GROUP) void attend(ATTENTION_PARAMETERS) {
     SWIZZLED_LOCAL(Shared, shared);
+    needs_as_link(MAX(SCORES + SUMS + 32, 168), 1);  // With fewer, even the small tiles spill
     const Head head = OWN_HEAD;
     const uint lane = get_local_id(0) % 32, warp = get_local_id(0) / 32, row = 16 * warp + lane / 4;
     const uint team_row = GROUP_QUERIES > TEAM_QUERIES ? same_for_warp(16 * warp / TEAM_QUERIES) * TEAM_QUERIES : 0;

@@ -16,6 +16,7 @@
 #pragma parameter float INNER_ACTIVATION_A, INNER_ACTIVATION_B
 
 #include "conv/problem.h"
+#include "ptx/megakernel.h"
 #include "run.h"
 #include "tile/epilogue.h"
 
@@ -99,6 +100,7 @@ kernel WORK_GROUP(GROUP) void separable(TENSOR(const element, src), TENSOR(const
         weights[i / 4][i % 4] = *(global const element4 *)(pointwise + channel * FILTER_PITCH +
                                                            min(first_filter + quad * 4, FILTER_PITCH - 4));
     }
+    await_inputs_together(1 << 2);  // The parameters
 
     NO_UNROLL for (int first = 0; first < TILE_PIXELS * RUNS; first += GROUP) {
         const int i = first + item, row = i / RUNS, channel = i % RUNS * RUN;

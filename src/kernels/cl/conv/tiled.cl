@@ -10,6 +10,8 @@
 #include "conv/addressing.h"
 #include "conv/epilogue.h"
 
+#define EARLY_ARGUMENTS (WEIGHTS == WEIGHTS_RAW ? 0 : 1 << 1)  // The packed weights, with what is kept behind them
+
 // The tile core builds on those.
 #include "conv/halo.h"
 #include LOADER

@@ -15,6 +15,7 @@
 // [HIDDEN + 1][GATE_PITCH].
 #include "activation.h"
 #include "output.h"
+#include "ptx/megakernel.h"
 #include "run.h"
 
 #pragma parameter axes SRC, SCALED, DST, SRC_STEP, SCALED_STEP, DST_STEP
@@ -23,6 +24,7 @@
 #pragma parameter bool SCALES
 #pragma parameter int CHANNELS, HIDDEN, HIDDEN_PITCH, GATES, GATE_PITCH, TILE_GATES, TILE_PIXELS, GROUP
 #pragma parameter int SRC_RUN, DST_RUN, SRC_SLICES, FIRST_SLICES, SECOND_SLICES, SHARES  // See GateLayout
+#pragma parameter bool AHEAD  // Whether each product's first batch of weights is fetched before the mean
 #pragma parameter int BATCH, SCALE_BATCH, SCRATCH
 
 #if SCRATCH
@@ -62,11 +64,28 @@ typedef struct {
 #define FIRST ((Matrix){CHANNELS + 1, HIDDEN_PITCH, HIDDEN_PITCH, WEIGHT_RUN, FIRST_SLICES})
 #define SECOND ((Matrix){HIDDEN + 1, ROUND_UP(TILE_GATES, WEIGHT_RUN), GATE_PITCH, WEIGHT_RUN, SECOND_SLICES})
 
+// Starts the loads of BATCH of a job's rows, from `first` on.
+INLINE void fetch_rows(Run *batch, global const element *elements, Matrix m, uint job, uint first) {
+    global const element *column =
+        elements + (offset_t)(job % (m.columns / m.run) * m.run) * (m.pitch ? 1 : SRC_STEP_C);
+    UNROLL for (uint i = 0; i < BATCH; ++i) {
+        const uint row = first + i * m.slices;
+        batch[i] = fetch_run(column + (m.pitch ? row * m.pitch : PIXEL_OFFSET(SRC, row)), m.run,
+                             i * m.slices < m.rows && row < m.rows);
+    }
+}
+
+// Those of this work-item's first job.
+INLINE void fetch_ahead(Run *batch, global const element *elements, Matrix m) {
+    if (AHEAD) fetch_rows(batch, elements, m, get_local_id(0), get_local_id(0) / (m.columns / m.run));
+}
+
 // Leaves each slice's sums in `shares`, as [column within its run][slice][run], so that no two accesses share a bank.
-INLINE void multiply(EXCHANGED float *shares, EXCHANGED const float *vector, global const element *elements, Matrix m) {
+// With AHEAD, a product's `batch` comes from fetch_ahead.
+INLINE void multiply(EXCHANGED float *shares, EXCHANGED const float *vector, global const element *elements, Matrix m,
+                     Run *batch) {
     const uint runs = m.columns / m.run, jobs = runs * m.slices;
     NO_UNROLL for (uint job = get_local_id(0); job < jobs; job += GROUP) {
-        global const element *column = elements + (offset_t)(job % runs * m.run) * (m.pitch ? 1 : SRC_STEP_C);
 #if FORCED_INLINING
         float sums[WEIGHT_RUN] = {0};
 #else  // Mesa would keep an array with an initialiser in memory
@@ -75,12 +94,7 @@ INLINE void multiply(EXCHANGED float *shares, EXCHANGED const float *vector, glo
             sums[c] = 0;
 #endif
         NO_UNROLL for (uint first = job / runs + OPAQUE_ZERO; first < m.rows; first += BATCH * m.slices) {
-            Run batch[BATCH];
-            UNROLL for (uint i = 0; i < BATCH; ++i) {
-                const uint row = first + i * m.slices;
-                batch[i] = fetch_run(column + (m.pitch ? row * m.pitch : PIXEL_OFFSET(SRC, row)), m.run,
-                                     i * m.slices < m.rows && row < m.rows);
-            }
+            if (!AHEAD || !m.pitch || job >= GROUP || first >= m.slices) fetch_rows(batch, elements, m, job, first);
             UNROLL for (uint i = 0; i < BATCH; ++i) {
                 if (i * m.slices >= m.rows) break;
                 const uint row = first + i * m.slices;
@@ -150,14 +164,19 @@ kernel WORK_GROUP(GROUP) void gate(TENSOR(const element, src), TENSOR(const elem
     scaled = OR_SHARED(element, scaled, dst) + scaled_offset + image * SCALED_STEP_N + first_gate * SCALED_STEP_C;
     dst += dst_offset + image * DST_STEP_N + first_gate * DST_STEP_C;
     parameters += parameters_offset;
+    global const element *second = parameters + (CHANNELS + 1) * HIDDEN_PITCH + first_gate;
 
+    Run pixels[BATCH], first_weights[BATCH], second_weights[BATCH];
+    fetch_ahead(first_weights, parameters, FIRST);
+    fetch_ahead(second_weights, second, SECOND);
     if (get_local_id(0) == 0) means[CHANNELS] = hidden[HIDDEN] = 1;
-    multiply(shares, 0, src, IMAGE);
+    await_inputs_together(1 << 2);  // The parameters
+    multiply(shares, 0, src, IMAGE, pixels);
     EXCHANGE();
     FOR_EACH_TOTAL(i, IMAGE) means[column_of(i, IMAGE)] = total_of(shares, i, IMAGE) * (1.0f / PIXELS(SRC));
     EXCHANGE();
 
-    multiply(shares, means, parameters, FIRST);
+    multiply(shares, means, parameters, FIRST, first_weights);
     EXCHANGE();
     FOR_EACH_TOTAL(i, FIRST)
     if (column_of(i, FIRST) < HIDDEN)
@@ -165,7 +184,7 @@ kernel WORK_GROUP(GROUP) void gate(TENSOR(const element, src), TENSOR(const elem
             INNER_ACTIVATION(total_of(shares, i, FIRST), INNER_ACTIVATION_A, INNER_ACTIVATION_B);
     EXCHANGE();
 
-    multiply(shares, hidden, parameters + (CHANNELS + 1) * HIDDEN_PITCH + first_gate, SECOND);
+    multiply(shares, hidden, second, SECOND, second_weights);
     EXCHANGE();
     FOR_EACH_TOTAL(i, SECOND) gates[column_of(i, SECOND)] = activate(total_of(shares, i, SECOND));
     EXCHANGE();

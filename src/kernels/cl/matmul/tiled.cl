@@ -21,6 +21,8 @@ typedef struct UNPADDED {
 
 #define ROW_TILES CEIL_DIV(ROWS, TILE_SLOTS)
 #define LAUNCH_PARAMETERS MATRIX_PARAMETERS, global char *kept, global float4 *partials
+// They are `b` and `kept`. Sums of bytes start from what pack.cl found.
+#define EARLY_ARGUMENTS (QUANTIZED ? 0 : 1 << 4 | 1 << 8)
 #define LAUNCH                              \
     {dst + dst_offset,                      \
      OR_SHARED(element, a, dst) + a_offset, \

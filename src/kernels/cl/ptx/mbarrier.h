@@ -11,6 +11,12 @@ INLINE void mbarrier_init(local mbarrier *b, uint arrivals) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(b)), "r"(arrivals) : "memory");
 }
 
+// Gives the barrier's memory back. PTX requires that before any other use of it. Leaving it out gives wrong results now
+// and then, but only while another process shares the GPU.
+INLINE void mbarrier_invalidate(local mbarrier *b) {
+    asm volatile("mbarrier.inval.shared::cta.b64 [%0];" ::"r"(shared_address(b)) : "memory");
+}
+
 INLINE void mbarrier_arrive(local mbarrier *b) {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(b)) : "memory");
 }

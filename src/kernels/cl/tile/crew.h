@@ -26,9 +26,10 @@ INLINE global output *output_at(const Launch *launch, Job job, offset_t slot_off
 INLINE float filter_scale(const Launch *launch, int group, int filter);
 #endif
 
+#define FIRST_CREW_BARRIER 3
 #if IN_RING && PTX
-#define sync_crew(id) (CREW == 32 ? sync_warp() : barrier_among(1 + (id) / CREW, CREW))
-#define sync_workers() barrier_among(15, WORKERS)
+#define sync_crew(id) (CREW == 32 ? sync_warp() : barrier_among(FIRST_CREW_BARRIER + (id) / CREW, CREW))
+#define sync_workers() barrier_among(1, WORKERS)
 #else
 #define sync_crew(id) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define sync_workers() barrier(CLK_LOCAL_MEM_FENCE)

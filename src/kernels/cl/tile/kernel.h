@@ -2,7 +2,8 @@
 //
 //   1. Defines DEPTH and FILTERS, the terms and the columns of one product; COLUMNS, the jobs of one tile; a struct
 //      Launch with `first_tile`, `tiles` and `partials`; and LAUNCH_PARAMETERS and LAUNCH, which are the parameters of
-//      the kernel multiply_tiles and the Launch that they make.
+//      the kernel multiply_tiles and the Launch that they make. EARLY_ARGUMENTS has a bit for each of those that holds
+//      weights, biases or tensor maps (see ptx/megakernel.h), or is 0 if a job needs anything else to begin.
 //   2. Includes tile/atom.h, and defines the functions that stage.h asks of it.
 //   3. Defines a struct Loader, which is what a work-item keeps while it loads a job's steps.
 //   4. Includes this file, and defines the functions that it, results.h and ring_loaders.h ask of it.
@@ -10,7 +11,9 @@
 
 #pragma parameter token SCHEDULE   // The header that says who loads and who multiplies, and when
 #pragma parameter int LOCAL_BYTES  // What the host counted
+#pragma parameter int REGISTERS    // What it expects a work-item to need, with a margin
 
+#include "ptx/megakernel.h"
 #include "tile/atom.h"
 
 // From the client, for each of LOADERS work-items. aim_loader readies it for a job. With ASYNC_COPIES, start_loading

@@ -13,6 +13,7 @@ kernel GROUP_OF_TEAMS(WORKERS) void multiply_tiles(LAUNCH_PARAMETERS) {
     local uint4(*stage_weights)[WEIGHT_VECTORS] = (local void *)(vectors + STAGES * INPUT_VECTORS);
     local CrewNotes notes;
     const Launch launch = LAUNCH;
+    needs_as_link(REGISTERS, 1);
     const uint id = get_local_id(0);
     const Seat seat = seat_in(id / TEAM_SIZE, id % TEAM_SIZE);
     const Job job = job_at(&launch, get_group_id(0));

@@ -25,7 +25,7 @@ INLINE void release(local Ring *ring, uint stage, uint id) {
 // Two teams that have only one job would both store at its end, with nothing left to multiply. So the second holds back
 // its last LEAD steps until the first has started all of its own.
 #define LEAD (ONE_JOB && TEAMS == 2 && SPLITS == 1 && STEPS > 3 ? MIN(STAGES - 1, 3) : 0)
-#define LEAD_BARRIER 14
+#define LEAD_BARRIER 2
 
 INLINE void multiply_steps(accumulator *sums, local Ring *ring, local CrewNotes *notes, Backlog *backlog,
                            const Launch *launch, Cursor *cursor, uint id, Seat seat, Job job) {
@@ -91,12 +91,14 @@ INLINE void multiply_jobs(local Ring *ring, local CrewNotes *notes, const Launch
     store_all(&backlog, notes, launch, id, seat);
 }
 
+STATIC_ASSERT(CREW == 32 || FIRST_CREW_BARRIER + TEAMS <= 16, each_crew_has_a_barrier);
 STATIC_ASSERT(sizeof(Ring) + TEAMS * sizeof(CrewNotes) <= LOCAL_BYTES, the_host_counted_all_local_memory);
 
 kernel WORK_GROUP(WORKERS + (PTX ? LOADERS : 0)) void multiply_tiles(LAUNCH_PARAMETERS) {
     SWIZZLED_LOCAL(Ring, ring);
     local CrewNotes notes[TEAMS];
     const Launch launch = LAUNCH;
+    needs_as_link(REGISTERS, FIRST_CREW_BARRIER + (CREW == 32 ? 0 : TEAMS));
     const uint id = get_local_id(0), team = same_for_warp(id / TEAM_SIZE);
     // Lanes that initialise a barrier each take turns, and are slower than one that does them all.
     if (id == 0) {
