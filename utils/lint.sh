@@ -11,8 +11,8 @@ clang-format-19 --dry-run -Werror "${cxx[@]}"
 python3 utils/check_includes.py
 doxygen
 
-# Parsing the OpenCL and CLI11 headers is much of clang-tidy's time, so it is given many files at once. Before version 22,
-# it also ran its checks over them.
+# Parsing the OpenCL and CLI11 headers is much of clang-tidy's time, so it is given many files at once. Versions before 22
+# also run their checks over those headers, which takes twice as long.
 cmake -S . -B build/lint -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DARM_LIKE_FUZZER=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 cmake --build build/lint --target src/embedded_kernels.inc
