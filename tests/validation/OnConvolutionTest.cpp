@@ -107,6 +107,14 @@ TEST_CASE("a transposed convolution adds each input times the filters to the out
     check({.input = {1, 5, {1, 1, 7}}, .filters = 4, .kernel = {1, 3, 4}, .stride = {1, 3, 2}}, {}, {});
 }
 
+TEST_CASE("a transposed convolution's problem, which is the key of its tuning results, names its activation") {
+    CLTensor src(TensorInfo::nhwc(1, 4, 4, 8, F32)), weights(TensorInfo::nhwc(8, 2, 2, 8, F32)), dst;
+    CLDeconvolutionLayer layer;
+    layer.configure(&src, &weights, nullptr, &dst,
+                    DeconvolutionInfo{.stride = {2, 2, 1}, .act_info = ActivationFunction::RELU});
+    CHECK(doctest::String(layer.describe().c_str()) == doctest::Contains(" relu src="));
+}
+
 TEST_CASE("bad arguments to fully connected and transposed layers are refused with the cause") {
     const TensorInfo image = TensorInfo::nhwc(1, 4, 4, 8, F32), other = TensorInfo::nhwc(1, 4, 3, 4, F32), empty;
     const TensorInfo matrix = TensorInfo::matrix(3, 5, F32), filters = TensorInfo::nhwc(2, 3, 3, 8, F32);

@@ -87,10 +87,11 @@ DeconvProblem::DeconvProblem(const TensorInfo *src, const TensorInfo *weights, c
     const bool finishes = is_direct || user.is_quantized();
     TensorInfo coarse;
     const TensorInfo biases = TensorInfo::vector(filters, user.is_quantized() ? DataType::S32 : user.src.type);
-    const ActivationLayerInfo activation = finishes ? std::exchange(user.activation, {}) : ActivationLayerInfo();
+    const ActivationLayerInfo activation = finishes ? user.activation : ActivationLayerInfo();
     if (user.is_quantized()) {
         phased.set_quantization_info(phase_quantization(user, filters));
         coarse.set_quantization_info(result.quantization_info());
+        user.activation = {};
     }
     phases = ConvProblem::of(src, &phased, finishes && bias ? &biases : nullptr, &coarse,
                              {.padding = Padding3D(before[0], after[0], before[1], after[1], before[2], after[2]),
