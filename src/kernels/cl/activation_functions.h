@@ -7,8 +7,8 @@ INLINE real at_least(real x, real low) { return x < low ? low : x; }
 INLINE real at_most(real x, real high) { return x > high ? high : x; }
 INLINE real logistic(real x, real slope) { return reciprocal(1 + two_to_the(x * (slope * -M_LOG2E_F))); }
 
-// The chance that a normal variable exceeds t deviations, to 2.2e-7 for t from 0 to 14. It takes a quarter of erf's
-// instructions. The polynomial is a minimax fit to its logarithm, with the chance as the weight.
+// The chance that a normal variable exceeds t deviations, to 2.2e-7 for t from 0 to 14. It is cheaper than erf.
+// The polynomial is a minimax fit to its logarithm, with the chance as the weight.
 INLINE real normal_tail(real t) {
     const real high_terms = 0.00786958635f + t * (-0.00071387447f + t * 2.83386307e-05f);
     return two_to_the(-1 + t * (-1.15112293f + t * (-0.459030122f + t * (-0.0530637167f + t * high_terms))));
